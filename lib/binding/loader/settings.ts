@@ -1,0 +1,41 @@
+// Workarounds for MPI libraries. Each is an environment variable, and one that the user has set wins.
+import { readdirSync } from 'node:fs';
+import type { OpenLibrary, Probe } from './addons.js';
+import type { Launcher } from './launcher.js';
+import { attempt } from './system.js';
+
+function setDefault(probe: Probe, name: string, value: string): void {
+  if (process.env[name] !== undefined) return;
+  process.env[name] = value;
+  probe.setenv(name, value);
+}
+
+function hasRdmaDevice(): boolean {
+  return ['infiniband', 'cxi'].some((kind) => attempt(() => readdirSync(`/sys/class/${kind}`))?.length);
+}
+
+/** Settings that libraries read as they are opened. */
+export function configureBeforeOpen(probe: Probe, launcher: Launcher | undefined): void {
+  // UCX takes over SIGSEGV, which V8 needs to turn an out-of-bounds WebAssembly access into an exception.
+  setDefault(probe, 'UCX_ERROR_SIGNALS', '');
+
+  // MPICH spins, so with more ranks than cores a barrier takes milliseconds. The cores are the launcher's:
+  // a rank may be bound to a single one.
+  const crowded =
+    launcher?.family === 'mpich' &&
+    Number(process.env.MPI_LOCALNRANKS) > probe.cores(launcher.process?.pid ?? process.ppid);
+  if (!crowded) return;
+  setDefault(probe, 'MPIR_CVAR_CH4_PROGRESS_THROTTLE', '1');
+  setDefault(probe, 'MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT', '1');
+  if (process.env.MPIR_CVAR_CH4_PROGRESS_THROTTLE !== '0') probe.yieldInUcx();
+}
+
+/** Settings that `MPI_Init` reads. */
+export function configureBeforeInit(probe: Probe, library: OpenLibrary): void {
+  const openMpiMajor = Number(/^Open MPI v(\d+)/.exec(library.version)?.[1]);
+  // Without a device, Open MPI 4's rdma component crashes in 64-bit compare-and-swap and fails across hosts.
+  // Open MPI 5 needs that component, and its ucx one prints an error for every window.
+  if (openMpiMajor && !hasRdmaDevice()) {
+    setDefault(probe, 'OMPI_MCA_osc', openMpiMajor < 5 ? '^ucx,rdma' : '^ucx');
+  }
+}

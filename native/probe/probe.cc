@@ -1,0 +1,100 @@
+// Opens libmpi and says which ABI it has. Built without any MPI header, so one copy serves them all.
+#include <dlfcn.h>
+#include <napi.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+namespace {
+
+// The largest MPI_MAX_LIBRARY_VERSION_STRING of the three ABIs.
+constexpr size_t kVersionBytes = 8192;
+
+const char* AbiOf(void* library) {
+  // MPICH 5 has this function under its own ABI too, and there it reports -1.
+  auto abiVersion = reinterpret_cast<int (*)(int*, int*)>(dlsym(library, "MPI_Abi_get_version"));
+  int major = -1, minor = -1;
+  if (abiVersion && abiVersion(&major, &minor) == 0 && major > 0) return "standard";
+  return dlsym(library, "ompi_mpi_comm_self") ? "openmpi" : "mpich";
+}
+
+Napi::Value Fail(Napi::Env env, const char* message) {
+  Napi::Error::New(env, message).ThrowAsJavaScriptException();
+  return env.Undefined();
+}
+
+// open(path) -> {abi, path, version}. The library's symbols become visible to addons loaded later.
+Napi::Value Open(const Napi::CallbackInfo& info) {
+  Napi::Env env = info.Env();
+  std::string path = info[0].ToString();
+  void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_GLOBAL);
+  if (!library) return Fail(env, dlerror());
+
+  void* getVersion = dlsym(library, "MPI_Get_library_version");
+  Dl_info owner;
+  if (!getVersion || !dladdr(getVersion, &owner)) {
+    dlclose(library);
+    return Fail(env, "not an MPI 3 library: it has no MPI_Get_library_version");
+  }
+  std::vector<char> version(kVersionBytes + 1);
+  int length = 0;
+  reinterpret_cast<int (*)(char*, int*)>(getVersion)(version.data(), &length);
+
+  Napi::Object result = Napi::Object::New(env);
+  result["abi"] = AbiOf(library);
+  result["path"] = owner.dli_fname;
+  result["version"] = static_cast<const char*>(version.data());
+  return result;
+}
+
+// setenv(name, value). On Bun, C libraries do not see writes to process.env.
+void SetEnv(const Napi::CallbackInfo& info) {
+  std::string name = info[0].ToString(), value = info[1].ToString();
+  setenv(name.c_str(), value.c_str(), 1);
+}
+
+// cores(pid) -> how many cores that process may run on.
+Napi::Value Cores(const Napi::CallbackInfo& info) {
+#ifdef __linux__
+  cpu_set_t allowed;
+  if (sched_getaffinity(info[0].ToNumber().Int32Value(), sizeof allowed, &allowed) == 0) {
+    return Napi::Number::New(info.Env(), CPU_COUNT(&allowed));
+  }
+#endif
+  return Napi::Number::New(info.Env(), sysconf(_SC_NPROCESSORS_ONLN));
+}
+
+// Puts this file's ucp_worker_progress in front of UCX's, for libraries that are opened afterwards.
+void YieldInUcx(const Napi::CallbackInfo&) {
+  Dl_info self;
+  if (dladdr(reinterpret_cast<void*>(&AbiOf), &self)) {
+    dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
+  }
+}
+
+Napi::Object Register(Napi::Env env, Napi::Object exports) {
+  exports["open"] = Napi::Function::New<Open>(env);
+  exports["setenv"] = Napi::Function::New<SetEnv>(env);
+  exports["cores"] = Napi::Function::New<Cores>(env);
+  exports["yieldInUcx"] = Napi::Function::New<YieldInUcx>(env);
+  return exports;
+}
+
+}  // namespace
+
+#ifdef __linux__
+// MPICH 4 waits by spinning on this function and has no setting that yields, so each wait burns a whole
+// time slice when ranks share a core. Nothing calls this wrapper unless YieldInUcx has run.
+extern "C" __attribute__((visibility("default"))) unsigned ucp_worker_progress(void* worker) {
+  static auto progress = reinterpret_cast<unsigned (*)(void*)>(
+      dlsym(dlopen("libucp.so.0", RTLD_LAZY | RTLD_NOLOAD), "ucp_worker_progress"));
+  unsigned events = progress(worker);
+  if (events == 0) sched_yield();
+  return events;
+}
+#endif
+
+NODE_API_MODULE(probe, Register)
