@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
@@ -8,7 +8,7 @@ import { attempt, onPath } from '../binding/loader/system.js';
 import { findHeaders } from './headers.js';
 import { manifest } from './manifest.js';
 
-/** cmake-js and its 40 packages are fetched only by those who build from source. */
+/** cmake-js and its dependencies are fetched only by those who build from source. */
 function cmakeJsCommand(): string[] {
   const installed = attempt(() => createRequire(import.meta.url).resolve('cmake-js/bin/cmake-js'));
   if (installed) return [process.execPath, installed];
@@ -22,30 +22,35 @@ function cmakeJsCommand(): string[] {
   ];
 }
 
+function run([command, ...args]: string[], failure: string): void {
+  const { status, error } = spawnSync(command, args, { stdio: 'inherit' });
+  if (status !== 0) throw new Error(`${failure}${error ? `: ${error.message}` : '.'}`);
+}
+
 function compile(target: Abi | 'probe', flags: string[]): void {
   const work = join(packageRoot(), 'build', target);
-  const [command, ...args] = [
-    ...cmakeJsCommand(),
-    'build',
-    '--log-level=error',
-    `--directory=${packageRoot()}`,
-    `--out=${work}`,
-    `--CDMPI4NODE_TARGET=${target}`,
-    `--CDMPI4NODE_OUTPUT=${join(addonRoot(target), 'build', 'Release')}`,
-    ...(flags.length > 0 ? [`--CDMPI4NODE_MPI_FLAGS=${flags.join(';')}`] : []),
-  ];
-  // cmake-js configures a folder only once, so other headers or a moved package need a fresh one.
+  const output = join(addonRoot(target), 'build', 'Release');
+  // CMake remembers paths and the compiler, so other headers or a moved package need a fresh folder.
   const stamp = join(work, 'configured-with');
-  const configuration = [work, ...flags].join('\n');
-  if (attempt(() => readFileSync(stamp, 'utf8')) !== configuration)
+  const configuration = [work, process.env.CXX, ...flags].join('\n');
+  if (attempt(() => readFileSync(stamp, 'utf8')) !== configuration) {
     rmSync(work, { recursive: true, force: true });
-
-  const env = { CMAKE_BUILD_PARALLEL_LEVEL: String(availableParallelism()), ...process.env };
-  const { status, error } = spawnSync(command, args, { stdio: 'inherit', env });
-  if (['build.ninja', 'Makefile'].some((file) => existsSync(join(work, file))))
+    const options = [
+      '--log-level=error',
+      `--directory=${packageRoot()}`,
+      `--out=${work}`,
+      `--CDMPI4NODE_TARGET=${target}`,
+      `--CDMPI4NODE_OUTPUT=${output}`,
+      ...(flags.length > 0 ? [`--CDMPI4NODE_MPI_FLAGS=${flags.join(';')}`] : []),
+    ];
+    run([...cmakeJsCommand(), 'configure', ...options], `Configuring the ${target} addon failed`);
     writeFileSync(stamp, configuration);
-  if (status !== 0)
-    throw new Error(`Building the ${target} addon failed${error ? `: ${error.message}` : '.'}`);
+  }
+  const jobs = process.env.CMAKE_BUILD_PARALLEL_LEVEL ?? String(availableParallelism());
+  mkdirSync(output, { recursive: true });
+  run(['cmake', '--build', work, '--parallel', jobs], `Building the ${target} addon failed`);
+  // The addon's time tells whether it matches the sources, even when a change needed no new link.
+  utimesSync(join(output, `${target}.node`), new Date(), new Date());
 }
 
 /** Compiles the probe, and an addon for each wanted ABI whose headers are found. */
