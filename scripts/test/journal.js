@@ -1,5 +1,6 @@
 // Each rank logs its tests to a file of its own, so results outlive a crash and never depend on MPI.
-// Events: {type: 'plan', names}, {type: 'start', index, timeout}, {type: 'end', index, error?, skipped?}.
+// Events: {type: 'plan', names}, {type: 'start', index, timeout}, {type: 'end', index, error?, skipped?},
+// {type: 'exit', code}.
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 

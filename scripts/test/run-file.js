@@ -16,6 +16,9 @@ function reasonToStop(journals, started, timeout) {
   const idle = Date.now() - latest;
   const abandoned = events.some(({ error, index }) => error && journals.some((own) => !endOf(own, index)));
   if (abandoned && idle > GRACE) return 'stuck after the failure on another rank';
+  // MPICH's launcher lets the other ranks run on when one exits before it has started MPI.
+  const exit = events.find(({ type, code }) => type === 'exit' && code !== 0);
+  if (exit && idle > GRACE) return `a rank exited with code ${exit.code}`;
   const running = journals.map((own) => own.at(-1)).find((event) => event?.type === 'start');
   const limit = running?.timeout ?? timeout;
   if (idle > limit) return `timed out after ${limit / 1000} s`;
@@ -70,6 +73,8 @@ export async function runFile(file, { ranks, twoHosts, timeout, grep, onOutput }
   }, 250);
   try {
     const env = { MPI4NODE_TEST_RUN: JSON.stringify({ directory, size, grep }), NO_COLOR: '1' };
+    // Spares each start Open MPI's search for network hardware. Jobs that tests launch keep the default.
+    if (ranks) env.OMPI_MCA_pml = process.env.OMPI_MCA_pml ?? 'ob1';
     const options = { ranks, twoHosts, env, onOutput, timeout: Infinity, signal: stopper.signal };
     const args = ['--enable-source-maps', '--expose-gc', file];
     const { code, signal, output, ms } = await (ranks

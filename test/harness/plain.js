@@ -14,6 +14,8 @@ delete process.env.MPI4NODE_TEST_RUN; // a test's child processes are not part o
 const rank = runner?.size > 1 ? Number(process.env.OMPI_COMM_WORLD_RANK ?? process.env.PMI_RANK) : 0;
 const log = (event) => runner && record(runner.directory, rank, event);
 
+process.prependListener('exit', (code) => log({ type: 'exit', code }));
+
 const tests = suite();
 const names = [];
 
