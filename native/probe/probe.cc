@@ -26,7 +26,7 @@ Napi::Value Fail(Napi::Env env, const char* message) {
   return env.Undefined();
 }
 
-// open(path) -> {abi, path, version}. The library's symbols become visible to addons loaded later.
+// open(path) -> {abi, path, version, pmix}. The library's symbols become visible to addons loaded later.
 Napi::Value Open(const Napi::CallbackInfo& info) {
   Napi::Env env = info.Env();
   std::string path = info[0].ToString();
@@ -47,6 +47,7 @@ Napi::Value Open(const Napi::CallbackInfo& info) {
   result["abi"] = AbiOf(library);
   result["path"] = owner.dli_fname;
   result["version"] = static_cast<const char*>(version.data());
+  result["pmix"] = dlsym(library, "PMIx_Init") != nullptr;
   return result;
 }
 

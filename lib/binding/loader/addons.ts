@@ -13,6 +13,8 @@ export interface OpenLibrary {
   path: string;
   /** The text of `MPI_Get_library_version`. */
   version: string;
+  /** Whether it is linked with PMIx, which Open MPI's launchers speak. */
+  pmix: boolean;
 }
 
 /** The addon in native/probe. */

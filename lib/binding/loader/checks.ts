@@ -1,7 +1,8 @@
 // Situations in which MPI_Init would hang, crash, or quietly start a job of one rank.
 import { fstatSync } from 'node:fs';
 import type { OpenLibrary } from './addons.js';
-import { describeLauncher, isLauncher, type Launcher } from './launcher.js';
+import { describeLauncher, familyOf, isLauncher, type Launcher } from './launcher.js';
+import { describeLibrary } from './library.js';
 import { loadError } from './load-error.js';
 import { ancestors, attempt } from './system.js';
 
@@ -65,13 +66,32 @@ export function refuseLostPmiSocket(launcher: Launcher | undefined): void {
   );
 }
 
+/** Catches `mpiexec env -i node`, which would run each rank as a job of its own. */
+export function refuseClearedEnvironment(launcher: Launcher | undefined): void {
+  const [parent] = launcher ? [] : ancestors();
+  if (!parent || !familyOf(parent.executable)) return;
+  throw loadError(
+    'ERR_MPI_WRONG_LAUNCHER',
+    `${parent.executable} started this process, but the environment variables that lead to its job are gone.`,
+    ['OMPI_COMM_WORLD_SIZE, PMI_SIZE, PMI_RANK and PMIX_RANK: none is set'],
+    ['Do not clear the environment between mpiexec and node, as `env -i` does.'],
+  );
+}
+
+/** MPICH 5 would abort in MPI_Init with an internal error. */
+export function refuseMpichWithoutPmix(launcher: Launcher | undefined, library: OpenLibrary): void {
+  if (launcher?.family === 'openmpi' && library.version.startsWith('MPICH') && !library.pmix) {
+    throw wrongLauncher(launcher, library);
+  }
+}
+
 /** The error for a library that cannot join the job of the launcher. */
 export function wrongLauncher(launcher: Launcher, library: OpenLibrary): Error {
   const chosen = process.env.MPI4NODE_LIBMPI ? ', from MPI4NODE_LIBMPI' : '';
   return loadError(
     'ERR_MPI_WRONG_LAUNCHER',
-    `The launcher belongs to another MPI: ${describeLauncher(launcher)} started ${launcher.size} ranks, but the library cannot join them.`,
-    [`${library.path} (${library.version.split(/[,\n]/)[0].replace(/\s+/g, ' ')})${chosen}`],
+    `The launcher belongs to another MPI: the library cannot join the job of ${describeLauncher(launcher)}.`,
+    [`${describeLibrary(library)}${chosen}`],
     [
       "Start the job with that library's own mpiexec.",
       `Or ${chosen ? 'unset MPI4NODE_LIBMPI, or set it' : 'set MPI4NODE_LIBMPI'} to the launcher's library.`,

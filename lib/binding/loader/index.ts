@@ -2,7 +2,9 @@ import { type Abi, loadProbe, type OpenLibrary, requireAddon } from './addons.js
 import {
   markRankProcess,
   refuseChildOfRank,
+  refuseClearedEnvironment,
   refuseLostPmiSocket,
+  refuseMpichWithoutPmix,
   refuseWorkerThread,
   wrongLauncher,
 } from './checks.js';
@@ -24,17 +26,19 @@ export function loadAddon(): { addon: unknown; path: string; abi: Abi } {
     refuseWorkerThread();
     refuseChildOfRank();
     launcher = detectLauncher();
+    refuseClearedEnvironment(launcher);
     refuseLostPmiSocket(launcher);
     const probe = loadProbe();
     configureBeforeOpen(probe, launcher);
     library = openLibrary(probe, launcher);
     configureBeforeInit(probe, library);
   }
+  refuseMpichWithoutPmix(launcher, library);
   return { addon: requireAddon(library.abi), path: library.path, abi: library.abi };
 }
 
 /** To be called right after `MPI_Init`. Throws if MPI did not join the job that the launcher started. */
 export function confirmLaunch(worldSize: number): void {
-  if (launcher && library && launcher.size > 1 && worldSize === 1) throw wrongLauncher(launcher, library);
+  if (library && launcher?.several && worldSize === 1) throw wrongLauncher(launcher, library);
   markRankProcess();
 }

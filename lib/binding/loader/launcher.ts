@@ -9,8 +9,8 @@ export interface Launcher {
   name: string;
   /** Missing where either line may fit, as under Slurm. */
   family?: Family;
-  /** How many ranks it started. Where it does not say, how many it started on this host. */
-  size: number;
+  /** Whether it is known to have started more than one rank. */
+  several: boolean;
   process?: Ancestor;
 }
 
@@ -23,19 +23,26 @@ export function familyOf(executable: string): Family | undefined {
 
 /** Whether this is a program that starts ranks. */
 export function isLauncher({ executable }: Ancestor): boolean {
-  return familyOf(executable) !== undefined || /^(mpiexec|mpirun|slurmstepd)$/.test(basename(executable));
+  return (
+    familyOf(executable) !== undefined || /^(mpiexec|mpirun|slurmstepd(-wlm)?)$/.test(basename(executable))
+  );
 }
 
 /** What the environment says. Launchers nest (mpiexec inside srun), so the likeliest innermost is first. */
 function claimedLaunchers(): Launcher[] {
-  const { OMPI_COMM_WORLD_SIZE, MPI_LOCALNRANKS, PMI_SIZE, SLURM_STEP_NUM_TASKS } = process.env;
+  const { env } = process;
+  const rank = env.PMIX_RANK ?? env.PMI_RANK ?? env.PMI_ID;
+  // Where a launcher does not tell the size, this rank's number shows that there are others.
+  const leastSize = rank && String(Number(rank) + 1);
   const claims: [string, Family | undefined, string | undefined][] = [
-    ["Open MPI's mpiexec", 'openmpi', OMPI_COMM_WORLD_SIZE],
-    ["MPICH's mpiexec (Hydra)", 'mpich', MPI_LOCALNRANKS && (PMI_SIZE ?? MPI_LOCALNRANKS)],
-    ["Slurm's srun", undefined, SLURM_STEP_NUM_TASKS],
-    ['a PMI launcher', undefined, PMI_SIZE],
+    ["Open MPI's mpiexec", 'openmpi', env.OMPI_COMM_WORLD_SIZE],
+    ["MPICH's mpiexec", 'mpich', env.MPI_LOCALNRANKS && (env.PMI_SIZE ?? leastSize)],
+    ["Slurm's srun", undefined, env.SLURM_STEP_NUM_TASKS],
+    ['a PMI launcher', undefined, env.PMI_SIZE ?? leastSize],
   ];
-  return claims.flatMap(([name, family, size]) => (size ? [{ name, family, size: Number(size) }] : []));
+  return claims.flatMap(([name, family, size]) =>
+    size ? [{ name, family, several: Number(size) > 1 }] : [],
+  );
 }
 
 /** The launcher of this process, or undefined for a plain `node app.js`. */

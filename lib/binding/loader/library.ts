@@ -64,6 +64,11 @@ function* places(launcher: Launcher | undefined): Generator<Place> {
   };
 }
 
+/** A library's file, name and version, for messages. */
+export function describeLibrary({ path, version }: OpenLibrary): string {
+  return `${path} (${version.split(/[,\n]/)[0].replace(/\s+(Version:\s+)?/g, ' ')})`;
+}
+
 /** Opens `MPI4NODE_LIBMPI`, else the launcher's library, else the first that the machine offers. */
 export function openLibrary(probe: Probe, launcher: Launcher | undefined): OpenLibrary {
   const chosen = process.env.MPI4NODE_LIBMPI;
