@@ -1,0 +1,76 @@
+import { addon } from './addon.js';
+import type { Mode } from './constants.js';
+import { frame, Slot } from './frame.js';
+
+const native = addon as { collective(...views: (ArrayBufferView | undefined)[]): void };
+
+/** The operations of native/collectives.cc, in its order. */
+export enum Collective {
+  barrier,
+  bcast,
+  reduce,
+  allreduce,
+  scan,
+  exscan,
+  reduceScatterBlock,
+  gather,
+  allgather,
+  scatter,
+  alltoall,
+  reduceScatter,
+  gatherv,
+  allgatherv,
+  scatterv,
+  alltoallv,
+}
+
+/** One block for each rank, in elements. */
+export interface Blocks {
+  readonly counts: Int32Array;
+  readonly displacements: Int32Array;
+}
+
+/** The arguments of one collective. Each kind reads only those that its MPI function takes. */
+export interface CollectiveCall {
+  readonly kind: Collective;
+  /** The same object as `recv` makes the call in place. */
+  readonly send: { readonly view: ArrayBufferView };
+  readonly recv: { readonly view: ArrayBufferView };
+  readonly sendCount: number;
+  readonly recvCount: number;
+  readonly root: number;
+  readonly sendBlocks: Blocks | undefined;
+  readonly recvBlocks: Blocks | undefined;
+}
+
+/** Issues a collective. A blocking call ignores `request`. */
+export function collective(
+  mode: Mode,
+  request: number,
+  comm: number,
+  call: CollectiveCall,
+  sendType: number,
+  recvType: number,
+  op: number,
+): void {
+  const { send, recv, sendBlocks, recvBlocks } = call;
+  frame[Slot.mode] = mode;
+  frame[Slot.request] = request;
+  frame[Slot.comm] = comm;
+  frame[Slot.kind] = call.kind;
+  frame[Slot.sendCount] = call.sendCount;
+  frame[Slot.recvCount] = call.recvCount;
+  frame[Slot.sendType] = sendType;
+  frame[Slot.recvType] = recvType;
+  frame[Slot.peer] = call.root;
+  frame[Slot.op] = op;
+  frame[Slot.inPlace] = send === recv ? 1 : 0;
+  native.collective(
+    send.view,
+    recv.view,
+    sendBlocks?.counts,
+    sendBlocks?.displacements,
+    recvBlocks?.counts,
+    recvBlocks?.displacements,
+  );
+}

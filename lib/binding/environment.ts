@@ -1,0 +1,17 @@
+import { addon } from './addon.js';
+
+/** Starting and ending MPI, facts about the library, and its error codes. */
+export const environment = addon as {
+  init(): void;
+  finalize(): void;
+  abort(code: number): void;
+  wtime(): number;
+  processorName(): string;
+  libraryVersion(): string;
+  standardVersion(): string;
+  maxTag(): number;
+  errorClass(code: number): string;
+  errorString(code: number): string;
+  /** Sets the function that throws for each failed call. */
+  onError(raise: (code: number) => never): void;
+};

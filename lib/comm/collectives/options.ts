@@ -1,0 +1,40 @@
+import type { ScalarOf } from '../../datatype/basic.js';
+import type { MpiBuffer } from '../../datatype/region.js';
+import type { ArrayOfScalar, Scalar, Widened } from '../../datatype/scalar.js';
+import type { TypedArray } from '../../datatype/typed-array.js';
+
+/** What an op combines, in a reduction of `X`. */
+export type ElementOf<X> = X extends Scalar ? Widened<X> : X extends TypedArray ? ScalarOf<X> : never;
+
+/** What a reduction of `X` returns. */
+export type Reduced<X> = X extends Scalar ? Widened<X> : X;
+
+/** What a gather of `X` returns. */
+export type Collected<X> = X extends Scalar ? ArrayOfScalar<X> : X;
+
+/** The rank that a collective gathers to or spreads from. */
+export interface RootOption {
+  /** By default, 0. */
+  root?: number;
+}
+
+/** Memory for a result, in place of a new array. */
+export interface OutOption<B> {
+  /** The input itself makes the call in place. */
+  out?: B extends Scalar ? never : B;
+}
+
+/** Each rank's block of a buffer, in elements. */
+export interface BlockOptions {
+  counts?: ArrayLike<number>;
+  /** Where each block starts. By default they follow one another. */
+  displacements?: ArrayLike<number>;
+}
+
+/** The blocks of an `alltoallv`, in elements. */
+export interface AlltoallvOptions<B extends MpiBuffer> extends OutOption<B> {
+  /** Give these on every rank or on none. If left out, they are exchanged first. */
+  recvCounts?: ArrayLike<number>;
+  sendDisplacements?: ArrayLike<number>;
+  recvDisplacements?: ArrayLike<number>;
+}

@@ -1,0 +1,116 @@
+// Any value, through the serializer behind structuredClone. The memory of large typed arrays stays out of its stream.
+import { Deserializer, Serializer } from 'node:v8';
+import { kindOf } from '../../datatype/typed-array.js';
+import { type Envelope, Format, PREFIX_BYTES, seal, writePrefix } from './envelope.js';
+
+/** From this size on, a message of its own costs less than two more copies. */
+const LARGE_BYTES = 32 * 1024;
+
+const VIEW_KINDS = [
+  'DataView',
+  'Int8Array',
+  'Uint8Array',
+  'Uint8ClampedArray',
+  'Int16Array',
+  'Uint16Array',
+  'Int32Array',
+  'Uint32Array',
+  'Float32Array',
+  'Float64Array',
+  'BigInt64Array',
+  'BigUint64Array',
+  'Float16Array',
+];
+
+type ViewConstructor = (new (
+  buffer: unknown,
+  byteOffset: number,
+  length: number,
+) => ArrayBufferView) & {
+  BYTES_PER_ELEMENT?: number;
+};
+
+function uncloneable(reason: string): TypeError {
+  return new TypeError(`Expected a value that structuredClone can copy for value but ${reason}`);
+}
+
+function copyOf(buffer: ArrayBufferLike): ArrayBuffer {
+  const copy = new ArrayBuffer(buffer.byteLength);
+  // Doubles, because a byte array stops at 4 GiB on Node 20. Copying within one type keeps every bit.
+  const words = Math.floor(buffer.byteLength / 8);
+  new Float64Array(copy, 0, words).set(new Float64Array(buffer, 0, words));
+  new Uint8Array(copy, 8 * words).set(new Uint8Array(buffer, 8 * words));
+  return copy;
+}
+
+class Writer extends Serializer {
+  /** Copies of the large buffers; a position here is an id in the stream. */
+  readonly large: ArrayBuffer[] = [];
+  /** What stands in the stream for each buffer seen so far. */
+  private readonly standIns = new Map<ArrayBufferLike, ArrayBuffer>();
+
+  constructor() {
+    super();
+    (
+      this as unknown as { _setTreatArrayBufferViewsAsHostObjects(on: boolean): void }
+    )._setTreatArrayBufferViewsAsHostObjects(true);
+  }
+
+  _getDataCloneError = uncloneable;
+
+  _writeHostObject(view: object): void {
+    if (!ArrayBuffer.isView(view)) throw uncloneable(`a ${view.constructor?.name} cannot leave its process`);
+    this.writeUint32(VIEW_KINDS.indexOf(kindOf(view) ?? 'DataView'));
+    this.writeDouble(view.byteOffset);
+    this.writeDouble(view.byteLength);
+    this.writeValue(this.standIns.get(view.buffer) ?? this.adopt(view.buffer));
+  }
+
+  private adopt(buffer: ArrayBufferLike): ArrayBuffer {
+    // Another process cannot share this memory, so it gets a copy.
+    const standIn = buffer instanceof SharedArrayBuffer ? copyOf(buffer) : buffer;
+    if (standIn.byteLength >= LARGE_BYTES && !standIn.resizable) {
+      this.transferArrayBuffer(this.large.length, standIn);
+      this.large.push(standIn === buffer ? copyOf(buffer) : standIn);
+    }
+    this.standIns.set(buffer, standIn);
+    return standIn;
+  }
+}
+
+class Reader extends Deserializer {
+  _readHostObject(): ArrayBufferView {
+    const View = (globalThis as Record<string, unknown>)[VIEW_KINDS[this.readUint32()]] as ViewConstructor;
+    const byteOffset = this.readDouble();
+    const length = this.readDouble() / (View.BYTES_PER_ELEMENT ?? 1);
+    return new View(this.readValue(), byteOffset, length);
+  }
+}
+
+const PREFIX = new Uint8Array(PREFIX_BYTES);
+writePrefix(PREFIX, 0, Format.cloned);
+
+/** The envelope of any value that `structuredClone` can copy. It shares no memory with the value. */
+export function encodeCloned(value: unknown): Envelope {
+  const writer = new Writer();
+  writer.writeRawBytes(PREFIX);
+  writer.writeHeader();
+  writer.writeValue(value);
+  const bytes = writer.releaseBuffer();
+  return seal(bytes, 0, bytes.length, writer.large);
+}
+
+/** The value that `encodeCloned` wrote from `start` to `end`. Its typed arrays are views of `large`. */
+export function decodeCloned(
+  bytes: Uint8Array,
+  start: number,
+  end: number,
+  large: readonly ArrayBufferLike[],
+): unknown {
+  const reader = new Reader(bytes.subarray(start + PREFIX_BYTES, end));
+  large.forEach((buffer, id) => {
+    reader.transferArrayBuffer(id, buffer as ArrayBuffer);
+  });
+  reader.readHeader();
+  return reader.readValue();
+}

@@ -1,0 +1,91 @@
+// How an object travels: one head, which is the encoded value or else lists the sizes of parts that follow it.
+import { MpiError } from '../../runtime/errors.js';
+
+/** The first byte of every head. */
+const MARK = 0xc1;
+/** The mark and the format. */
+export const PREFIX_BYTES = 2;
+/** Every MPI sends a head of this size eagerly, so receiving one never waits for its sender. */
+export const HEAD_LIMIT = 4000;
+/** Parts are cut into messages that MPI's `int` can count. */
+const PIECE_BYTES = 2 ** 30;
+
+/** What follows the prefix. */
+export enum Format {
+  plain = 1,
+  cloned,
+  /** Float64 sizes, from byte 8: the encoded value's, then each large ArrayBuffer's. */
+  manifest,
+}
+
+/** An object, encoded. The head is `bytes` from `start` to `end`. */
+export interface Envelope {
+  readonly bytes: Uint8Array;
+  readonly start: number;
+  readonly end: number;
+  readonly parts: readonly ArrayBufferLike[];
+}
+
+export const NO_PARTS: readonly ArrayBufferLike[] = [];
+
+/** Writes the prefix at `start`. */
+export function writePrefix(bytes: Uint8Array, start: number, format: Format): void {
+  bytes[start] = MARK;
+  bytes[start + 1] = format;
+}
+
+/** The format of a head. Throws if it is not one. */
+export function formatOf(bytes: Uint8Array, start: number, end: number): Format {
+  const format = bytes[start + 1];
+  if (
+    end - start <= PREFIX_BYTES ||
+    bytes[start] !== MARK ||
+    format < Format.plain ||
+    format > Format.manifest
+  ) {
+    throw new MpiError(
+      'MPI_ERR_TYPE',
+      `Expected an object message but received a buffer of ${end - start} bytes`,
+    );
+  }
+  return format;
+}
+
+/** The envelope of an encoded value and the large ArrayBuffers that it refers to. */
+export function seal(
+  bytes: Uint8Array,
+  start: number,
+  end: number,
+  large: readonly ArrayBufferLike[],
+): Envelope {
+  if (large.length === 0 && end - start <= HEAD_LIMIT) return { bytes, start, end, parts: NO_PARTS };
+  const { buffer, byteOffset } = bytes;
+  const isWhole = end - start === buffer.byteLength;
+  const parts = [isWhole ? buffer : buffer.slice(byteOffset + start, byteOffset + end), ...large];
+  const manifest = new Uint8Array(Float64Array.from([0, ...parts.map((part) => part.byteLength)]).buffer);
+  writePrefix(manifest, 0, Format.manifest);
+  return { bytes: manifest, start: 0, end: manifest.length, parts };
+}
+
+/** The envelope of a head that has arrived, with room for the parts that it announces. */
+export function expect(bytes: Uint8Array, start: number, end: number): Envelope {
+  if (formatOf(bytes, start, end) !== Format.manifest) return { bytes, start, end, parts: NO_PARTS };
+  const sizes = new Float64Array(new Uint8Array(bytes.subarray(start + 8, end)).buffer);
+  return { bytes, start, end, parts: Array.from(sizes, (size) => new ArrayBuffer(size)) };
+}
+
+/** The head alone. */
+export function headOf({ bytes, start, end }: Envelope): Uint8Array {
+  return new Uint8Array(bytes.buffer, bytes.byteOffset + start, end - start);
+}
+
+/** The messages that follow the head, in order. */
+export function piecesOf({ parts }: Envelope): Uint8Array[] {
+  const pieces: Uint8Array[] = [];
+  for (const part of parts) {
+    for (let at = 0; at < part.byteLength; at += PIECE_BYTES) {
+      pieces.push(new Uint8Array(part, at, Math.min(PIECE_BYTES, part.byteLength - at)));
+    }
+  }
+  return pieces;
+}

@@ -1,0 +1,196 @@
+// Object receives. Their sizes are unknown, so they are matched here, by probing, in the order of posting.
+import { ANY_SOURCE, ANY_TAG, Mode, PROC_NULL } from '../../binding/constants.js';
+import { statusBytes, statusSource, statusTag } from '../../binding/frame.js';
+import { mprobe, mrecv, probe } from '../../binding/point-to-point.js';
+import { regionOf } from '../../datatype/region.js';
+import { startOperation } from '../../runtime/native-request.js';
+import { addDriver, type Driver, load, removeDriver } from '../../runtime/progress.js';
+import { finalizedReason, MpiRequest, Outcome } from '../../runtime/request.js';
+import { keepTurning } from '../../runtime/scheduler.js';
+import { waitAll } from '../../runtime/wait.js';
+import type { Context } from '../context.js';
+import { Receive } from '../transfers.js';
+import { decode } from './codec.js';
+import { type Envelope, expect, HEAD_LIMIT, piecesOf } from './envelope.js';
+
+/** An object, with where it came from. */
+export interface Delivery<T> {
+  value: T;
+  source: number;
+  tag: number;
+}
+
+/** Makes a receive's result. */
+export type Shape<R> = (value: unknown, source: number, tag: number) => R;
+
+export const valueOnly: Shape<unknown> = (value) => value;
+export const withStatus: Shape<Delivery<unknown>> = (value, source, tag) => ({ value, source, tag });
+
+/** Heads are decoded at once, so one buffer serves them all. */
+const headRoom = regionOf(Buffer.allocUnsafeSlow(HEAD_LIMIT), 'the head');
+
+/** Receives the head that was just claimed. */
+function receiveHead(message: number): Envelope {
+  const length = statusBytes();
+  const room = length <= HEAD_LIMIT ? headRoom : headRoom.allocate(length);
+  mrecv(Mode.blocking, 0, message, room);
+  return expect(room.view as Uint8Array, 0, length);
+}
+
+/** Called before any other receive can be posted, as the parts are the next messages with this source and tag. */
+function receiveParts(
+  context: Context,
+  envelope: Envelope,
+  source: number,
+  tag: number,
+): MpiRequest<unknown>[] {
+  return piecesOf(envelope).map((piece) =>
+    startOperation(new Receive(context, regionOf(piece, 'a part'), source, tag)),
+  );
+}
+
+class ObjectRequest<R> extends MpiRequest<R> {
+  readonly source: number;
+  readonly tag: number;
+  private readonly mailbox: Mailbox;
+  private readonly shape: Shape<R>;
+
+  constructor(mailbox: Mailbox, source: number, tag: number, shape: Shape<R>) {
+    super();
+    this.mailbox = mailbox;
+    this.source = source;
+    this.tag = tag;
+    this.shape = shape;
+  }
+
+  accepts(source: number, tag: number): boolean {
+    return (
+      (this.source === source || this.source === ANY_SOURCE) && (this.tag === tag || this.tag === ANY_TAG)
+    );
+  }
+
+  /** Takes the message that was just claimed. */
+  take(context: Context, message: number): void {
+    const source = statusSource();
+    const tag = statusTag();
+    this.attempt(() => {
+      const envelope = receiveHead(message);
+      const finish = (): void => this.settle(Outcome.fulfilled, this.shape(decode(envelope), source, tag));
+      const requests = receiveParts(context, envelope, source, tag);
+      let left = requests.length;
+      if (left === 0) finish();
+      const finishLast = (): void => {
+        if (--left > 0) return;
+        waitAll(requests);
+        finish();
+      };
+      for (const request of requests) request.whenDone(() => this.attempt(finishLast));
+    });
+  }
+
+  override withdraw(reason: unknown): boolean {
+    if (this.mailbox.remove(this)) this.settle(Outcome.cancelled, reason);
+    return true;
+  }
+
+  private attempt(action: () => void): void {
+    try {
+      action();
+    } catch (error) {
+      this.settle(Outcome.failed, error);
+    }
+  }
+}
+
+type Posted = ObjectRequest<unknown>;
+
+const mailboxes = new WeakMap<Context, Mailbox>();
+
+/** The object receives of one communicator. */
+export class Mailbox implements Driver {
+  private readonly context: Context;
+  private readonly posted = new Set<Posted>();
+
+  private constructor(context: Context) {
+    this.context = context;
+  }
+
+  /** The mailbox of `context`. */
+  static of(context: Context): Mailbox {
+    let mailbox = mailboxes.get(context);
+    if (mailbox === undefined) {
+      mailbox = new Mailbox(context);
+      mailboxes.set(context, mailbox);
+    }
+    return mailbox;
+  }
+
+  /** Blocks until an object arrives. */
+  receive<R>(source: number, tag: number, shape: Shape<R>): R {
+    if (load.drivers > 0 || source === PROC_NULL) return this.post(source, tag, shape).wait();
+    const message = mprobe(Mode.blocking, this.context.id, source, tag);
+    const sender = statusSource();
+    const sentTag = statusTag();
+    const envelope = receiveHead(message);
+    if (envelope.parts.length > 0) waitAll(receiveParts(this.context, envelope, sender, sentTag));
+    return shape(decode(envelope), sender, sentTag);
+  }
+
+  /** Posts a receive. */
+  post<R>(source: number, tag: number, shape: Shape<R>): MpiRequest<R> {
+    if (source === PROC_NULL) return MpiRequest.of(shape(undefined, PROC_NULL, ANY_TAG));
+    const request = new ObjectRequest(this, source, tag, shape);
+    if (this.posted.add(request).size === 1) {
+      this.context.retain();
+      addDriver(this);
+      keepTurning();
+    }
+    return request;
+  }
+
+  /** Takes a receive out of the line. False if it already has its message. */
+  remove(request: Posted): boolean {
+    if (!this.posted.delete(request)) return false;
+    if (this.posted.size === 0) {
+      removeDriver(this);
+      this.context.release();
+    }
+    return true;
+  }
+
+  drive(): void {
+    const { id } = this.context;
+    if (this.posted.size > 1 && !probe(Mode.nonblocking, id, ANY_SOURCE, ANY_TAG)) return;
+    let isFirst = true;
+    for (const request of this.posted) {
+      const message = isFirst ? mprobe(Mode.nonblocking, id, request.source, request.tag) : -1;
+      if (message >= 0) this.hand(request, message);
+      else if (isFirst) isFirst = false;
+      else if (probe(Mode.nonblocking, id, request.source, request.tag)) this.handToEarliest(request);
+    }
+  }
+
+  abandon(): void {
+    for (const request of this.posted) request.withdraw(finalizedReason());
+  }
+
+  /** A message for `candidate` may have arrived since earlier receives looked, and then it is theirs. */
+  private handToEarliest(candidate: Posted): void {
+    const { id } = this.context;
+    const source = statusSource();
+    const tag = statusTag();
+    for (const request of this.posted) {
+      if (!request.accepts(source, tag)) continue;
+      if (request === candidate) this.hand(request, mprobe(Mode.blocking, id, source, tag));
+      else if (probe(Mode.nonblocking, id, request.source, request.tag)) this.handToEarliest(request);
+      return;
+    }
+  }
+
+  private hand(request: Posted, message: number): void {
+    this.context.retain();
+    this.remove(request);
+    request.take(this.context, message);
+    this.context.release();
+  }
+}

@@ -1,0 +1,34 @@
+import { startOperation } from '../runtime/native-request.js';
+import { MpiRequest, Outcome } from '../runtime/request.js';
+import type { Status } from './status.js';
+import type { Receive, Send } from './transfers.js';
+
+/** A send and a receive as one request. Open MPI 4 has no `MPI_Isendrecv`. @internal */
+export class SendrecvRequest extends MpiRequest<Status> {
+  private readonly receive: MpiRequest<Status>;
+
+  constructor(send: Send, receive: Receive) {
+    super();
+    const sent = startOperation(send);
+    const received = startOperation(receive);
+    this.receive = received;
+    const finish = (): void => {
+      // A cancelled receive ends the wait, and leaves the send to finish in the background.
+      if (this.done || !received.done || !(sent.done || received.cancelled)) return;
+      try {
+        const status = received.wait();
+        sent.wait();
+        this.settle(Outcome.fulfilled, status);
+      } catch (error) {
+        this.settle(received.cancelled ? Outcome.cancelled : Outcome.failed, error);
+      }
+    };
+    sent.whenDone(finish);
+    received.whenDone(finish);
+  }
+
+  /** @internal */
+  override withdraw(reason: unknown): boolean {
+    return !this.receive.done && this.receive.withdraw(reason);
+  }
+}

@@ -1,0 +1,9 @@
+import { datatypes } from '../binding/datatypes.js';
+import { ops } from '../binding/ops.js';
+import { applyUserOp } from './user-op.js';
+
+/** Gives the predefined types and ops their handles, once MPI has started. */
+export function startDatatypes(): void {
+  datatypes.addPredefinedTypes();
+  ops.addPredefinedOps(applyUserOp);
+}

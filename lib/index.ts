@@ -1,0 +1,14 @@
+import type { Communicator } from './comm/communicator.js';
+import { world } from './comm/world.js';
+
+export * from './comm/index.js';
+export * from './datatype/index.js';
+export * from './runtime/index.js';
+
+/**
+ * Starts MPI and returns the communicator of all ranks. Every rank calls it; further calls return the same
+ * communicator. From here on, a rank that fails ends the whole job, and MPI is finalized at exit.
+ */
+export function init(): Communicator {
+  return world();
+}

@@ -1,0 +1,23 @@
+// MPICH has 2,048 context ids for communicators, windows and files, and crashes when they run out.
+import { MpiError } from './errors.js';
+import { library } from './library.js';
+
+const MPICH_LIMIT = 2000;
+
+let inUse = 0;
+
+/** Counts one more communicator, window or file. Throws where MPI could not make it. */
+export function reserveContextId(): void {
+  if (inUse >= MPICH_LIMIT && library().vendor !== 'Open MPI') {
+    throw new MpiError(
+      'MPI_ERR_INTERN',
+      `${library().vendor} allows ${MPICH_LIMIT} communicators, windows and files at once. Free those no longer needed`,
+    );
+  }
+  inUse++;
+}
+
+/** Undoes `reserveContextId`. */
+export function releaseContextId(): void {
+  inUse--;
+}

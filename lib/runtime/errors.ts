@@ -1,0 +1,21 @@
+import { environment } from '../binding/environment.js';
+
+/** A failure that MPI reported. */
+export class MpiError extends Error {
+  /** MPI's error class, such as `'MPI_ERR_TRUNCATE'`. */
+  readonly code: string;
+
+  constructor(code: string, message: string, options?: ErrorOptions) {
+    super(message.includes(code) ? message : `${code}: ${message}`, options);
+    this.code = code;
+  }
+
+  override get name(): string {
+    return 'MpiError';
+  }
+}
+
+/** The error for one of MPI's numeric codes. */
+export function errorForCode(code: number): MpiError {
+  return new MpiError(environment.errorClass(code), environment.errorString(code));
+}

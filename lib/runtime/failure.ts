@@ -1,0 +1,47 @@
+import { writeSync } from 'node:fs';
+import { inspect } from 'node:util';
+import { environment } from '../binding/environment.js';
+import { state } from './state.js';
+
+/** MPICH's launcher drops output that it has not yet forwarded when a rank aborts. */
+const OUTPUT_GRACE_MS = 100;
+
+/** Makes stdout and stderr synchronous, so that nothing written is still queued when the job ends. */
+export function makeOutputBlocking(): void {
+  for (const stream of [process.stdout, process.stderr]) {
+    (stream as { _handle?: { setBlocking?(on: boolean): void } })._handle?.setBlocking?.(true);
+  }
+}
+
+/** An error with its stack, its cause, and the errors that a `using` block folded into it. */
+export function describeError(error: unknown): string {
+  const { error: latest, suppressed } = Object(error) as { error?: unknown; suppressed?: unknown };
+  if (suppressed === undefined) return inspect(error);
+  return `${describeError(suppressed)}\nThen, while cleaning up: ${describeError(latest)}`;
+}
+
+/** Prints which rank ends the job and why, then ends every rank. */
+export function endJob(code: number, reason: string, detail: string): never {
+  try {
+    writeSync(2, `mpi4node: rank ${state.rank} of ${state.size} ${reason}\n${detail}\n`);
+  } catch {
+    // With stderr closed, the job must still end.
+  }
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, OUTPUT_GRACE_MS);
+  // A shell sees only the low byte, and 256 must not read as success.
+  const status = code !== 0 && code % 256 === 0 ? 1 : code;
+  environment.abort(status);
+  // MPI_Abort can return while the launcher's signal is on its way. No more user code may run.
+  process.kill(process.pid, 'SIGKILL');
+  throw new Error('The job has been aborted');
+}
+
+/** Ends the job because of an error that cannot be thrown to anyone. */
+export function failJob(reason: string, error: unknown): never {
+  return endJob(1, reason, describeError(error));
+}
+
+/** The frames of the current call, for a report that has no error to show. */
+export function currentStack(): string {
+  return (new Error().stack ?? '').split('\n').slice(2).join('\n');
+}

@@ -1,0 +1,102 @@
+import { bind } from '../binding/addon.js';
+import { communicators } from '../binding/communicators.js';
+import { WORLD } from '../binding/constants.js';
+import { environment } from '../binding/environment.js';
+import { confirmLaunch } from '../binding/loader/index.js';
+import { checkInteger } from './arguments.js';
+import { errorForCode } from './errors.js';
+import { currentStack, describeError, endJob, failJob, makeOutputBlocking } from './failure.js';
+import { cancelReceives, finishPending } from './progress.js';
+import { takeUnseenFailures } from './request.js';
+import { assertRunning, Phase, state } from './state.js';
+
+const closers: (() => void)[] = [];
+let uncaught: { error: unknown } | undefined;
+let refusedLaunch: unknown;
+
+/** Runs `close` at a clean exit, while MPI still works. The last one added runs first. */
+export function atExit(close: () => void): void {
+  closers.push(close);
+}
+
+/** Starts MPI, and from then on ends the job when this process fails. Communicates nothing. */
+export function start(): void {
+  if (refusedLaunch) throw refusedLaunch;
+  bind();
+  environment.onError((code) => {
+    throw errorForCode(code);
+  });
+  environment.init();
+  state.rank = communicators.commRank(WORLD);
+  state.size = communicators.commSize(WORLD);
+  state.maxTag = environment.maxTag();
+  try {
+    confirmLaunch(state.size);
+  } catch (error) {
+    refusedLaunch = error;
+    environment.finalize();
+    throw error;
+  }
+  state.phase = Phase.running;
+  makeOutputBlocking();
+  watchExit();
+}
+
+function watchExit(): void {
+  process.on('uncaughtExceptionMonitor', (error) => {
+    const handled =
+      process.listenerCount('uncaughtException') > 0 || process.hasUncaughtExceptionCaptureCallback();
+    if (!handled) uncaught = { error };
+  });
+  // A listener could not be kept last, and the program's own exit listeners may print, fail or call MPI.
+  const emit = process.emit as (...args: unknown[]) => boolean;
+  process.emit = function (this: unknown, ...args: unknown[]): boolean {
+    if (args[0] !== 'exit') return emit.apply(this, args);
+    // After a failure, those listeners must not wait for other ranks.
+    if (uncaught || Number(args[1]) !== 0) state.phase = Phase.finalized;
+    try {
+      const heard = emit.apply(this, args);
+      end(Number(process.exitCode ?? args[1]));
+      return heard;
+    } catch (error) {
+      return failJob('failed while exiting', uncaught ? uncaught.error : error);
+    }
+  } as typeof process.emit;
+}
+
+/** Node's exit code for a top-level await that nothing is left to settle. */
+const UNSETTLED_AWAIT = 13;
+
+function end(code: number): void {
+  if (uncaught) endJob(code || 1, 'failed', describeError(uncaught.error));
+  if (code === UNSETTLED_AWAIT)
+    endJob(code, `exited with code ${code}`, 'A top-level await may never have settled.');
+  if (code !== 0) endJob(code, `exited with code ${code}`, currentStack());
+  state.phase = Phase.running;
+  finishPending();
+  const failures = takeUnseenFailures();
+  if (failures.length > 0) {
+    endJob(1, 'had a request fail that nothing waited for', failures.map(describeError).join('\n'));
+  }
+  for (const close of closers.reverse()) close();
+  state.phase = Phase.finalized;
+  environment.finalize();
+}
+
+/**
+ * Ends this rank's use of MPI: receives are cancelled and later calls throw. Optional, and not collective.
+ * MPI itself shuts down at exit, so a `finalize()` in a `finally` block cannot hide an error by waiting.
+ */
+export function finalize(): void {
+  if (state.phase === Phase.finalized || state.phase === Phase.notStarted) return;
+  assertRunning();
+  cancelReceives();
+  state.phase = Phase.finalized;
+}
+
+/** Ends every rank of the job at once, with `code` as the launcher's exit code. Not collective. */
+export function abort(code = 1): never {
+  checkInteger(code, 'code', 0, 255);
+  if (state.phase === Phase.notStarted) process.exit(code);
+  return endJob(code, `called abort(${code})`, currentStack());
+}

@@ -1,0 +1,171 @@
+import { Mode } from '../binding/constants.js';
+import { statusBytes } from '../binding/frame.js';
+import * as native from '../binding/requests.js';
+import { errorForCode } from './errors.js';
+import { failJob } from './failure.js';
+import { enroll, load, type NativeOperation, poll, withdraw } from './progress.js';
+import { finalizedReason, MpiRequest, Outcome } from './request.js';
+import { keepTurning } from './scheduler.js';
+
+/** What an operation is, as far as cancelling and exiting go. */
+export enum Role {
+  send,
+  receive,
+  /** The receive of a claimed message, which cannot be cancelled. */
+  claimedReceive,
+  other,
+}
+
+/** One MPI call with checked arguments, which it holds. Written once, it runs in any form. */
+export interface Operation<T> {
+  readonly role: Role;
+  /** Makes the call. A blocking one ignores `request`. */
+  issue(mode: Mode, request: number): void;
+  /** The result, once MPI has completed the call. A receive finds its status in the frame. */
+  result(): T;
+  /** Whether no buffer has been detached. */
+  intact(): boolean;
+  /** Frees what `issue` acquired, once MPI is done with the call or has refused it. */
+  release?(): void;
+}
+
+/** Polls that MPI gets to confirm a cancellation, which needs no other rank. */
+const CANCEL_POLLS = 100;
+
+/** Sends that were left to `MPI_Finalize`, whose buffers must outlive it. */
+const leftToFinalize: unknown[] = [];
+
+/** Throws if a buffer was detached after its check. */
+export function assertIntact(operation: Operation<unknown>): void {
+  if (!operation.intact()) throw new TypeError('Expected a usable buffer but it has been detached');
+}
+
+/** A request that MPI runs. @internal */
+export class NativeRequest<T> extends MpiRequest<T> implements NativeOperation {
+  protected id = -1;
+  /** Whether MPI has the buffers. A wait that a signal ended leaves this set. */
+  protected active = false;
+  protected operation: Operation<T>;
+  private cancelReason: unknown = undefined;
+
+  constructor(operation: Operation<T>) {
+    super();
+    this.operation = operation;
+  }
+
+  complete(): void {
+    const error = native.completionError();
+    this.checkMemory();
+    this.active = false;
+    load.active--;
+    const { operation } = this;
+    let outcome = Outcome.fulfilled;
+    let result: unknown;
+    if (error !== 0) {
+      outcome = Outcome.failed;
+      result = errorForCode(error);
+    } else if (this.cancelReason !== undefined && statusBytes() < 0) {
+      outcome = Outcome.cancelled;
+      result = this.cancelReason;
+    } else {
+      try {
+        result = operation.result();
+      } catch (failure) {
+        outcome = Outcome.failed;
+        result = failure;
+      }
+    }
+    this.cancelReason = undefined;
+    this.afterCompletion(error !== 0);
+    this.settle(outcome, result);
+  }
+
+  checkMemory(): void {
+    if (this.active && !this.operation.intact()) {
+      const reason = 'A buffer was detached or transferred while a request was using it';
+      failJob('lost memory that MPI was using', new TypeError(reason));
+    }
+  }
+
+  abandon(): void {
+    if (this.active) this.withdraw(finalizedReason());
+  }
+
+  finishAtExit(): void {
+    if (this.active && this.operation.role === Role.send) {
+      // Waiting would hang if the receiver has finished; MPI_Finalize delivers it if it has not.
+      leftToFinalize.push(this);
+      native.free(this.id);
+      this.active = false;
+      load.active--;
+    }
+    while (this.active) poll();
+  }
+
+  /** Hands the operation to MPI. */
+  post(mode: Mode): void {
+    const id = enroll(this);
+    try {
+      this.operation.issue(mode, id);
+    } catch (error) {
+      withdraw(id);
+      this.operation.release?.();
+      throw error;
+    }
+    this.id = id;
+  }
+
+  /** Counts the request as under way. */
+  activate(): void {
+    this.active = true;
+    load.active++;
+    keepTurning();
+  }
+
+  protected afterCompletion(failed: boolean): void {
+    this.retire(failed);
+  }
+
+  protected retire(stillInMpi: boolean): void {
+    if (stillInMpi) native.free(this.id);
+    withdraw(this.id);
+    this.id = -1;
+    this.operation.release?.();
+  }
+
+  private get hasStatus(): boolean {
+    const { role } = this.operation;
+    return role === Role.receive || role === Role.claimedReceive;
+  }
+
+  protected override block(): void {
+    while (load.drivers > 0 && this.active) poll();
+    if (!this.active) return;
+    this.checkMemory();
+    native.wait(this.id, this.hasStatus);
+    this.complete();
+  }
+
+  protected override check(): void {
+    if (load.drivers > 0) poll();
+    else if (native.test(this.id, this.hasStatus)) this.complete();
+  }
+
+  override withdraw(reason: unknown): boolean {
+    if (this.operation.role !== Role.receive) return this.hasStatus;
+    if (this.cancelReason === undefined) native.cancel(this.id);
+    this.cancelReason = reason;
+    for (let polls = 0; polls < CANCEL_POLLS && this.active; polls++) {
+      if (native.test(this.id, true)) this.complete();
+    }
+    return true;
+  }
+}
+
+/** Starts `operation` in its nonblocking form. */
+export function startOperation<T>(operation: Operation<T>): MpiRequest<T> {
+  const request = new NativeRequest(operation);
+  request.post(Mode.nonblocking);
+  request.activate();
+  return request;
+}

@@ -1,0 +1,106 @@
+// Everything that is under way on this rank, and the one call that moves it all.
+import * as native from '../binding/requests.js';
+
+/** An operation that MPI runs under a request id. */
+export interface NativeOperation {
+  /** Called with the outcome in the frame. May not poll. */
+  complete(): void;
+  /** Gives up a receive that has no message yet. */
+  abandon(): void;
+  /** Brings the operation to an end at exit. */
+  finishAtExit(): void;
+  /** Ends the job if the operation's memory was taken away. */
+  checkMemory(): void;
+}
+
+/** Work that moves only when JavaScript runs it: the next step of a call, the matching of object messages. */
+export interface Driver {
+  drive(): void;
+  /** Gives up whatever waits for a message that may never come. */
+  abandon(): void;
+}
+
+/** By request id. An inactive persistent request keeps its id. */
+const operations: (NativeOperation | undefined)[] = [];
+/** Unused ids. Those at or past `limit` are stale. */
+const vacant: number[] = [];
+const drivers = new Set<Driver>();
+
+/** How much is under way. */
+export const load = {
+  /** One more than the highest id in use. */
+  limit: 0,
+  /** Requests that MPI has yet to complete. */
+  active: 0,
+  /** While there are drivers, a point-to-point call must poll and not block inside MPI. */
+  drivers: 0,
+  /** Windows that other ranks may access while this one is idle. */
+  exposed: 0,
+};
+
+/** Gives `operation` a request id. */
+export function enroll(operation: NativeOperation): number {
+  let id = vacant.pop();
+  while (id !== undefined && (id >= load.limit || operations[id] !== undefined)) id = vacant.pop();
+  id ??= load.limit++;
+  operations[id] = operation;
+  return id;
+}
+
+/** Takes a request id back. */
+export function withdraw(id: number): void {
+  operations[id] = undefined;
+  if (id + 1 < load.limit) {
+    vacant.push(id);
+    return;
+  }
+  let limit = id;
+  while (limit > 0 && operations[limit - 1] === undefined) limit--;
+  load.limit = limit;
+}
+
+/** Has `driver` run on every poll. */
+export function addDriver(driver: Driver): void {
+  load.drivers = drivers.add(driver).size;
+}
+
+/** Undoes `addDriver`. */
+export function removeDriver(driver: Driver): void {
+  drivers.delete(driver);
+  load.drivers = drivers.size;
+}
+
+/** Lets MPI make progress, completes the requests that are done, and runs the drivers. Never blocks. */
+export function poll(): void {
+  if (load.active > 0) {
+    const count = native.testSome(load.limit);
+    for (let i = 0; i < count; i++) operations[native.readCompleted(i)]?.complete();
+  } else {
+    native.progress();
+  }
+  if (load.drivers > 0) for (const driver of drivers) driver.drive();
+}
+
+function forEachOperation(visit: (operation: NativeOperation) => void): void {
+  for (const operation of operations.slice(0, load.limit)) if (operation) visit(operation);
+}
+
+/** Ends the job if any pending operation's buffer has been detached. */
+export function checkPendingMemory(): void {
+  forEachOperation((operation) => operation.checkMemory());
+}
+
+/** Cancels every receive that has no message yet. */
+export function cancelReceives(): void {
+  for (const driver of drivers) driver.abandon();
+  forEachOperation((operation) => operation.abandon());
+}
+
+/** Leaves nothing under way, for a clean exit. */
+export function finishPending(): void {
+  // A message that has arrived may still fail its receive, and that must be reported.
+  poll();
+  cancelReceives();
+  while (load.drivers > 0) poll();
+  forEachOperation((operation) => operation.finishAtExit());
+}

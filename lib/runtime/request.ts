@@ -1,0 +1,220 @@
+import { poll } from './progress.js';
+import { beginAwait, deliverSoon } from './scheduler.js';
+import { assertRunning, Phase, state } from './state.js';
+
+/** @internal */
+export enum Outcome {
+  pending,
+  fulfilled,
+  failed,
+  cancelled,
+}
+
+/** Taken by every nonblocking call. */
+export interface SignalOption {
+  /**
+   * Ends the wait with the signal's reason. A receive is cancelled, unless its message has begun to arrive.
+   * A send or a collective cannot be: it finishes in the background, and uses its buffers until then.
+   */
+  signal?: AbortSignal;
+}
+
+/** The reason given to receives that are pending when MPI ends. */
+export const finalizedReason = (): Error => new DOMException('MPI was finalized', 'AbortError');
+
+/** Failed requests whose error no caller has been given. */
+const unseen = new Map<object, unknown>();
+
+/** The errors of failed requests that nothing waited for. */
+export function takeUnseenFailures(): unknown[] {
+  const errors = [...unseen.values()];
+  unseen.clear();
+  return errors;
+}
+
+/**
+ * An operation under way. Await it, or call `wait()`. It holds its buffers until it is done; until then,
+ * leave a send buffer unchanged and do not read a receive buffer. No method is collective.
+ */
+export class MpiRequest<T> implements PromiseLike<T> {
+  /** @internal */
+  outcome = Outcome.pending;
+  /** Whether `waitAny` has returned this completion. @internal */
+  reported = false;
+  private result: unknown = undefined;
+  private promise: Promise<T> | undefined = undefined;
+  private resolve: ((value: never) => void) | undefined = undefined;
+  private reject: ((error: unknown) => void) | undefined = undefined;
+  private afterSettling: (() => void) | undefined = undefined;
+
+  /** @internal */
+  static of<T>(value: T): MpiRequest<T> {
+    const request = new MpiRequest<T>();
+    request.settle(Outcome.fulfilled, value);
+    return request;
+  }
+
+  /** A request that was never issued, because its signal had fired. @internal */
+  static aborted<T>(signal: AbortSignal): MpiRequest<T> {
+    const request = new MpiRequest<T>();
+    request.settle(Outcome.cancelled, signal.reason);
+    return request;
+  }
+
+  /** Whether the request is known to have ended. Unlike `test()`, this makes no progress. */
+  get done(): boolean {
+    return this.outcome !== Outcome.pending;
+  }
+
+  /** Whether the request ended by `cancel()` or by its signal. */
+  get cancelled(): boolean {
+    return this.outcome === Outcome.cancelled;
+  }
+
+  /** Blocks until the request is done, and returns its result or throws its error. */
+  wait(): T {
+    if (this.outcome === Outcome.pending) {
+      assertRunning();
+      this.block();
+    }
+    if (this.outcome === Outcome.fulfilled) return this.result as T;
+    unseen.delete(this);
+    throw this.result;
+  }
+
+  /** Makes progress and says whether the request is done. Throws if it has failed. */
+  test(): boolean {
+    if (this.outcome === Outcome.pending) {
+      assertRunning();
+      this.check();
+    }
+    if (this.outcome === Outcome.failed) this.wait();
+    return this.done;
+  }
+
+  /**
+   * Cancels a receive that has no message yet; waiting for it then throws an `AbortError`.
+   * Returns whether it did. Anything else, a receive whose message has begun to arrive too, runs to its end.
+   */
+  cancel(): boolean {
+    if (this.outcome === Outcome.pending) {
+      assertRunning();
+      this.withdraw(new DOMException('The request was cancelled', 'AbortError'));
+    }
+    return this.cancelled;
+  }
+
+  /** Cancels the request if it can be. Otherwise it finishes in the background. */
+  free(): void {
+    if (state.phase !== Phase.finalized) this.cancel();
+  }
+
+  /** Calls `free()`. */
+  [Symbol.dispose](): void {
+    this.free();
+  }
+
+  /** As a promise's. Awaiting never blocks the event loop, and keeps the process alive. */
+  // biome-ignore lint/suspicious/noThenProperty: a request is meant to be awaited
+  then<A = T, B = never>(
+    onFulfilled?: ((value: T) => A | PromiseLike<A>) | null,
+    // biome-ignore lint/suspicious/noExplicitAny: the signature of Promise.then
+    onRejected?: ((error: any) => B | PromiseLike<B>) | null,
+  ): Promise<A | B> {
+    if (this.promise === undefined) {
+      this.promise = new Promise<T>((resolve, reject) => {
+        this.resolve = resolve;
+        this.reject = reject;
+      });
+      if (this.done) deliverSoon(this, false);
+      else beginAwait();
+    }
+    return this.promise.then(onFulfilled, onRejected);
+  }
+
+  /** As a promise's. */
+  // biome-ignore lint/suspicious/noExplicitAny: the signature of Promise.catch
+  catch<B = never>(onRejected?: ((error: any) => B | PromiseLike<B>) | null): Promise<T | B> {
+    return this.then(undefined, onRejected);
+  }
+
+  /** As a promise's. */
+  finally(onSettled?: (() => void) | null): Promise<T> {
+    return this.then().finally(onSettled);
+  }
+
+  /** Settles the promise, if there is one. @internal */
+  deliver(): void {
+    const { resolve, reject } = this;
+    if (resolve === undefined || !this.done) return;
+    this.resolve = this.reject = undefined;
+    if (this.outcome === Outcome.fulfilled) {
+      resolve(this.result as never);
+    } else {
+      unseen.delete(this);
+      reject?.(this.result);
+    }
+  }
+
+  /** Ends the request. Of a request that has ended, only a failure is still noted. @internal */
+  settle(outcome: Outcome, result: unknown): void {
+    if (outcome === Outcome.failed) unseen.set(this, result);
+    if (this.outcome !== Outcome.pending) return;
+    this.outcome = outcome;
+    this.result = result;
+    if (this.resolve !== undefined) deliverSoon(this, true);
+    if (this.afterSettling !== undefined) {
+      const listener = this.afterSettling;
+      this.afterSettling = undefined;
+      listener();
+    }
+  }
+
+  /** Calls `listener` as soon as the request has ended, from inside a poll: it may not poll. @internal */
+  whenDone(listener: () => void): this {
+    const earlier = this.afterSettling;
+    if (this.done) listener();
+    else if (earlier === undefined) this.afterSettling = listener;
+    else {
+      this.afterSettling = () => {
+        earlier();
+        listener();
+      };
+    }
+    return this;
+  }
+
+  /** Has `signal` cancel a receive, and end the wait for anything else. @internal */
+  abortOn(signal: AbortSignal | undefined): this {
+    if (signal === undefined || this.done) return this;
+    const abort = (): void => {
+      if (!this.withdraw(signal.reason)) this.settle(Outcome.cancelled, signal.reason);
+    };
+    if (signal.aborted) abort();
+    else signal.addEventListener('abort', abort, { once: true });
+    return this.whenDone(() => signal.removeEventListener('abort', abort));
+  }
+
+  /** Makes the request pending again. @internal */
+  protected reopen(): void {
+    this.deliver();
+    this.promise = undefined;
+    this.reported = false;
+    this.outcome = Outcome.pending;
+  }
+
+  /** Blocks until the request has ended. @internal */
+  protected block(): void {
+    while (this.outcome === Outcome.pending) poll();
+  }
+
+  /** Makes progress once. @internal */
+  protected check(): void {
+    poll();
+  }
+
+  /** Cancels with `reason` unless a message would be lost. Returns false if this is no receive. @internal */
+  withdraw(_reason: unknown): boolean {
+    return false;
+  }
+}

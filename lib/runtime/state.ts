@@ -1,0 +1,21 @@
+/** Where this process stands with MPI. */
+export enum Phase {
+  running,
+  notStarted,
+  insideOp,
+  finalized,
+}
+
+/** This process's phase, and what it learnt at the start. */
+export const state = { phase: Phase.notStarted, rank: 0, size: 0, maxTag: 0 };
+
+const REFUSALS = {
+  [Phase.notStarted]: 'MPI has not been started: call init() first',
+  [Phase.insideOp]: 'A reduction op may not call MPI',
+  [Phase.finalized]: 'MPI cannot be used after finalize()',
+};
+
+/** Throws unless MPI may be called now. */
+export function assertRunning(): void {
+  if (state.phase !== Phase.running) throw new Error(REFUSALS[state.phase]);
+}

@@ -1,0 +1,91 @@
+// Collectives. The kind slot picks the operation, the mode slot its form.
+#include "call.h"
+
+namespace mpi4node {
+namespace {
+
+// The order is that of Collective in lib/binding/collectives.ts.
+enum Kind {
+  kBarrier,
+  kBcast,
+  kReduce,
+  kAllreduce,
+  kScan,
+  kExscan,
+  kReduceScatterBlock,
+  kGather,
+  kAllgather,
+  kScatter,
+  kAlltoall,
+  kReduceScatter,
+  kGatherv,
+  kAllgatherv,
+  kScatterv,
+  kAlltoallv,
+};
+
+// The arguments are the send and receive buffers, then the counts and displacements of each.
+int Collective(const Buffers<6>& buffers) {
+  const int kind = Int(frame->kind);
+  const MPI_Comm comm = comms[frame->comm];
+  MPI_Request* const request = Int(frame->mode) == kBlocking ? nullptr : NewRequest();
+#define ISSUE(Blocking, Nonblocking, ...) \
+  (request ? MPI_##Nonblocking(__VA_ARGS__, request) : MPI_##Blocking(__VA_ARGS__))
+  if (kind == kBarrier) return ISSUE(Barrier, Ibarrier, comm);
+
+  // MPICH refuses two equal addresses even when they carry nothing, and an empty array's is null.
+  static char nothing[2];
+  void* send = frame->inPlace != 0 ? MPI_IN_PLACE : buffers.at(0);
+  void* recv = buffers.at(1);
+  if (send == nullptr) send = &nothing[0];
+  if (recv == nullptr || recv == send) recv = &nothing[1];
+  const int send_count = Int(frame->sendCount), recv_count = Int(frame->recvCount), root = Int(frame->peer);
+  const MPI_Datatype send_type = datatypes[frame->sendType], recv_type = datatypes[frame->recvType];
+  const MPI_Op op = ops[frame->op];
+  const auto list = [&](size_t index) { return buffers.at<int>(index); };
+
+  switch (kind) {
+    case kBcast:
+      return ISSUE(Bcast, Ibcast, recv, recv_count, recv_type, root, comm);
+    case kReduce:
+      return ISSUE(Reduce, Ireduce, send, recv, send_count, send_type, op, root, comm);
+    case kAllreduce:
+      return ISSUE(Allreduce, Iallreduce, send, recv, send_count, send_type, op, comm);
+    case kScan:
+      return ISSUE(Scan, Iscan, send, recv, send_count, send_type, op, comm);
+    case kExscan:
+      return ISSUE(Exscan, Iexscan, send, recv, send_count, send_type, op, comm);
+    case kReduceScatterBlock:
+      return ISSUE(Reduce_scatter_block, Ireduce_scatter_block, send, recv, recv_count, send_type, op, comm);
+    case kReduceScatter:
+      return ISSUE(Reduce_scatter, Ireduce_scatter, send, recv, list(4), send_type, op, comm);
+    case kGather:
+      return ISSUE(Gather, Igather, send, send_count, send_type, recv, recv_count, recv_type, root, comm);
+    case kAllgather:
+      return ISSUE(Allgather, Iallgather, send, send_count, send_type, recv, recv_count, recv_type, comm);
+    case kScatter:
+      return ISSUE(Scatter, Iscatter, send, send_count, send_type, recv, recv_count, recv_type, root, comm);
+    case kAlltoall:
+      return ISSUE(Alltoall, Ialltoall, send, send_count, send_type, recv, recv_count, recv_type, comm);
+    case kGatherv:
+      return ISSUE(Gatherv, Igatherv, send, send_count, send_type, recv, list(4), list(5), recv_type, root,
+                   comm);
+    case kAllgatherv:
+      return ISSUE(Allgatherv, Iallgatherv, send, send_count, send_type, recv, list(4), list(5), recv_type,
+                   comm);
+    case kScatterv:
+      return ISSUE(Scatterv, Iscatterv, send, list(2), list(3), send_type, recv, recv_count, recv_type, root,
+                   comm);
+    case kAlltoallv:
+      return ISSUE(Alltoallv, Ialltoallv, send, list(2), list(3), send_type, recv, list(4), list(5),
+                   recv_type, comm);
+    default:
+      return MPI_ERR_INTERN;
+  }
+#undef ISSUE
+}
+
+const Chapter chapter{{"collective", Hot<6, Collective>}};
+
+}  // namespace
+}  // namespace mpi4node

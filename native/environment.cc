@@ -1,0 +1,65 @@
+// Starting and ending MPI, and facts about the library.
+#include "call.h"
+
+namespace mpi4node {
+namespace {
+
+Napi::Value UseFrame(Args args) {
+  frame = static_cast<Frame*>(Address(args.Env(), args[0]));
+  return {};
+}
+
+Napi::Value Init(Args) {
+  int initialized, provided;
+  MPI_Initialized(&initialized);
+  if (!initialized && !Ok(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided))) return {};
+  // The order is that of WORLD and SELF in lib/binding/constants.ts.
+  for (const MPI_Comm comm : {MPI_COMM_WORLD, MPI_COMM_SELF}) {
+    MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+    comms.Add(comm);
+  }
+  return {};
+}
+
+Napi::Value Finalize(Args) { return Done(MPI_Finalize()); }
+
+Napi::Value Abort(Args args) { return Done(MPI_Abort(MPI_COMM_WORLD, IntArg(args, 0))); }
+
+Napi::Value Wtime(Args) { return Js(MPI_Wtime()); }
+
+Napi::Value ProcessorName(Args) {
+  char name[MPI_MAX_PROCESSOR_NAME + 1] = "";
+  int length;
+  return Ok(MPI_Get_processor_name(name, &length)) ? Js<const char*>(name) : Napi::Value();
+}
+
+Napi::Value LibraryVersion(Args) {
+  char text[MPI_MAX_LIBRARY_VERSION_STRING + 1] = "";
+  int length;
+  return Ok(MPI_Get_library_version(text, &length)) ? Js<const char*>(text) : Napi::Value();
+}
+
+Napi::Value StandardVersion(Args) {
+  int major, minor;
+  if (!Ok(MPI_Get_version(&major, &minor))) return {};
+  return Js(std::to_string(major) + "." + std::to_string(minor));
+}
+
+Napi::Value MaxTag(Args) {
+  int* value;
+  int found;
+  return Ok(MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &value, &found)) ? Js(*value) : Napi::Value();
+}
+
+const Chapter chapter{{"useFrame", Cold<UseFrame>},
+                      {"init", Cold<Init>},
+                      {"finalize", Cold<Finalize>},
+                      {"abort", Cold<Abort>},
+                      {"wtime", Cold<Wtime>},
+                      {"processorName", Cold<ProcessorName>},
+                      {"libraryVersion", Cold<LibraryVersion>},
+                      {"standardVersion", Cold<StandardVersion>},
+                      {"maxTag", Cold<MaxTag>}};
+
+}  // namespace
+}  // namespace mpi4node

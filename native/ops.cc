@@ -1,0 +1,65 @@
+// Reduction operations.
+#include <cmath>
+#include <cstring>
+
+#include "call.h"
+
+namespace mpi4node {
+namespace {
+
+Napi::FunctionReference* on_user_op = nullptr;
+
+// MPI gives a callback no closure, so each reduction passes a duplicate datatype that stands for its
+// function. JavaScript gets copies: it could keep a view of MPI's memory for longer than that memory lives.
+void ApplyUserOp(void* in, void* inout, int* count, MPI_Datatype* type) {
+  if (*count == 0) return;
+  MPI_Aint lb, extent, true_lb, true_extent;
+  MPI_Type_get_extent(*type, &lb, &extent);
+  MPI_Type_get_true_extent(*type, &true_lb, &true_extent);
+  const size_t bytes = (*count - 1) * extent + true_extent;
+  const size_t room = *count * std::max(extent, true_extent);
+
+  const Napi::HandleScope scope(main_env);
+  auto left = Napi::ArrayBuffer::New(main_env, room), right = Napi::ArrayBuffer::New(main_env, room);
+  std::memcpy(left.Data(), static_cast<char*>(in) + true_lb, bytes);
+  std::memcpy(right.Data(), static_cast<char*>(inout) + true_lb, bytes);
+  on_user_op->Call({Js(datatypes.Find(*type)), left, right, Js(*count)});
+  if (right.ByteLength() >= bytes) std::memcpy(static_cast<char*>(inout) + true_lb, right.Data(), bytes);
+}
+
+// MPI's own min and max may give NaN on one rank and a number on another. These follow Math.min and Math.max.
+template <bool kMax, typename T>
+void Extreme(const T* in, T* inout, int count) {
+  for (int i = 0; i < count; i++) {
+    const T a = in[i], b = inout[i];
+    if (std::isnan(a) || (kMax ? a > b : a < b) || (a == b && std::signbit(a) != kMax)) inout[i] = a;
+  }
+}
+
+template <bool kMax>
+void ApplyExtreme(void* in, void* inout, int* count, MPI_Datatype* type) {
+  if (*type == MPI_FLOAT) return Extreme<kMax>(static_cast<float*>(in), static_cast<float*>(inout), *count);
+  Extreme<kMax>(static_cast<double*>(in), static_cast<double*>(inout), *count);
+}
+
+// The order is that of OP_IDS in lib/binding/ops.ts.
+Napi::Value AddPredefinedOps(Args args) {
+  on_user_op = Keep(args[0]);
+  for (const MPI_Op op : {MPI_SUM, MPI_PROD, MPI_MIN, MPI_MAX, MPI_LAND, MPI_LOR, MPI_LXOR, MPI_BAND, MPI_BOR,
+                          MPI_BXOR, MPI_MINLOC, MPI_MAXLOC, MPI_REPLACE, MPI_NO_OP}) {
+    ops.Add(op);
+  }
+  const std::pair<MPI_User_function*, bool> own[] = {
+      {ApplyExtreme<false>, true}, {ApplyExtreme<true>, true}, {ApplyUserOp, false}, {ApplyUserOp, true}};
+  for (const auto& [function, commutative] : own) {
+    MPI_Op op;
+    if (!Ok(MPI_Op_create(function, commutative, &op))) break;
+    ops.Add(op);
+  }
+  return {};
+}
+
+const Chapter chapter{{"addPredefinedOps", Cold<AddPredefinedOps>}};
+
+}  // namespace
+}  // namespace mpi4node

@@ -1,0 +1,198 @@
+import assert from 'node:assert/strict';
+import fc from 'fast-check';
+import { ANY_SOURCE, PROC_NULL, waitAll } from 'mpi4node';
+import { test, world } from '../harness/index.js';
+import { forAll } from '../harness/samples.js';
+
+const { rank, size, objects } = world;
+const ranks = Array.from({ length: size }, (_, i) => i);
+const last = size - 1;
+const next = (rank + 1) % size;
+const previous = (rank + last) % size;
+
+function echo(value) {
+  objects.send(value, next);
+  return objects.recv(previous);
+}
+
+const anyText = fc.oneof(
+  fc.string({ unit: 'binary' }),
+  fc.string({
+    unit: fc.constantFrom('a', 'é', '\ud800', '\udc00', '\ufeff', '\0'),
+    maxLength: 90,
+    size: 'max',
+  }),
+  fc.constantFrom('__proto__', 'constructor', 'toJSON', 'hasOwnProperty', 'length', '0', '7'),
+);
+const edges = fc.constantFrom(-0, NaN, Infinity, 2 ** 31, -(2 ** 31) - 1, 2 ** 32, 2 ** 53, 2 ** 64, 0.1);
+const plainValues = [anyText, edges, fc.double(), fc.integer(), fc.boolean(), fc.constant(null)];
+
+test('plain data arrives as structuredClone would copy it', () => {
+  const trees = fc.anything({ key: anyText, values: plainValues });
+  forAll(trees, (value) => assert.deepEqual(echo(value), structuredClone(value)), { runs: 600 });
+});
+
+test('any other value does too', () => {
+  const others = [
+    fc.bigInt(),
+    fc.constant(undefined),
+    fc.date({ noInvalidDate: true }),
+    anyText.map((text) => new RangeError(text)),
+  ];
+  const trees = fc.anything({
+    key: anyText,
+    values: [...plainValues, ...others, fc.constant(/a+/giu)],
+    withBoxedValues: true,
+    withMap: true,
+    withSet: true,
+    withNullPrototype: true,
+    withSparseArray: true,
+    withTypedArray: true,
+  });
+  forAll(trees, (value) => assert.deepEqual(echo(value), structuredClone(value)), { runs: 400 });
+});
+
+test('cycles, shared references, extra properties and error details survive', () => {
+  const shared = { n: 1 };
+  const [a, b] = echo([shared, shared]);
+  assert.equal(a, b);
+  shared.self = new Map([[shared, new Set([shared])]]);
+  const cycle = echo(shared);
+  assert.ok(cycle.self.get(cycle).has(cycle));
+  assert.equal(echo(Object.assign([1], { extra: 2 })).extra, 2);
+  const error = new TypeError('outer', { cause: new Error('inner') });
+  const copy = echo(error);
+  assert.deepEqual([copy instanceof TypeError, copy.stack, copy.cause.message], [true, error.stack, 'inner']);
+  assert.deepEqual(echo(Array(200).fill('é'.repeat(1000))), Array(200).fill('é'.repeat(1000)));
+});
+
+test('views of one buffer stay views of one buffer, small or large', () => {
+  for (const length of [64, 1 << 20]) {
+    const whole = Uint8Array.from({ length }, (_, i) => i % 251);
+    const { buffer } = whole;
+    for (const value of [
+      { whole, part: new Float32Array(buffer, 8, 4), view: new DataView(buffer, 3), buffer },
+      { buffer, whole, part: new Float32Array(buffer, 8, 4), view: new DataView(buffer, 3) },
+    ]) {
+      const copy = echo(value);
+      assert.deepEqual(copy, value);
+      assert.ok([copy.whole, copy.part, copy.view].every((view) => view.buffer === copy.buffer));
+      assert.deepEqual([copy.part.byteOffset, copy.buffer.byteLength], [8, length]);
+    }
+    const shared = new Int32Array(new SharedArrayBuffer(length)).fill(3);
+    assert.deepEqual(echo(shared), new Int32Array(length / 4).fill(3));
+  }
+});
+
+test('a value may be changed as soon as it has been sent', () => {
+  const value = { small: [1], large: new Float64Array(100_000).fill(1) };
+  objects.send(value, next);
+  value.small[0] = value.large[99_999] = 2;
+  world.barrier();
+  const { small, large } = objects.recv(previous);
+  assert.deepEqual([small[0], large[99_999]], [1, 1]);
+});
+
+test('what cannot be cloned is refused, and nothing is sent', () => {
+  for (const value of [
+    () => {},
+    { s: Symbol() },
+    new WeakMap(),
+    [new Blob([])].map(() => Promise.resolve()),
+  ]) {
+    assert.throws(() => objects.send(value, next), {
+      name: 'TypeError',
+      message: /structuredClone can copy/,
+    });
+  }
+  assert.equal(echo('next'), 'next');
+});
+
+test('a buffer message is not taken for an object', async () => {
+  const sent = [1, 100_000].map((length) => world.isend(new Float64Array(length), next));
+  assert.throws(() => objects.recv(previous), /Expected an object message/);
+  await assert.rejects(async () => objects.irecv(previous), /Expected an object message/);
+  waitAll(sent);
+});
+
+test('a 50 MB send finishes while its receiver sits in a barrier', () => {
+  const received = rank === 0 && objects.irecv(last);
+  if (rank === last) objects.send({ data: new Uint8Array(50e6).fill(7) }, 0);
+  world.barrier();
+  if (received) assert.equal(received.wait().data.at(-1), 7);
+});
+
+test('receives match in the order of their posting', async () => {
+  const message = (i) => (i % 3 ? { i } : { i, data: new Int32Array(20_000).fill(i) });
+  const posted = Array.from({ length: 60 }, (_, i) =>
+    objects.irecv(i % 2 ? ANY_SOURCE : previous, i % 4 ? {} : { tag: 3 }),
+  );
+  for (let i = 0; i <= 60; i++) objects.send(message(i), next, { tag: 3 });
+  assert.deepEqual(objects.recvWithStatus(), { value: message(60), source: previous, tag: 3 });
+  assert.deepEqual(
+    await Promise.all(posted),
+    posted.map((_, i) => message(i)),
+  );
+});
+
+test('a receive that has no message does not hold up later ones', async () => {
+  const waiting = objects.irecv(previous, { tag: 1, signal: AbortSignal.timeout(20) });
+  await objects.isend('two', next, { tag: 2 });
+  assert.equal(await objects.irecv(previous, { tag: 2 }), 'two');
+  await assert.rejects(async () => waiting, { name: 'TimeoutError' });
+  objects.send('nobody', PROC_NULL);
+  assert.equal(objects.recv(PROC_NULL), undefined);
+});
+
+test('leaving a messages loop loses nothing', async () => {
+  for (const value of [0, 1, 2]) objects.send(value, next, { tag: value });
+  for await (const delivery of objects.messages()) {
+    assert.deepEqual(delivery, { value: delivery.tag, source: previous, tag: delivery.tag });
+    if (delivery.value === 1) break;
+  }
+  assert.equal(objects.recv(), 2);
+  await assert.rejects(objects.messages({ signal: AbortSignal.timeout(5) }).next(), { name: 'TimeoutError' });
+});
+
+for (const [form, call] of Object.entries({
+  blocking: (name, ...args) => objects[name](...args),
+  nonblocking: (name, ...args) => objects[`i${name}`](...args).wait(),
+})) {
+  test(`${form} collectives carry values of every size`, () => {
+    const kinds = [undefined, 'x'.repeat(300), new Set(['y'.repeat(9000)]), new Float64Array(9000).fill(0.5)];
+    for (let round = 0; round < kinds.length; round++) {
+      const root = (last + round) % size;
+      const value = (of, to = 0) => ({ of, to, data: kinds[(of + to + round) % kinds.length] });
+      const all = ranks.map((of) => value(of));
+      assert.deepEqual(call('bcast', rank === root ? value(root) : null, { root }), value(root));
+      assert.deepEqual(call('gather', value(rank), { root }), rank === root ? all : undefined);
+      assert.deepEqual(call('allgather', value(rank)), all);
+      assert.deepEqual(call('scatter', rank === root ? all : null, { root }), value(rank));
+      assert.deepEqual(
+        call(
+          'alltoall',
+          ranks.map((to) => value(rank, to)),
+        ),
+        ranks.map((from) => value(from, rank)),
+      );
+      const concat = (a, b) => [...a, ...b];
+      assert.deepEqual(call('reduce', [value(rank)], concat, { root }), rank === root ? all : undefined);
+      assert.deepEqual(call('allreduce', [value(rank)], concat), all);
+    }
+  });
+}
+
+test("a collective's own messages match no receive of the user's", () => {
+  const wildcard = objects.irecv();
+  assert.deepEqual(objects.alltoall(ranks.map(() => rank)), ranks);
+  assert.equal(wildcard.cancel(), true);
+});
+
+test('a function that throws fails allreduce on every rank', {
+  skip: size === 1 && 'nothing to combine',
+}, () => {
+  const refuse = () => {
+    throw new RangeError('no sum');
+  };
+  assert.throws(() => objects.allreduce(rank, refuse), { name: 'RangeError', message: 'no sum' });
+});

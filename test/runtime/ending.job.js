@@ -1,0 +1,132 @@
+import assert from 'node:assert/strict';
+import { launchSource, succeeded } from '../../scripts/test/launch.js';
+import { test } from '../harness/plain.js';
+
+const job = (body, ranks = 2) =>
+  launchSource(
+    `import * as mpi from 'mpi4node'; const world = mpi.init(); const { rank } = world;\n${body}`,
+    {
+      ranks,
+      timeout: 20_000,
+    },
+  );
+
+/** Rank 1 prints and runs `fault`, while rank 0 waits for it. */
+async function fails(fault, code, ...patterns) {
+  const result = await job(`
+    world.barrier();
+    if (rank === 0) world.recv(new Int8Array(1), 1);
+    console.log('last words');
+    async function culprit() { ${fault} }
+    await culprit();`);
+  assert.equal(result.timedOut, false);
+  assert.equal(result.code, code, result.output);
+  assert.match(result.stdout, /last words/);
+  for (const pattern of [/rank 1 of 2/, ...patterns]) assert.match(result.stderr, pattern);
+  return result;
+}
+
+test('a throw ends the job', () => fails(`throw new Error('boom')`, 1, /Error: boom\s+at culprit/));
+test('a throw in a timer ends the job', () => fails(`setTimeout(() => { throw 'text' })`, 1, /text/));
+test('an unhandled rejection ends the job', () =>
+  fails(`Promise.reject(new Error('lost'))`, 1, /lost\s+at culprit/));
+test('process.exit ends the job with its code', () => fails('process.exit(3)', 3, /code 3/, /at culprit/));
+test('process.exitCode ends the job', () => fails('process.exitCode = 4', 4));
+test('an exit code of 256 is no success', () => fails('process.exit(256)', 1));
+test('abort ends the job', () => fails('mpi.abort(7)', 7, /abort\(7\)/));
+test('an await that never settles ends the job', () => fails('await new Promise(() => {})', 13, /await/));
+
+test('finalize in a finally block does not hide the error', () =>
+  fails(`try { throw new Error('inner') } finally { mpi.finalize() }`, 1, /inner/));
+
+test("an exit listener's collective does not hide the error", () =>
+  fails(`process.on('exit', () => world.barrier()); throw new Error('first')`, 1, /first/));
+
+test('all earlier output arrives', async () => {
+  const { stdout } = await fails(`for (let i = 0; i < 30000; i++) console.log('x'.repeat(99)); throw 1`, 1);
+  assert.equal(stdout.match(/x/g).length, 30000 * 99);
+});
+
+test('a buffer transferred away from a pending receive ends the job', () =>
+  fails(
+    `const room = new Int8Array(100); const request = world.irecv(room, 0);
+     globalThis.kept = structuredClone(room.buffer, { transfer: [room.buffer] }); await request`,
+    1,
+    /detached or transferred/,
+  ));
+
+for (const [what, op, pattern] of [
+  ['throws', `() => { throw new Error('bad op') }`, /bad op/],
+  ['calls MPI', '() => world.barrier()', /may not call MPI/],
+  ['returns nothing', '() => {}', /a number for the op's result/],
+]) {
+  test(`an op that ${what} ends the job`, async () => {
+    const { code, stderr } = await job(`try { world.allreduce(1, ${op}) } catch {}`);
+    assert.equal(code, 1);
+    assert.match(stderr, pattern);
+  });
+}
+
+test('a failure that nothing waited for is reported', async () => {
+  const { code, stderr } = await job(`
+    if (rank === 1) world.irecv(new Int8Array(1), 0); else world.send(new Int8Array(2), 1);
+    world.barrier();`);
+  assert.equal(code, 1);
+  assert.match(stderr, /nothing waited for\n.*MPI_ERR_TRUNCATE/);
+});
+
+test('a handled exception and exit listeners leave the job alone', async () => {
+  const result = await job(`
+    process.on('uncaughtException', () => {});
+    process.on('exit', () => console.log('sum', world.allreduce(1, 'sum')));
+    setTimeout(() => { throw new Error('handled') });`);
+  succeeded(result);
+  assert.equal(result.stdout.match(/sum 2/g).length, 2);
+});
+
+test('exit delivers sends and cancels receives', async () => {
+  const result = await job(`
+    world.irecv(new Int8Array(1), mpi.ANY_SOURCE, { tag: 9 });
+    world.objects.irecv(mpi.ANY_SOURCE, { tag: 9 });
+    world.iallgatherv(new Int8Array(rank));
+    if (rank === 0) {
+      for (let i = 0; i < 2000; i++) world.objects.send(i, 1);
+      world.objects.send(new Uint8Array(2e7).fill(1), 1);
+      world.isend(new Uint8Array(2e7).fill(2), 1);
+      process.exit(0);
+    }
+    await new Promise((resolve) => setTimeout(resolve, 400));
+    for (let i = 0; i < 2000; i++) world.objects.recv(0);
+    const room = new Uint8Array(2e7);
+    console.log(world.objects.recv(0).at(-1), world.recv(room, 0).count, room.at(-1));`);
+  succeeded(result);
+  assert.match(result.stdout, /^1 20000000 2$/m);
+});
+
+test('a send that nobody receives does not hang the exit', async () => {
+  const { timedOut } = await job(`if (rank === 0) world.objects.send(new Uint8Array(2e7), 1);`);
+  assert.equal(timedOut, false);
+});
+
+test('calls after finalize throw', async () => {
+  const result = await job(`
+    const twin = world.dup();
+    mpi.finalize(); mpi.finalize(); twin.free();
+    for (const call of [() => world.barrier(), mpi.init, mpi.wtime]) try { call() } catch (error) { console.log(error.message) }`);
+  succeeded(result);
+  assert.equal(result.stdout.match(/after finalize/g).length, 6);
+});
+
+test('an object past 2 GiB arrives, copied once', async () => {
+  const result = await job(`
+    const length = 2 ** 28 + 3;
+    if (rank === 0) world.objects.send({ data: new Float64Array(length).fill(1.5) }, 1);
+    else {
+      const { data } = world.objects.recv(0);
+      console.log(data.length === length, data[0], data.at(-1));
+    }
+    console.log('copies', Math.round(process.resourceUsage().maxRSS * 1024 / (8 * length)), 'on', rank);`);
+  succeeded(result);
+  for (const line of ['true 1.5 1.5', 'copies 2 on 0', 'copies 1 on 1'])
+    assert.ok(result.stdout.includes(line), result.stdout);
+});
