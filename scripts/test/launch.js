@@ -1,7 +1,7 @@
 // The one place that knows how to start a job under Open MPI 4 or 5, or MPICH 4 or 5.
 import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
-import { availableParallelism, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { run } from './process.js';
@@ -27,13 +27,8 @@ export function launcher(path = process.env.MPI4NODE_TEST_MPIEXEC || 'mpiexec') 
   return launchers.get(path);
 }
 
-/** The rank counts to test on. MPICH 4 never yields a core, so it gets no more ranks than there are cores. */
-export function rankCounts() {
-  if (process.env.MPI4NODE_TEST_RANKS) return process.env.MPI4NODE_TEST_RANKS.split(',').map(Number);
-  const { vendor, major } = launcher();
-  const most = vendor === 'MPICH' && major < 5 ? Math.max(2, availableParallelism()) : Infinity;
-  return [1, 2, 3, 5].filter((ranks) => ranks <= most);
-}
+/** The rank counts to test on. */
+export const rankCounts = () => (process.env.MPI4NODE_TEST_RANKS || '1,2,3,5').split(',').map(Number);
 
 /** Why `twoHosts` cannot work on this machine, or undefined if it can. */
 export function twoHostsObstacle() {
@@ -43,17 +38,16 @@ export function twoHostsObstacle() {
 
 /**
  * The command line and extra environment of a job made of `programs`, each `{ranks, command}`.
- * Ranks yield their cores when idle, unless `dedicated` binds each to a core, as measurements need.
+ * Open MPI's ranks yield their cores when idle, unless `dedicated` binds each to a core, as measurements need.
  */
 export function jobCommand(programs, { mpiexec, twoHosts = false, dedicated = false } = {}) {
   const { path, vendor } = launcher(mpiexec);
   const env = { OMPI_ALLOW_RUN_AS_ROOT: '1', OMPI_ALLOW_RUN_AS_ROOT_CONFIRM: '1' };
-  if (!dedicated) {
-    env.OMPI_MCA_mpi_yield_when_idle = '1';
+  if (!dedicated) env.OMPI_MCA_mpi_yield_when_idle = '1';
+  if (twoHosts) {
+    // Each host believes that it owns every core, so the library would not make MPICH yield.
     env.MPIR_CVAR_CH4_PROGRESS_THROTTLE = '1';
     env.MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT = '1';
-  }
-  if (twoHosts) {
     if (programs.length !== 1 || programs[0].ranks !== 4) {
       throw new RangeError('Expected one program on 4 ranks for a job on two hosts');
     }
@@ -72,6 +66,7 @@ export async function launchPrograms(programs, options = {}) {
   // Open MPI jobs that start and end together race for one session folder, unless each has its own.
   const session = mkdtempSync(join(tmpdir(), 'mpi-'));
   Object.assign(env, { OMPI_MCA_orte_tmpdir_base: session, PRTE_MCA_prte_tmpdir_base: session });
+  if (!options.twoHosts) env.OMPI_MCA_btl_tcp_if_include = '127.0.0.0/8';
   // Open MPI gives ranks a terminal, on which Node would colour its output.
   Object.assign(env, { NO_COLOR: '1', FORCE_COLOR: undefined }, options.env);
   try {

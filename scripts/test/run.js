@@ -16,7 +16,7 @@ A filter is a file, or a part of the paths to run.
   --two-hosts      4 ranks on two hosts made of network namespaces (needs root)
   --grep TEXT      only tests whose names contain TEXT
   --timeout S      seconds that a test may take unless it sets its own limit (default 60)
-  --jobs N         files to run at once (default one for every two cores)
+  --jobs N         files to run at once (default: one for every two cores; 1 on MPICH)
   --verbose        show what tests print, as they print it`;
 
 const TEST_ROOT = fileURLToPath(new URL('../../test', import.meta.url));
@@ -68,9 +68,11 @@ function configure() {
     file.endsWith('.job.js') ? [{ file }] : counts.map((ranks) => ({ file, ranks, twoHosts })),
   );
   console.log(`${vendor} ${version}, ranks: ${counts.join(', ')}${twoHosts ? ' on two hosts' : ''}`);
+  // MPICH's ranks spin while they wait, so its jobs would starve each other.
+  const defaultJobs = vendor === 'MPICH' ? 1 : Math.ceil(availableParallelism() / 2);
   return {
     runs,
-    jobs: values.jobs ? positive('jobs', values.jobs) : Math.ceil(availableParallelism() / 2),
+    jobs: values.jobs ? positive('jobs', values.jobs) : defaultJobs,
     timeout: positive('timeout', values.timeout ?? '60') * 1000,
     grep: values.grep,
     onOutput: values.verbose ? (output) => process.stdout.write(output) : undefined,
