@@ -1,0 +1,28 @@
+// A target is `{text, met(figures)}`. `figures` is a row's medians, `{ours, c, mpi4py}`, where less is better.
+
+export const PEER_NAMES = { c: 'C', mpi4py: 'mpi4py' };
+
+export const geometricMean = (values) =>
+  Math.exp(values.reduce((sum, x) => sum + Math.log(x), 0) / values.length);
+
+/** At least `factor` times the speed of `peer`. */
+export const speedOf = (peer, factor) => ({
+  text: `≥ ${factor}× ${PEER_NAMES[peer]}`,
+  met: (figures) => figures[peer] / figures.ours >= factor,
+});
+
+/** At most a quarter of the time that mpi4py adds to C. */
+export const quarterOverhead = {
+  text: "≤ ¼ of mpi4py's overhead",
+  met: ({ ours, c, mpi4py }) => ours - c <= (mpi4py - c) / 4,
+};
+
+export const below = (limit, unit) => ({ text: `< ${limit} ${unit}`, met: ({ ours }) => ours < limit });
+
+/** What every row that times one small MPI call has in common. */
+export const smallCall = {
+  unit: 'ns',
+  peers: ['c', 'mpi4py'],
+  target: quarterOverhead,
+  mean: { name: 'small calls', factor: 2.5 },
+};

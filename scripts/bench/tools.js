@@ -1,0 +1,42 @@
+// The MPI, Python, Node versions and compiler that benchmarks run on.
+import { execFileSync } from 'node:child_process';
+import { basename, dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { condaPrefix, nodeBinary } from '../setup/cache.js';
+import { execute } from '../setup/command.js';
+import { findPython } from '../test/python.js';
+
+const { env } = process;
+
+export const TIMING = fileURLToPath(new URL('timing', import.meta.url));
+
+/** The launcher to use: the one given, or conda-forge's Open MPI, installed beside its mpi4py. */
+export function findMpiexec(given = env.MPI4NODE_BENCH_MPIEXEC) {
+  return given || join(condaPrefix('openmpi5'), 'bin/mpiexec');
+}
+
+export function requirePython(mpiexec) {
+  const python = findPython(mpiexec);
+  if (python) return python;
+  throw new Error(`No Python has an mpi4py built for ${mpiexec}. Name one in MPI4NODE_TEST_PYTHON.`);
+}
+
+const findNode = (major) => env[`MPI4NODE_BENCH_NODE${major}`] || nodeBinary(major);
+
+/** `{path, label}` of each Node given, or of Node 24 and Node 20. */
+export function findNodes(given) {
+  return (given ?? [24, 20].map(findNode)).map((path) => {
+    const version = execFileSync(path, ['--version'], { encoding: 'utf8' });
+    return { path, label: `Node ${Number.parseInt(version.slice(1), 10)}` };
+  });
+}
+
+/** Compiles a C peer into `directory` with the launcher's own mpicc, and returns the program's path. */
+export function compile(source, mpiexec, directory) {
+  const mpicc = join(dirname(mpiexec), basename(mpiexec).replace(/mpiexec|mpirun/, 'mpicc'));
+  const program = join(directory, basename(dirname(source)));
+  const compiler = env.CC || 'cc'; // conda-forge's mpicc names a compiler that it does not install
+  const command = [mpicc, '-O3', '-march=native', '-I', TIMING, source, '-o', program, '-lm'];
+  execute(command, { quiet: true, env: { OMPI_CC: compiler, MPICH_CC: compiler } });
+  return program;
+}
