@@ -1,0 +1,140 @@
+import { compile } from '../../codegen/compile.js';
+import {
+  accumulatorType,
+  convertScalar,
+  type ElementType,
+  isBigInt,
+  isInteger,
+  isNumeric,
+} from '../elements.js';
+import type { AnyFunction } from '../loop/callback.js';
+import { Combiner } from '../loop/combiner.js';
+import { Evaluation, type Source } from '../loop/evaluation.js';
+import { convert } from '../loop/fragments.js';
+import type { Sink } from '../loop/kernel.js';
+import type { Team } from '../team.js';
+
+/** Combines a view's elements from left to right: first each rank's, then the ranks' totals. */
+export class Fold {
+  readonly combiner: Combiner;
+  /** Whether the totals are sums or products of integers, which must stay exact. */
+  readonly #isIntegral: boolean;
+
+  constructor({ team, length, expression: { type } }: Source, op: unknown, entry: AnyFunction) {
+    const grows = op === 'sum' || op === 'prod';
+    const widens = isNumeric(type) && (grows || typeof op !== 'string');
+    this.combiner = new Combiner(op, widens ? accumulatorType(type) : type, entry, length / team.size, type);
+    this.#isIntegral = grows && isInteger(type);
+    team.expectAlike(this.combiner.name ?? 'function');
+  }
+
+  /** The type of the totals. */
+  get type(): ElementType {
+    return this.combiner.type;
+  }
+
+  get key(): string {
+    return `${this.combiner.key} ${this.#isIntegral}`;
+  }
+
+  checkInitial(initial: unknown): unknown {
+    return initial === undefined || !isNumeric(this.type)
+      ? initial
+      : convertScalar(this.type, initial, 'initial');
+  }
+
+  /** Statements that combine `next` into `total`, and throw if the result cannot be exact. */
+  step(total: string, next: string): string {
+    const checked = this.combiner.source(total, next);
+    if (!this.#isIntegral || isBigInt(this.type)) return checked;
+    return `${checked} if (Math.abs(${total}) > ${Number.MAX_SAFE_INTEGER}) state.overflow();`;
+  }
+
+  /**
+   * The same for one rank's share, which may be out of range although no prefix of the whole is. A product
+   * is capped beyond that range, so that a zero still cancels it.
+   */
+  #partialStep(total: string, next: string): string {
+    if (!this.#isIntegral || (this.combiner.name === 'sum' && !isBigInt(this.type)))
+      return this.step(total, next);
+    const cap = isBigInt(this.type) ? `${2n ** 64n}n` : `${2 ** 53}`;
+    const capped =
+      this.combiner.name === 'prod' ? `if (${total} > ${cap} || ${total} < -${cap}) ${total} = ${cap};` : '';
+    return `${total} = ${this.combiner.expression(total, next)}; ${capped}`;
+  }
+
+  /** A sink whose `each` sees the running `total` and `isFirst`, which says that there is none yet. */
+  sink(name: string, each: Sink['each']): Sink {
+    const isNumber = isNumeric(this.type) && !isBigInt(this.type);
+    return {
+      key: `${name} ${this.key}`,
+      callback: this.combiner.callback,
+      before: `const { combine } = state; let total = ${isNumber ? '+' : ''}state.total, { isFirst } = state;`,
+      each,
+      after: 'state.total = total; state.isFirst = false;',
+    };
+  }
+
+  /** The state of such a sink, which continues from `total` unless that is undefined. */
+  state(total: unknown) {
+    return { total: total ?? 0, isFirst: total === undefined, combine: this.combiner.fn, overflow };
+  }
+
+  /** The total of this rank's elements, or undefined if it has none. */
+  localTotal(evaluation: Evaluation): unknown {
+    const state = this.state(undefined);
+    const each: Sink['each'] = ({ values: [value] }) =>
+      `if (isFirst) { total = ${value}; isFirst = false; } else { ${this.#partialStep('total', value)} }`;
+    evaluation.run(this.sink('fold', each), state);
+    return state.isFirst ? undefined : state.total;
+  }
+
+  /** Every rank's `localTotal`. Collective. */
+  gatherTotals(team: Team, mine: unknown): unknown[] {
+    if (!isNumeric(this.type) || isBigInt(this.type)) return team.comm.objects.allgather(mine);
+    const all = team.comm.allgather(Float64Array.of(mine === undefined ? 0 : 1, mine as number));
+    return Array.from({ length: team.size }, (_, rank) => (all[2 * rank] ? all[2 * rank + 1] : undefined));
+  }
+
+  /** Combines those of `values` that are defined. Local. */
+  combineAll(values: unknown[]): unknown {
+    const combineAll = compile<(values: unknown[], state: unknown, slowPath: unknown) => unknown>(
+      `combine all ${this.key}`,
+      () => `function (values, state, convert) {
+        const { combine } = state;
+        let total;
+        for (const value of values) {
+          if (total === undefined) total = value;
+          else if (value !== undefined) { ${this.#partialStep('total', 'value')} }
+        }
+        return total;
+      }`,
+    );
+    return combineAll(values, this.state(undefined), convert);
+  }
+}
+
+function overflow(): never {
+  throw new RangeError(
+    'A sum or product of integers went past 2^53, where numbers are no longer exact: use 64-bit integers',
+  );
+}
+
+export function reduce(view: Source, op: unknown, initial: unknown, entry: AnyFunction): unknown {
+  const { team } = view;
+  const { fold, first, evaluation } = team.enter('reduce', () => {
+    if (view.length === 0 && initial === undefined) {
+      throw new RangeError(
+        'Expected at least one element or an initial value for reduce but received neither',
+      );
+    }
+    const fold = new Fold(view, op, entry);
+    return { fold, first: fold.checkInitial(initial), evaluation: Evaluation.of(view).inRankOrder() };
+  });
+  evaluation.fetch();
+  const totals = fold.gatherTotals(
+    team,
+    team.attempt(() => fold.localTotal(evaluation)),
+  );
+  return team.agreeOn(() => fold.combineAll([first, ...totals]));
+}

@@ -1,0 +1,86 @@
+import { types } from '../../datatype/index.js';
+import { checkInteger, invalid, outOfRange } from '../../runtime/arguments.js';
+import { checkNumeric } from '../elements.js';
+import { Evaluation, type Source, sumOverRanks } from '../loop/evaluation.js';
+import { cast } from '../loop/expression.js';
+import type { Sink } from '../loop/kernel.js';
+import { extreme } from './extremes.js';
+
+const MAX_BINS = 2 ** 28;
+
+/** Rounding can put the computed bin one off, so the edges have the last word, as in NumPy. */
+const EVEN_BINS: Sink = {
+  key: 'even bins',
+  before: `const { counts, edges } = state, last = counts.length - 1 | 0;
+    const low = edges[0], high = edges[last + 1], scale = +state.scale;`,
+  each: ({ values: [x] }) => `if (${x} >= low && ${x} <= high) {
+      let bin = Math.min((${x} - low) * scale | 0, last);
+      if (${x} < edges[bin]) bin--;
+      else if (${x} >= edges[bin + 1] && bin < last) bin++;
+      counts[bin]++;
+    }`,
+};
+
+const GIVEN_EDGES: Sink = {
+  key: 'given edges',
+  before: 'const { counts, edges } = state, low = edges[0], high = edges[counts.length];',
+  each: ({ values: [x] }) => `if (${x} >= low && ${x} <= high) {
+      let bin = 0;
+      for (let span = counts.length; span > 1; span -= span >> 1) bin += span >> 1 & -(${x} >= edges[bin + (span >> 1)]);
+      counts[bin]++;
+    }`,
+};
+
+export function histogram(view: Source, bins: unknown, range: unknown): Float64Array {
+  const { team, length, expression } = view;
+  const isEven = !Array.isArray(bins) && !ArrayBuffer.isView(bins);
+  if (isEven && range === undefined) {
+    const bound = (side: 'min' | 'max') => Number(extreme('histogram', view, side).value);
+    range = length === 0 ? [0, 1] : [bound('min'), bound('max')];
+  }
+  let edges: Float64Array = new Float64Array(0);
+  let counts = edges;
+  const check = () => {
+    checkNumeric(expression.type, 'histogram');
+    edges = isEven ? evenEdges(bins, range) : checkEdges(bins as ArrayLike<unknown>);
+    team.expectAlike(`${edges.length} ${edges[0]} ${edges.at(-1)}`);
+    return new Evaluation(team, length, [cast(expression, types.float64)]);
+  };
+  sumOverRanks(team, 'histogram', check, (evaluation) => {
+    counts = new Float64Array(edges.length - 1);
+    const scale = counts.length / (edges[counts.length] - edges[0]);
+    evaluation.run(isEven && Number.isFinite(scale) ? EVEN_BINS : GIVEN_EDGES, { counts, edges, scale });
+    return 0;
+  });
+  return team.comm.allreduce(counts, 'sum', { out: counts });
+}
+
+function evenEdges(bins: unknown, range: unknown): Float64Array {
+  const count = checkInteger(bins, 'bins', 1, MAX_BINS);
+  if (!Array.isArray(range) || range.length !== 2 || range.some((bound) => typeof bound !== 'number')) {
+    throw invalid('range', '[low, high]', range);
+  }
+  let [low, high] = range as number[];
+  if (!(low <= high && Number.isFinite(high - low)))
+    throw outOfRange('range', 'finite bounds with low ≤ high', range);
+  if (low === high) [low, high] = [low - 0.5, high + 0.5];
+  const step = (high - low) / count;
+  const edges = new Float64Array(count + 1);
+  edges[count] = high;
+  for (let i = count - 1; i >= 0; i--) {
+    edges[i] = i * step + low;
+    if (edges[i] >= edges[i + 1])
+      throw outOfRange('bins', `few enough to have a width in [${low}, ${high}]`, count);
+  }
+  return edges;
+}
+
+function checkEdges(given: ArrayLike<unknown>): Float64Array {
+  checkInteger(given.length, 'the number of edges', 2, MAX_BINS + 1);
+  return Float64Array.from(given, (edge, i) => {
+    if (typeof edge !== 'number') throw invalid(`bins[${i}]`, 'a number', edge);
+    if (!(edge >= ((given[i - 1] as number) ?? -Infinity)))
+      throw outOfRange(`bins[${i}]`, 'edges that ascend', edge);
+    return edge;
+  });
+}

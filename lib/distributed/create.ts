@@ -1,0 +1,117 @@
+import { checkOptions, invalid } from '../runtime/arguments.js';
+import { deliver, write } from './algorithms/assign.js';
+import { checkRoot, regionOn } from './algorithms/collect.js';
+import { gatherCounts } from './algorithms/filter.js';
+import {
+  checkElementType,
+  type Elements,
+  type ElementType,
+  elementTypeOf,
+  fillWith,
+  NUMERIC_TYPES,
+  singleton,
+  toElements,
+  typeName,
+} from './elements.js';
+import type { Distribution } from './layout/distribution.js';
+import { type HaloOption, VectorLayout } from './layout/vector-layout.js';
+import { Evaluation } from './loop/evaluation.js';
+import { leaf } from './loop/expression.js';
+import { type Layout, Store } from './store.js';
+import type { Team } from './team.js';
+
+interface Options {
+  type?: unknown;
+  fill?: unknown;
+  root?: unknown;
+  distribution?: Distribution;
+  halo?: HaloOption;
+}
+
+function checkFill(type: ElementType, fill: unknown): Elements | undefined {
+  return fill === undefined ? undefined : singleton(type, fill, 'fill');
+}
+
+export function createFilled(
+  team: Team,
+  type: ElementType,
+  length: number,
+  options: Options | undefined,
+): Store {
+  const { layout, fill } = team.enter('create', () => {
+    const { fill, distribution, halo } = checkOptions(options);
+    team.expectAlike(typeName(checkElementType(type)));
+    team.expectAlike(fill === undefined ? 0 : 1);
+    return { layout: new VectorLayout(team, length, distribution, halo), fill: checkFill(type, fill) };
+  });
+  return new Store(team, type, layout).initialized((store) => {
+    if (fill) team.leave(() => fillWith(type, store.array, fill));
+  });
+}
+
+/** `array` as elements of the type that the user named, or else of its own. */
+function checkElements(
+  array: unknown,
+  givenType: unknown,
+  name: string,
+): { type: ElementType; elements: Elements } {
+  const type = givenType === undefined ? elementTypeOf(array, name) : checkElementType(givenType);
+  return { type, elements: toElements(type, array, name) };
+}
+
+export function createFromRoot(team: Team, array: unknown, options: Options | undefined): Store {
+  const { root, given, settings } = team.enter('from', () => {
+    const settings = { ...checkOptions(options) };
+    const root = checkRoot(settings.root ?? 0, team);
+    return {
+      root,
+      settings,
+      given: team.rank === root ? checkElements(array, settings.type, 'array') : undefined,
+    };
+  });
+  const header = Float64Array.of(given?.elements.length ?? 0, NUMERIC_TYPES.indexOf(given?.type as never));
+  const [length, typeIndex] = team.comm.bcast(header, { root });
+  const { type, layout } = team.enter('from', () => {
+    const type = given?.type ?? settings.type ?? NUMERIC_TYPES[typeIndex];
+    if (!type) throw invalid('type', "the record type of the root's array", undefined);
+    team.expectAlike(typeName(checkElementType(type)));
+    return {
+      type: type as ElementType,
+      layout: new VectorLayout(team, length, settings.distribution, settings.halo),
+    };
+  });
+  return new Store(team, type, layout).initialized((store) => {
+    deliver(given?.elements ?? type.array(0), regionOn(root, length, team), leaf(store));
+    team.synchronize();
+  });
+}
+
+export function createFromParts(team: Team, part: unknown, options: Options | undefined): Store {
+  const { type, elements, halo } = team.enter('fromLocal', () => {
+    const { type, halo } = checkOptions(options);
+    const given = checkElements(part, type, 'part');
+    team.expectAlike(typeName(given.type));
+    return { ...given, halo };
+  });
+  const { length, distribution } = gatherCounts(team, elements.length);
+  const layout = team.enter('fromLocal', () => new VectorLayout(team, length, distribution, halo));
+  return new Store(team, type, layout).initialized((store) => {
+    deliver(elements, store.region(), leaf(store));
+    team.synchronize();
+  });
+}
+
+/** The collective call `name`, which moves the elements of `store` into a new layout of any length. */
+export function relayout(name: string, store: Store, fillOption: unknown, checkLayout: () => Layout): void {
+  const { team, type } = store;
+  const { layout, fill } = team.enter(name, () => {
+    store.claim();
+    return { layout: checkLayout(), fill: checkFill(type, fillOption) };
+  });
+  const moved = new Store(team, type, layout).initialized((next) => {
+    if (fill) fillWith(type, next.array, fill);
+    write(new Evaluation(team, Math.min(store.length, next.length), [leaf(store)], leaf(next)));
+    team.synchronize();
+  });
+  store.replaceBy(moved);
+}

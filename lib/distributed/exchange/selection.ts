@@ -1,0 +1,147 @@
+import { compile } from '../../codegen/compile.js';
+import { type Elements, type ElementType, typeKey, wordsOf, wordsPerElement } from '../elements.js';
+import type { Combiner } from '../loop/combiner.js';
+import { convert, load, store } from '../loop/fragments.js';
+
+/** An ordered choice of an array's elements. */
+export abstract class Selection {
+  abstract readonly count: number;
+  /** The offset of the first element if all are adjacent and in order, else -1. */
+  abstract readonly adjacentAt: number;
+  protected abstract readonly kind: string;
+  protected abstract readonly table: ArrayLike<number>;
+
+  /** A loop over `table` that runs `statement` with the array's offset in `at` and the ordinal in `nth`. */
+  protected abstract loop(statement: string): string;
+
+  /** Copies the chosen elements of `array` into `packed`. */
+  gather(type: ElementType, array: Elements, packed: Elements): void {
+    const source = () => copyElement(type, 'packed', 'nth', 'array', 'at');
+    this.#compiled(`gather ${typeKey(type)}`, source)(
+      wordsOf(type, array),
+      wordsOf(type, packed),
+      this.table,
+    );
+  }
+
+  /** Copies `packed` over the chosen elements of `array`, or combines it into them, in order. */
+  scatter(type: ElementType, packed: Elements, array: Elements, combiner?: Combiner): void {
+    if (combiner) {
+      const source = () => `let value = ${load(type, 'array', 'at')};
+        const next = ${load(type, 'packed', 'nth')};
+        ${combiner.source('value', 'next')} ${store(type, 'array', 'at', 'value')}`;
+      this.#compiled(`combine ${combiner.key}`, source)(array, packed, this.table, combiner.fn, convert);
+    } else if (this.adjacentAt >= 0) {
+      wordsOf(type, array).set(wordsOf(type, packed) as never, this.adjacentAt * wordsPerElement(type));
+    } else {
+      const source = () => copyElement(type, 'array', 'at', 'packed', 'nth');
+      this.#compiled(`scatter ${typeKey(type)}`, source)(
+        wordsOf(type, array),
+        wordsOf(type, packed),
+        this.table,
+      );
+    }
+  }
+
+  #compiled(key: string, statement: () => string): (...args: unknown[]) => void {
+    return compile(
+      `${this.kind} ${key}`,
+      () => `function (array, packed, table, combine, convert) { ${this.loop(statement())} }`,
+    );
+  }
+}
+
+function copyElement(
+  type: ElementType,
+  to: string,
+  toIndex: string,
+  from: string,
+  fromIndex: string,
+): string {
+  const width = wordsPerElement(type);
+  if (width === 1) return `${to}[${toIndex}] = ${from}[${fromIndex}];`;
+  return `for (let w = 0; w < ${width}; w++) ${to}[${toIndex} * ${width} + w] = ${from}[${fromIndex} * ${width} + w];`;
+}
+
+/** Elements at arbitrary offsets, which may repeat. */
+export class Offsets extends Selection {
+  readonly count: number;
+  readonly adjacentAt = -1;
+  protected readonly kind: string;
+
+  constructor(protected readonly table: Int32Array | Uint32Array | Float64Array) {
+    super();
+    this.count = table.length;
+    this.kind = table.constructor.name;
+  }
+
+  protected loop(statement: string): string {
+    return `for (let nth = 0; nth < table.length; nth++) { const at = table[nth]; ${statement} }`;
+  }
+}
+
+/** Runs of adjacent elements. Evenly spaced runs of one length, such as a grid's column, take constant space. */
+export class Runs extends Selection {
+  count = 0;
+  protected readonly kind = 'runs';
+  /** Groups of four numbers: offset, length, repeats, stride. */
+  protected readonly table: number[] = [];
+
+  get adjacentAt(): number {
+    return this.table.length === 4 && this.table[2] === 1 ? this.table[0] : -1;
+  }
+
+  /** Appends the `length` elements from `offset` on. */
+  add(offset: number, length: number): this {
+    if (length === 0) return this;
+    this.count += length;
+    const { table } = this;
+    const last = table.length - 4;
+    if (last >= 0) {
+      const gap = offset - table[last];
+      const repeats = table[last + 2];
+      if (repeats === 1 && gap === table[last + 1]) {
+        table[last + 1] += length;
+        return this;
+      }
+      if (length === table[last + 1] && (repeats === 1 || gap === repeats * table[last + 3])) {
+        table[last + 2]++;
+        if (repeats === 1) table[last + 3] = gap;
+        return this;
+      }
+    }
+    table.push(offset, length, 1, 0);
+    return this;
+  }
+
+  protected loop(statement: string): string {
+    return `let nth = 0;
+      for (let group = 0; group < table.length; group += 4) {
+        const length = table[group + 1], stride = table[group + 3];
+        for (let left = table[group + 2], start = table[group]; left > 0; left--, start += stride) {
+          for (let at = start, end = start + length; at < end; at++, nth++) { ${statement} }
+        }
+      }`;
+  }
+}
+
+/** What is sent to, or received from, one rank. */
+export interface Transfer {
+  readonly rank: number;
+  readonly selection: Selection;
+}
+
+/** Collects runs by rank. */
+export class RunsByRank {
+  readonly #runs: Runs[] = [];
+
+  add(rank: number, offset: number, length: number): void {
+    this.#runs[rank] ??= new Runs();
+    this.#runs[rank].add(offset, length);
+  }
+
+  /** In rank order. */
+  transfers(): Transfer[] {
+    return this.#runs.flatMap((selection, rank) => (selection.count > 0 ? [{ rank, selection }] : []));
+  }
+}

@@ -1,0 +1,35 @@
+import { callSite } from '../../codegen/call-site.js';
+import { callbackKey } from '../../codegen/compile.js';
+
+// biome-ignore lint/suspicious/noExplicitAny: callbacks take elements of any type
+export type AnyFunction = (...args: any[]) => unknown;
+
+/** Below this many elements a rank, finding the call site costs more than a shared loop can. */
+const WORTH_A_CALL_SITE = 2048;
+
+/** A user's function, with the key of the loops that may be shared with it. */
+export interface Callback {
+  readonly fn: AnyFunction;
+  readonly key: string;
+}
+
+/** `entry` is the public function that received `fn`, and is still running. */
+export function callback(fn: AnyFunction, entry: AnyFunction, elementsPerRank: number): Callback {
+  if (typeof fn !== 'function') return { fn, key: '' };
+  const key = callbackKey(fn);
+  return { fn, key: elementsPerRank < WORTH_A_CALL_SITE ? key : `${key}@${callSite(entry)}` };
+}
+
+const textOf = (fn: AnyFunction) => Function.prototype.toString.call(fn);
+
+/** Roughly the bytecode that inlining `fn` takes. Unknown, so infinite, if it calls anything but `Math`. */
+export function inliningCost(fn: AnyFunction): number {
+  const text = textOf(fn);
+  const body = text.slice(text.search(/=>|\{/)).replace(/\s+|Math\.\w+\(/g, '');
+  return /[\w$\])]\(/.test(body) ? Infinity : body.length * 1.5 + 8;
+}
+
+/** Whether `fn` surely looks at no more than its first `count` arguments. */
+export function takesAtMost(fn: AnyFunction, count: number): boolean {
+  return fn.length <= count && /^\(?[\w$\s,]*\)?\s*=>/.test(textOf(fn));
+}

@@ -1,0 +1,207 @@
+import { poll } from '../../runtime/progress.js';
+import { type Elements, type ElementType, typeName } from '../elements.js';
+import { Region } from '../layout/region.js';
+import type { Team } from '../team.js';
+import { takesAtMost } from './callback.js';
+import { type Expression, type Leaf, nodesOf } from './expression.js';
+import { convert } from './fragments.js';
+import { asSmallInteger, type Kernel, Program, type Sink } from './kernel.js';
+import { Operand } from './operand.js';
+
+/** What algorithms need of a view. */
+export interface Source<E extends Expression = Expression> {
+  readonly team: Team;
+  readonly length: number;
+  readonly expression: E;
+  /** The extents, if the elements form a grid. */
+  readonly shape?: readonly number[];
+}
+
+/** A loop runs in calls this long, so that V8 optimizes it as a whole function, and early. */
+const CHUNK = 4096;
+const ELEMENTS_BETWEEN_POLLS = 1 << 16;
+/** Kernels index with 32-bit integers. */
+const MAX_OFFSET = 2 ** 30;
+
+/**
+ * One fused loop over expressions of equal length. Each rank computes the indices that it holds in `frame`.
+ * Make it while a collective call checks its arguments, `fetch` once the ranks have met, then `run`.
+ */
+export class Evaluation {
+  frame: Region;
+  readonly #nodes: Expression[];
+  readonly #leaves: Leaf[] = [];
+  readonly #regions: Region[] = [];
+  #operands: Operand[] = [];
+
+  /** The frame is `target`'s, else the first operand's. */
+  constructor(
+    readonly team: Team,
+    readonly length: number,
+    readonly roots: readonly Expression[],
+    public target?: Leaf,
+  ) {
+    this.#nodes = nodesOf(roots);
+    for (const node of this.#nodes) {
+      if (node.kind !== 'leaf') continue;
+      this.#leaves.push(node);
+      this.#regions.push(node.store.claim(node.start, length));
+    }
+    for (const root of roots) team.expectAlike(typeName(root.type));
+    this.frame = target ? target.store.claim(target.start, length) : this.#regions[0];
+  }
+
+  static of({ team, length, expression }: Source): Evaluation {
+    return new Evaluation(team, length, [expression]);
+  }
+
+  /** The operand that the frame comes from, unless there is a target. */
+  get firstLeaf(): Leaf {
+    return this.#leaves[0];
+  }
+
+  /** Changes the target, and with it the frame. */
+  into(target: Leaf): this {
+    this.target = target;
+    this.frame = target.store.region(target.start, this.length);
+    return this;
+  }
+
+  /** Changes the frame, if need be, to one in which lower ranks hold lower indices. Not with a target. */
+  inRankOrder(): this {
+    if (!this.frame.partition.isContiguous) this.frame = Region.block(this.length, this.team);
+    return this;
+  }
+
+  get callsBack(): boolean {
+    return this.#nodes.some((node) => node.kind === 'call');
+  }
+
+  /** Whether the loop only reads this rank's own memory and cannot throw, so that it may be run on trial. */
+  get isHarmless(): boolean {
+    return (
+      this.#regions.every((region) => region.isAlignedWith(this.frame)) &&
+      this.#nodes.every(
+        ({ kind, type }) =>
+          kind === 'leaf' || kind === 'scalar' || (kind === 'operation' && typeName(type) === 'float64'),
+      )
+    );
+  }
+
+  /** Realigns the operands that lie elsewhere than the frame. Collective, but no barrier. */
+  fetch(): this {
+    const { frame, target, length } = this;
+    this.#operands = this.#leaves.map(({ store, start }, i) => {
+      const region = this.#regions[i];
+      if (region.isAlignedWith(frame)) return Operand.inPlace(store.array, store.storage, region);
+      const isOverwritten = store === target?.store && Math.abs(start - target.start) < length;
+      return Operand.fetch(store, region, frame, isOverwritten);
+    });
+    return this;
+  }
+
+  /** Runs the loop over this rank's elements, in index order. Local. The sink may write to the target. */
+  run(sink: Sink, state?: unknown): void {
+    const store = this.target?.store;
+    if (!store) {
+      this.#loop(sink, state, this.#operands);
+      return;
+    }
+    const target = Operand.inPlace(store.array, store.storage, this.frame);
+    store.isBeingWritten = true;
+    try {
+      this.#loop(sink, state, [...this.#operands, target], store.type);
+    } finally {
+      store.isBeingWritten = false;
+    }
+  }
+
+  /** Like `run`, with a private array of `frame.count` elements as the target. */
+  runInto(type: ElementType, array: Elements, sink: Sink, state?: unknown): void {
+    const target = Operand.inPlace(array, this.frame.packed(), this.frame);
+    this.#loop(sink, state, [...this.#operands, target], type);
+  }
+
+  /** This rank's values of the first root, in a new array. Local. */
+  toLocalArray(): Elements {
+    const { type } = this.roots[0];
+    const array = type.array(this.frame.count);
+    this.runInto(type, array, WRITE);
+    return array;
+  }
+
+  #loop(sink: Sink, state: unknown, operands: Operand[], targetType?: ElementType): void {
+    const { frame } = this;
+    const program = new Program(this.#nodes, this.roots, targetType);
+    const followsRuns = !frame.partition.isContiguous && this.#usesIndex();
+    const arrays: unknown[] = [];
+    const offsets: number[] = [];
+    const kernels: Kernel[] = [];
+    for (let nth = 0, nextPoll = ELEMENTS_BETWEEN_POLLS; nth < frame.count; ) {
+      const index = frame.indexOf(nth);
+      let count = Math.min(CHUNK, frame.count - nth);
+      if (followsRuns) count = Math.min(count, frame.partition.runLength(frame.start + index));
+      let sameOffsets = true;
+      for (let i = 0; i < operands.length; i++) {
+        const operand = operands[i];
+        count = Math.min(count, operand.seek(nth));
+        const { array, offset } = operand;
+        arrays[i] = offset < MAX_OFFSET ? array : array.subarray(offset, offset + count);
+        offsets[i] = offset < MAX_OFFSET ? offset | 0 : 0;
+        sameOffsets &&= offsets[i] === offsets[0];
+      }
+      kernels[+sameOffsets] ??= program.kernel(sink, sameOffsets);
+      const kernel = kernels[+sameOffsets];
+      kernel(
+        arrays,
+        offsets,
+        program.values,
+        state,
+        count | 0,
+        asSmallInteger(index),
+        asSmallInteger(nth),
+        convert,
+      );
+      nth += count;
+      if (nth >= nextPoll) {
+        nextPoll = nth + ELEMENTS_BETWEEN_POLLS;
+        poll();
+      }
+    }
+  }
+
+  #usesIndex(): boolean {
+    return this.#nodes.some(
+      (node) =>
+        node.kind === 'index' || (node.kind === 'call' && !takesAtMost(node.callback.fn, node.inputs.length)),
+    );
+  }
+}
+
+/** Stores the first root in the target, whose type it has. */
+export const WRITE: Sink = { key: 'write', each: ({ values, write }) => write(values[0]) };
+
+/**
+ * Runs the collective call `name`, which only reads, and returns the sum of what `work` returns on each rank.
+ * A harmless loop does not wait for the other ranks first: it is repeated if one of them turns out to have
+ * written one-sidedly. That saves one of two meetings, so `work` must start afresh each time.
+ */
+export function sumOverRanks(
+  team: Team,
+  name: string,
+  check: () => Evaluation,
+  work: (evaluation: Evaluation) => number,
+): number {
+  const evaluation = team.prepare(name, check);
+  const pass = () => team.meet(team.attempt(() => work(evaluation)) ?? 0);
+  if (evaluation.isHarmless) {
+    team.expectAlike(1);
+    evaluation.fetch();
+    const sum = pass();
+    if (!team.sawRemoteWrites) return sum;
+  } else {
+    team.synchronize();
+    evaluation.fetch();
+  }
+  return pass();
+}

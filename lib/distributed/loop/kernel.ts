@@ -1,0 +1,160 @@
+import { compile } from '../../codegen/compile.js';
+import { type ElementType, isBigInt, isNumeric } from '../elements.js';
+import { type Callback, inliningCost } from './callback.js';
+import { type Expression, OPERATORS } from './expression.js';
+import { type convert, fit, load, store } from './fragments.js';
+
+/** One element's turn in an unrolled loop, as source. */
+export interface Turn {
+  /** The variables that hold each root expression's value. */
+  readonly values: readonly string[];
+  /** Which copy of the loop body this is, from 0 to 7. */
+  readonly lane: number;
+  /** The element's ordinal among this rank's. */
+  readonly nth: string;
+  /** A statement that stores a value in the evaluation's target. */
+  write(value: string): string;
+}
+
+/**
+ * What a loop does with each element. A loop runs in many short calls; between them its results live in an
+ * object that the source knows as `state`. The loop's own names, such as `count`, `end` and `at`, are taken.
+ */
+export interface Sink {
+  /** Differs whenever the source does, given the expressions. */
+  readonly key: string;
+  readonly before?: string;
+  each(turn: Turn): string;
+  readonly after?: string;
+  /** A user's function that `each` calls. */
+  readonly callback?: Callback;
+}
+
+/** Runs over `count` elements, which start at `offsets` in `arrays`, at the view's `index`, and are the `nth` on. */
+export type Kernel = (
+  arrays: unknown[],
+  offsets: number[],
+  values: unknown[],
+  state: unknown,
+  count: number,
+  index: number,
+  nth: number,
+  slowPath: typeof convert,
+) => void;
+
+/** The expressions of one loop, flattened. Its arrays are the leaves in order, then the target. */
+export class Program {
+  /** The run-time values that the source refers to: two slots a node. */
+  readonly values: unknown[] = [];
+  readonly #key: string;
+
+  constructor(
+    readonly nodes: readonly Expression[],
+    readonly roots: readonly Expression[],
+    private readonly targetType: ElementType | undefined,
+  ) {
+    let key = '';
+    for (const node of nodes) {
+      key += node.key;
+      for (const input of node.inputs) key += SLOT_KEYS[nodes.indexOf(input)];
+      key += ';';
+      const value = node.kind === 'scalar' ? node.value : node.kind === 'call' ? node.callback.fn : undefined;
+      this.values.push(value, asSmallInteger(node.start));
+    }
+    if (roots.length > 1) for (const root of roots) key += SLOT_KEYS[nodes.indexOf(root)];
+    this.#key = key;
+  }
+
+  /** With `sameOffsets`, the loop uses one index for all arrays, which saves a quarter of its time. */
+  kernel(sink: Sink, sameOffsets: boolean): Kernel {
+    return compile(this.#key + (sameOffsets ? '=' : '+') + sink.key, () => this.#source(sink, sameOffsets));
+  }
+
+  #source(sink: Sink, sameOffsets: boolean): string {
+    const { nodes, targetType } = this;
+    const leaves = nodes.filter((node) => node.kind === 'leaf') as Expression[];
+    const offsetIn = (array: number) => (sameOffsets || array === 0 ? 'at' : `at + shift${array} | 0`);
+    const nameOf = (node: Expression) => `v${nodes.indexOf(node)}`;
+
+    const declarations = Array.from(
+      { length: leaves.length + (targetType ? 1 : 0) },
+      (_, i) => `const array${i} = arrays[${i}], shift${i} = offsets[${i}] - begin | 0;`,
+    );
+    const statements = nodes.map((node, slot) => {
+      const name = nameOf(node);
+      const inputs = node.inputs.map(nameOf);
+      if (node.kind === 'call' || node.kind === 'index') {
+        declarations.push(`const index${slot} = index - begin + values[${2 * slot + 1}];`);
+      }
+      switch (node.kind) {
+        case 'leaf': {
+          const array = leaves.indexOf(node);
+          return `const ${name} = ${load(node.type, `array${array}`, offsetIn(array))};`;
+        }
+        case 'scalar':
+          declarations.push(`const ${name} = ${node.key === 'number' ? '+' : ''}values[${2 * slot}];`);
+          return '';
+        case 'index':
+          return `const ${name} = index${slot} + at;`;
+        case 'call':
+          declarations.push(`const callback${slot} = values[${2 * slot}];`);
+          return `let ${name} = callback${slot}(${[...inputs, `index${slot} + at`]});
+            ${node.result === 'raw' ? '' : fit(node.type, name)}`;
+        case 'cast': {
+          const rounds = isBigInt(node.inputs[0].type) && isNumeric(node.type) && node.type.kind === 'float';
+          return `let ${name} = ${rounds ? `Number(${inputs[0]})` : inputs[0]}; ${fit(node.type, name)}`;
+        }
+        default: {
+          const exact = isBigInt(node.type);
+          const [a, b] = node.inputs.map((input) =>
+            isBigInt(input.type) === exact
+              ? nameOf(input)
+              : `${exact ? 'BigInt' : 'Number'}(${nameOf(input)})`,
+          );
+          const result = OPERATORS[node.operator][exact ? 1 : 0](a, b);
+          return `let ${name} = ${result}; ${exact ? fit(node.type, name) : ''}`;
+        }
+      }
+    });
+
+    const values = this.roots.map(nameOf);
+    const write = (value: string) =>
+      store(targetType as ElementType, `array${leaves.length}`, offsetIn(leaves.length), value);
+    const turn = (lane: number) => `{
+      const at = i + ${lane} | 0;
+      ${statements.join('\n')}
+      ${sink.each({ values, lane, nth: '(nth + (at - begin))', write })}
+    }`;
+    const lanes = this.#lanes(sink);
+    const unrolled = Array.from({ length: lanes }, (_, lane) => turn(lane)).join('\n');
+    return `function (arrays, offsets, values, state, count, index, nth, convert) {
+      const begin = offsets[0] | 0, end = begin + count | 0;
+      ${declarations.join('\n')}
+      ${sink.before ?? ''}
+      let i = begin;
+      ${lanes > 1 ? `for (const lastTurn = end - ${lanes} | 0; i <= lastTurn; i += ${lanes}) { ${unrolled} }` : ''}
+      for (; i < end; i++) ${turn(0)}
+      ${sink.after ?? ''}
+    }`;
+  }
+
+  /** Unrolling halves a light loop's time, but a callback that is no longer inlined costs far more. */
+  #lanes(sink: Sink): number {
+    let cost = sink.callback ? inliningCost(sink.callback.fn) : 0;
+    for (const node of this.nodes) {
+      if (!isNumeric(node.type)) return 1;
+      cost += node.kind === 'call' ? inliningCost(node.callback.fn) : 2;
+    }
+    return [8, 4, 2].find((lanes) => (lanes + 1) * cost <= INLINING_BUDGET) ?? 1;
+  }
+}
+
+/** Somewhat under the bytes that V8 inlines into one function. */
+const INLINING_BUDGET = 750;
+
+const SLOT_KEYS = Array.from({ length: 512 }, (_, slot) => ` ${slot}`);
+
+/** The same number, in the representation that makes V8 use integer arithmetic on it. */
+export function asSmallInteger(value: number): number {
+  return (value | 0) === value ? value | 0 : value;
+}

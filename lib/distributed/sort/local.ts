@@ -1,0 +1,128 @@
+import { kernels } from '../../binding/kernels.js';
+import { compile } from '../../codegen/compile.js';
+import type { TypedArray } from '../../datatype/index.js';
+import { types } from '../../datatype/index.js';
+import { poll } from '../../runtime/progress.js';
+import { type Elements, type ElementType, typeKey } from '../elements.js';
+import { Offsets, Runs } from '../exchange/selection.js';
+import type { Callback } from '../loop/callback.js';
+import { load } from '../loop/fragments.js';
+import type { IsAfter } from './splitters.js';
+
+/** Keys, and optionally the index that each came from. */
+export interface Keyed {
+  readonly keys: Elements;
+  readonly indices?: Float64Array;
+}
+
+/** A stable order, and the sorting that one rank does in it. */
+export interface Order {
+  readonly isAfter: IsAfter;
+  readonly mayThrow: boolean;
+  /** Sorts `data`, and may overwrite `spare`, which is as long. */
+  sort(data: Keyed, spare: Keyed): void;
+  /** Merges the sorted runs of `from`, which end at `ends`, into `to`. May overwrite `from`. */
+  merge(from: Keyed, to: Keyed, ends: readonly number[]): void;
+}
+
+/** Merges runs in pairs, back and forth between `a` and `b`, and returns the one that holds the result. */
+function mergeInPairs<T>(
+  a: T,
+  b: T,
+  ends: readonly number[],
+  merge: (from: T, to: T, start: number, middle: number, end: number) => void,
+): T {
+  if (ends.length <= 1) return a;
+  const merged: number[] = [];
+  for (let i = 0; i < ends.length; i += 2) {
+    merged.push(ends[i + 1] ?? ends[i]);
+    merge(a, b, ends[i - 1] ?? 0, ends[i], ends[i + 1] ?? ends[i]);
+  }
+  return mergeInPairs(b, a, merged, merge);
+}
+
+/** Ascending, with NaN last. */
+export const NUMERIC: Order = {
+  isAfter: (a, b) => (a as number) > (b as number) || (Number.isNaN(a) && !Number.isNaN(b)),
+  mayThrow: false,
+  sort: (data, spare) =>
+    kernels.sortKeys(data.keys as TypedArray, spare.keys as TypedArray, data.indices, spare.indices),
+  merge(from, to, ends) {
+    const result = mergeInPairs(from, to, ends, (a, b, start, middle, end) =>
+      kernels.mergeKeys(a.keys as TypedArray, b.keys as TypedArray, a.indices, b.indices, start, middle, end),
+    );
+    if (result === to) return;
+    (to.keys as Float64Array).set(from.keys as Float64Array);
+    to.indices?.set(from.indices as Float64Array);
+  },
+};
+
+type Merge = (
+  keys: Elements,
+  compare: unknown,
+  from: Uint32Array,
+  to: Uint32Array,
+  ...bounds: number[]
+) => void;
+
+/** The order of a user's `compare`. It sorts positions rather than keys, which may be large records. */
+export function comparedBy({ fn: compare, key }: Callback, type: ElementType): Order {
+  const merge = compile<Merge>(
+    `merge ${key} ${typeKey(type)}`,
+    () => `function (keys, compare, from, to, start, middle, end) {
+      let left = start, right = middle, next = start;
+      if (left < middle && right < end) {
+        let a = ${load(type, 'keys', 'from[left]')}, b = ${load(type, 'keys', 'from[right]')};
+        for (;;) {
+          if (compare(a, b) > 0) {
+            to[next++] = from[right++];
+            if (right === end) break;
+            b = ${load(type, 'keys', 'from[right]')};
+          } else {
+            to[next++] = from[left++];
+            if (left === middle) break;
+            a = ${load(type, 'keys', 'from[left]')};
+          }
+        }
+      }
+      while (left < middle) to[next++] = from[left++];
+      while (right < end) to[next++] = from[right++];
+    }`,
+  );
+  const positions = (length: number) => new Uint32Array(length).map((_, i) => i);
+  const permute = (order: Uint32Array, from: Keyed, to: Keyed) => {
+    new Offsets(order).gather(type, from.keys, to.keys);
+    if (from.indices) new Offsets(order).gather(types.float64, from.indices, to.indices as Float64Array);
+  };
+  return {
+    isAfter: (a, b) => (compare(a, b) as number) > 0,
+    mayThrow: true,
+    sort(data, spare) {
+      const { keys } = data;
+      // Both arrays hold the same positions on entry; depth first, the keys being merged stay in the cache.
+      const sortInto = (to: Uint32Array, from: Uint32Array, start: number, end: number) => {
+        if (end - start < 2) return;
+        const middle = start + ((end - start) >>> 1);
+        sortInto(from, to, start, middle);
+        sortInto(from, to, middle, end);
+        merge(keys, compare, from, to, start, middle, end);
+        if (end - start > 1 << 14) poll();
+      };
+      const order = positions(keys.length);
+      sortInto(order, order.slice(), 0, keys.length);
+      permute(order, data, spare);
+      new Runs().add(0, keys.length).scatter(type, spare.keys, keys);
+      data.indices?.set(spare.indices as Float64Array);
+    },
+    merge(from, to, ends) {
+      const { keys } = from;
+      const order = mergeInPairs(
+        positions(keys.length),
+        new Uint32Array(keys.length),
+        ends,
+        (a, b, ...bounds) => merge(keys, compare, a, b, ...bounds),
+      );
+      permute(order, from, to);
+    },
+  };
+}

@@ -1,0 +1,130 @@
+import { compile } from '../../codegen/compile.js';
+import { types } from '../../datatype/index.js';
+import { checkFunction } from '../../runtime/arguments.js';
+import { deliver, storeLike } from '../algorithms/assign.js';
+import { balanced } from '../algorithms/filter.js';
+import { checkNumeric, type Elements, type ElementType, isNumeric, typeKey } from '../elements.js';
+import { runsOf } from '../exchange/indexed.js';
+import { ExchangePlan } from '../exchange/plan.js';
+import type { Region } from '../layout/region.js';
+import { type AnyFunction, callback } from '../loop/callback.js';
+import { Evaluation, type Source } from '../loop/evaluation.js';
+import { type Leaf, leaf } from '../loop/expression.js';
+import type { Store } from '../store.js';
+import type { Team } from '../team.js';
+import { comparedBy, type Keyed, NUMERIC, type Order } from './local.js';
+import { findCuts } from './splitters.js';
+
+/** Starts the collective call `name`, which sorts the elements of `view`. */
+function enterSort(name: string, view: Source, compareOption: () => unknown, entry: AnyFunction) {
+  const { team, length } = view;
+  const { type } = view.expression;
+  return team.enter(name, () => {
+    const compare = compareOption() as AnyFunction | undefined;
+    team.expectAlike(compare ? 1 : 0);
+    const evaluation = Evaluation.of(view).inRankOrder();
+    if (compare !== undefined) {
+      checkFunction(compare, 'compare');
+      return { evaluation, order: comparedBy(callback(compare, entry, length / team.size), type) };
+    }
+    if (!isNumeric(type))
+      throw new TypeError(`Expected a function for compare, which ${name} needs for records`);
+    return { evaluation, order: NUMERIC };
+  });
+}
+
+/**
+ * Sorts the ranks' `data`, the elements of `frame`, in place: each rank sorts its own, sends every other its
+ * exact share, and merges what it gets. A step of a collective call.
+ */
+function sortAcrossRanks(team: Team, type: ElementType, data: Keyed, frame: Region, order: Order): void {
+  const { count, length } = frame;
+  const spare = team.agreeOn(() => {
+    const spare = { keys: type.array(count), indices: data.indices && new Float64Array(count) };
+    order.sort(data, spare);
+    return spare;
+  });
+  if (team.size === 1) return;
+
+  const targets = runningTotals(frame.counts(team.size));
+  const cuts = findCuts(team, type, data.keys, targets, length, order.isAfter, order.mayThrow);
+  const sendCounts = Float64Array.from(cuts, (cut, rank) => cut - (cuts[rank - 1] ?? 0));
+  if (order.mayThrow && team.meet(sendCounts.some((sent) => sent < 0) ? 1 : 0) > 0) {
+    throw new RangeError('Expected a consistent order from compare, but it contradicted itself');
+  }
+  const receiveCounts = team.comm.alltoall(sendCounts);
+  const plan = new ExchangePlan(team, runsOf(sendCounts), runsOf(receiveCounts));
+  plan.run(type, data.keys, spare.keys);
+  if (data.indices) plan.run(types.float64, data.indices, spare.indices as Float64Array);
+  const merge = () => order.merge(spare, data, runningTotals([...receiveCounts].filter(Boolean)));
+  if (order.mayThrow) team.agreeOn(merge);
+  else merge();
+}
+
+function runningTotals(counts: number[]): number[] {
+  let total = 0;
+  return counts.map((count) => (total += count));
+}
+
+export function sort(view: Source<Leaf>, compareOption: () => unknown, entry: AnyFunction): void {
+  const { team, expression } = view;
+  const { store, type } = expression;
+  const { evaluation, order } = enterSort('sort', view, compareOption, entry);
+  const { frame } = evaluation;
+  // A compare that may throw works on a copy, so that no element is lost.
+  if (order === NUMERIC && store.layout.partition.isContiguous && store.layout.distribution) {
+    const offset = store.storage.offsetOf(team.rank, frame.first);
+    sortAcrossRanks(team, type, { keys: store.array.subarray(offset, offset + frame.count) }, frame, order);
+  } else {
+    deliver(sortedCopy(evaluation, order), frame, expression);
+  }
+  team.synchronize();
+}
+
+function sortedCopy(evaluation: Evaluation, order: Order, indices?: Float64Array): Elements {
+  const { team, roots, frame } = evaluation.fetch();
+  const keys = team.agreeOn(() => evaluation.toLocalArray());
+  sortAcrossRanks(team, roots[0].type, { keys, indices }, frame, order);
+  return keys;
+}
+
+export function argsort(view: Source, compareOption: () => unknown, entry: AnyFunction): Store {
+  const { evaluation, order } = enterSort('argsort', view, compareOption, entry);
+  const { frame } = evaluation;
+  const indices = new Float64Array(frame.count);
+  for (let nth = 0, first = frame.indexOf(0); nth < indices.length; nth++) indices[nth] = first + nth;
+  sortedCopy(evaluation, order, indices);
+  return storeLike(evaluation, types.float64).initialized((result) => {
+    deliver(indices, frame, leaf(result));
+    view.team.synchronize();
+  });
+}
+
+export function unique(view: Source): Store {
+  const { team } = view;
+  const { type } = view.expression;
+  const evaluation = team.enter('unique', () => {
+    checkNumeric(type, 'unique');
+    return Evaluation.of(view).inRankOrder();
+  });
+  const keys = sortedCopy(evaluation, NUMERIC) as Float64Array;
+  const dropRepeats = compile<(keys: Elements) => number>(
+    `drop repeats ${typeKey(type)}`,
+    () => `function (keys) {
+      let size = Math.min(1, keys.length);
+      for (let i = 1; i < keys.length; i++) {
+        const key = keys[i], previous = keys[size - 1];
+        if (key !== previous && previous === previous) keys[size++] = key;
+      }
+      return size;
+    }`,
+  );
+  const size = dropRepeats(keys);
+  const lasts = team.comm.allgather(size > 0 ? keys.slice(size - 1, size) : type.array(1));
+  const previous = evaluation.frame
+    .counts(team.size)
+    .findLastIndex((count, rank) => rank < team.rank && count > 0);
+  const repeatsPrevious =
+    size > 0 && previous >= 0 && !NUMERIC.isAfter(keys[0], (lasts as Float64Array)[previous]);
+  return balanced(team, type, keys.subarray(repeatsPrevious ? 1 : 0, size));
+}

@@ -1,0 +1,131 @@
+import { Handle } from '../runtime/handle.js';
+import { Phase, state } from '../runtime/state.js';
+import type { Elements, ElementType } from './elements.js';
+import type { ExchangePlan } from './exchange/plan.js';
+import type { Distribution } from './layout/distribution.js';
+import type { Partition } from './layout/partition.js';
+import { Region, type Storage } from './layout/region.js';
+import { allocateMemory, type Memory } from './memory.js';
+import type { Team } from './team.js';
+
+/** Where a distributed object's elements lie: on which rank, and where in that rank's array. */
+export interface Layout {
+  readonly partition: Partition;
+  readonly storage: Storage;
+  /** The length of this rank's array, halos included. */
+  readonly arrayLength: number;
+  /** A vector's distribution. */
+  readonly distribution?: Distribution;
+  /** A grid's extents. Indices are flat, in C order. */
+  readonly shape?: readonly number[];
+  /** The plan that fills halos from their owners, if there are halos. Local. */
+  haloPlan(team: Team): ExchangePlan | undefined;
+  /** Presents the store of a materialized view, which would otherwise become a vector. */
+  wrap?(store: Store): unknown;
+}
+
+/** The memory of one distributed object. Views refer to it, so it keeps its identity when it is laid out anew. */
+export class Store extends Handle {
+  /** Set while a loop writes to this store. */
+  isBeingWritten = false;
+  readonly #id: number;
+  #layout: Layout;
+  #memory: Memory;
+  #whole: Region;
+
+  /** Collective. The elements are zero on return, and the ranks have met. */
+  constructor(
+    readonly team: Team,
+    readonly type: ElementType,
+    layout: Layout,
+  ) {
+    super();
+    this.#id = team.nextSerial();
+    this.#layout = layout;
+    this.#memory = allocateMemory(team, type, layout.arrayLength);
+    this.#whole = new Region(layout.partition, team.rank);
+  }
+
+  get layout(): Layout {
+    return this.#layout;
+  }
+
+  get storage(): Storage {
+    return this.#layout.storage;
+  }
+
+  get length(): number {
+    return this.#whole.length;
+  }
+
+  get memory(): Memory {
+    this.assertLive();
+    return this.#memory;
+  }
+
+  /** This rank's array, halos included. */
+  get array(): Elements {
+    return this.memory.local;
+  }
+
+  /** Whether the memory is still there. */
+  get isUsable(): boolean {
+    return !this.isFreed && state.phase !== Phase.finalized;
+  }
+
+  /** Throws if a view's range no longer exists. */
+  checkRange(start: number, length: number): void {
+    this.assertLive();
+    if (start + length <= this.length) return;
+    throw new RangeError(
+      `This view reaches index ${start + length - 1} of a vector that has been resized to ${this.length} elements`,
+    );
+  }
+
+  region(start = 0, length = this.length): Region {
+    this.checkRange(start, length);
+    return length === this.length
+      ? this.#whole
+      : new Region(this.#layout.partition, this.team.rank, start, length);
+  }
+
+  /** Like `region`, and makes it an operand of the collective call that is being checked. */
+  claim(start = 0, length = this.length): Region {
+    const region = this.region(start, length);
+    this.team.expectAlike(this.#id);
+    this.team.expectAlike(start);
+    this.team.expectAlike(length);
+    this.team.touch(this.#memory);
+    return region;
+  }
+
+  /** Returns `this` after `initialize`, and frees it if that throws. */
+  initialized(initialize: (store: this) => void): this {
+    try {
+      this.team.touch(this.#memory);
+      initialize(this);
+      return this;
+    } catch (error) {
+      this.free();
+      throw error;
+    }
+  }
+
+  /** Takes over the layout and memory of `other`, and frees its own. */
+  replaceBy(other: Store): void {
+    [this.#layout, other.#layout] = [other.#layout, this.#layout];
+    [this.#memory, other.#memory] = [other.#memory, this.#memory];
+    [this.#whole, other.#whole] = [other.#whole, this.#whole];
+    other.free();
+  }
+
+  protected override freedError(): Error {
+    return new TypeError(
+      `This ${this.#layout.shape ? 'DistributedGrid' : 'DistributedVector'} has been freed`,
+    );
+  }
+
+  protected release(): void {
+    this.#memory.free();
+  }
+}

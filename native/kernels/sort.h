@@ -1,0 +1,197 @@
+// A stable sort and merge of numbers: ascending, NaN last, -0 equal to 0. An index may travel with each key.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace mpi4node {
+
+// An unsigned integer that orders as the number does.
+template <typename T>
+inline auto Rank(T value) {
+  using Bits = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
+  constexpr Bits kSign = Bits{1} << (8 * sizeof(Bits) - 1);
+  if constexpr (std::is_floating_point_v<T>) {
+    Bits bits;
+    std::memcpy(&bits, &value, sizeof bits);
+    const Bits magnitude = bits & ~kSign, negative = Bits{0} - (bits >> (8 * sizeof(Bits) - 1));
+    const Bits rank = kSign + ((magnitude ^ negative) - negative);
+    return value != value ? ~Bits{0} : rank;
+  } else {
+    return static_cast<Bits>(static_cast<Bits>(value) ^ (std::is_signed_v<T> ? kSign : 0));
+  }
+}
+
+// Rank(a) > Rank(b), in fewer steps.
+template <typename T>
+inline bool IsAfter(T a, T b) {
+  return !(a <= b) & (b == b);
+}
+
+template <typename T, bool kIndexed>
+struct Items {
+  T* keys;
+  double* indices;
+
+  Items operator+(size_t by) const { return {keys + by, kIndexed ? indices + by : nullptr}; }
+
+  void Set(size_t at, Items from, size_t from_at) const {
+    keys[at] = from.keys[from_at];
+    if constexpr (kIndexed) indices[at] = from.indices[from_at];
+  }
+
+  void Copy(Items from, size_t count) const {
+    std::copy_n(from.keys, count, keys);
+    if constexpr (kIndexed) std::copy_n(from.indices, count, indices);
+  }
+};
+
+// Deals the keys into buckets over the range that they really span, and again within each large bucket.
+// Every level takes several bits off that range, so no input is slow.
+template <typename T, bool kIndexed>
+class BucketSort {
+  using Span = Items<T, kIndexed>;
+  using Bits = decltype(Rank(T{}));
+
+  static constexpr size_t kFewKeys = 32;
+  // Up to this many keys, a level stays in the cache and can give each key a bucket.
+  static constexpr size_t kCachedKeys = 1 << 16;
+  // Dealing into more buckets than this outside the cache thrashes it.
+  static constexpr size_t kFarBuckets = 512;
+  static constexpr int kMaxDigitBits = 16;
+
+  struct Digit {
+    Bits low;
+    int shift;
+    size_t values;
+    size_t operator()(T key) const { return (Rank(key) - low) >> shift; }
+  };
+
+ public:
+  // Sorts `data`, and leaves the result there or, if `into_spare`, in `spare`.
+  static void Sort(Span data, Span spare, size_t count, bool into_spare) {
+    if (count <= kFewKeys) return Insert(data, into_spare ? spare : data, count);
+    Bits low = ~Bits{0}, high = 0;
+    for (size_t i = 0; i < count; i++) {
+      low = std::min(low, Rank(data.keys[i]));
+      high = std::max(high, Rank(data.keys[i]));
+    }
+    if (low == high) return into_spare ? spare.Copy(data, count) : void();
+    const Digit digit = DigitFor(low, high, count);
+    if (count <= kCachedKeys) return SortCached(data, spare, count, digit, into_spare);
+    SortFar(data, spare, count, digit, into_spare);
+  }
+
+ private:
+  static int Width(uint64_t value) { return 64 - __builtin_clzll(value); }
+
+  static Digit DigitFor(Bits low, Bits high, size_t count) {
+    const int shift =
+        std::max(0, Width((high - low) | 1) - std::min(kMaxDigitBits, Width(count + count / 2)));
+    return {low, shift, static_cast<size_t>((high - low) >> shift) + 1};
+  }
+
+  // Insertion sort, which is quick when every key is already near its place. `from` may be `to`.
+  static void Insert(Span from, Span to, size_t count) {
+    Bits greatest = 0;
+    for (size_t i = 0; i < count; i++) {
+      const T key = from.keys[i];
+      const double index = kIndexed ? from.indices[i] : 0;
+      const Bits rank = Rank(key);
+      size_t at = i;
+      if (rank < greatest) {
+        do to.Set(at, to, at - 1);
+        while (--at > 0 && rank < Rank(to.keys[at - 1]));
+      }
+      greatest = std::max(greatest, rank);
+      to.keys[at] = key;
+      if constexpr (kIndexed) to.indices[at] = index;
+    }
+  }
+
+  static void SortCached(Span data, Span spare, size_t count, Digit digit, bool into_spare) {
+    std::vector<uint32_t> next(digit.values);
+    for (size_t i = 0; i < count; i++) next[digit(data.keys[i])]++;
+    uint32_t total = 0, largest = 0;
+    for (uint32_t& slot : next) {
+      largest = std::max(largest, slot);
+      total += std::exchange(slot, total);
+    }
+    for (size_t i = 0; i < count; i++) spare.Set(next[digit(data.keys[i])]++, data, i);
+    if (largest > kFewKeys && digit.shift > 0) {
+      uint32_t start = 0;
+      for (const uint32_t end : next) {
+        if (end - start > kFewKeys) Sort(spare + start, data + start, end - start, false);
+        start = end;
+      }
+    }
+    Insert(spare, into_spare ? spare : data, count);
+  }
+
+  // Neighbouring digits share a bucket until it is full, which keeps the buckets even on skewed keys.
+  static void SortFar(Span data, Span spare, size_t count, Digit digit, bool into_spare) {
+    std::vector<size_t> sizes(digit.values);
+    for (size_t i = 0; i < count; i++) sizes[digit(data.keys[i])]++;
+    const size_t full = std::max(count / kFarBuckets, kCachedKeys / 32);
+    std::vector<uint16_t> bucket_of(digit.values);
+    std::vector<size_t> next, first_digits, last_digits;
+    for (size_t value = 0, total = 0; value < digit.values; total += sizes[value++]) {
+      if (sizes[value] == 0) continue;
+      if (next.empty() || total + sizes[value] - next.back() > full) {
+        next.push_back(total);
+        first_digits.push_back(value);
+        last_digits.push_back(value);
+      }
+      last_digits.back() = value;
+      bucket_of[value] = static_cast<uint16_t>(next.size() - 1);
+    }
+    for (size_t i = 0; i < count; i++) {
+      const size_t at = next[bucket_of[digit(data.keys[i])]]++;
+      __builtin_prefetch(spare.keys + at + 64 / sizeof(T), 1);
+      spare.Set(at, data, i);
+    }
+    for (size_t bucket = 0, start = 0; bucket < next.size(); start = next[bucket++]) {
+      const size_t size = next[bucket] - start;
+      if (size <= kFewKeys || size > kCachedKeys) {
+        Sort(spare + start, data + start, size, !into_spare);
+        continue;
+      }
+      // The digits bound the bucket's range well enough to save a pass.
+      const Bits low = digit.low + (static_cast<Bits>(first_digits[bucket]) << digit.shift);
+      const Bits span =
+          (static_cast<Bits>(last_digits[bucket] - first_digits[bucket] + 1) << digit.shift) - 1;
+      SortCached(spare + start, data + start, size, DigitFor(low, low + span, size), !into_spare);
+    }
+  }
+};
+
+// Merges the sorted runs [0, middle) and [middle, end) of `from` into `to`, with no branch on the keys.
+template <typename T, bool kIndexed>
+void Merge(Items<T, kIndexed> from, Items<T, kIndexed> to, size_t middle, size_t end) {
+  size_t left = 0, left_end = middle, right = middle, right_end = end, front = 0, back = end;
+  // Working from both ends at once hides the latency of each step.
+  while (const size_t steps = std::min(left_end - left, right_end - right) / 2) {
+    for (size_t i = 0; i < steps; i++) {
+      const size_t right_first = IsAfter(from.keys[left], from.keys[right]);
+      to.Set(front++, from, left + ((right - left) & -right_first));
+      right += right_first;
+      left += 1 - right_first;
+      const size_t left_last = IsAfter(from.keys[left_end - 1], from.keys[right_end - 1]);
+      to.Set(--back, from, right_end - 1 - ((right_end - left_end) & -left_last));
+      left_end -= left_last;
+      right_end -= 1 - left_last;
+    }
+  }
+  while (left < left_end && right < right_end) {
+    to.Set(front++, from, IsAfter(from.keys[left], from.keys[right]) ? right++ : left++);
+  }
+  (to + front).Copy(from + left, left_end - left);
+  (to + front).Copy(from + right, right_end - right);
+}
+
+}  // namespace mpi4node
