@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <napi.h>
 #include <sched.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -57,6 +58,13 @@ void SetEnv(const Napi::CallbackInfo& info) {
   setenv(name.c_str(), value.c_str(), 1);
 }
 
+// isSocket(fd). Deno's fs.fstat knows only the descriptors that Deno opened.
+Napi::Value IsSocket(const Napi::CallbackInfo& info) {
+  struct stat status;
+  bool open = fstat(info[0].ToNumber().Int32Value(), &status) == 0;
+  return Napi::Boolean::New(info.Env(), open && S_ISSOCK(status.st_mode));
+}
+
 // cores(pid) -> how many cores that process may run on.
 Napi::Value Cores(const Napi::CallbackInfo& info) {
 #ifdef __linux__
@@ -79,6 +87,7 @@ void YieldInUcx(const Napi::CallbackInfo&) {
 Napi::Object Register(Napi::Env env, Napi::Object exports) {
   exports["open"] = Napi::Function::New<Open>(env);
   exports["setenv"] = Napi::Function::New<SetEnv>(env);
+  exports["isSocket"] = Napi::Function::New<IsSocket>(env);
   exports["cores"] = Napi::Function::New<Cores>(env);
   exports["yieldInUcx"] = Napi::Function::New<YieldInUcx>(env);
   return exports;

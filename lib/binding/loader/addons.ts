@@ -21,6 +21,7 @@ export interface OpenLibrary {
 export interface Probe {
   open(path: string): OpenLibrary;
   setenv(name: string, value: string): void;
+  isSocket(descriptor: number): boolean;
   cores(pid: number): number;
   yieldInUcx(): void;
 }

@@ -1,10 +1,9 @@
 // Situations in which MPI_Init would hang, crash, or quietly start a job of one rank.
-import { fstatSync } from 'node:fs';
-import type { OpenLibrary } from './addons.js';
+import type { OpenLibrary, Probe } from './addons.js';
 import { describeLauncher, familyOf, isLauncher, type Launcher } from './launcher.js';
 import { describeLibrary } from './library.js';
 import { loadError } from './load-error.js';
-import { ancestors, attempt } from './system.js';
+import { ancestors } from './system.js';
 
 /** Holds "<pid> <seat>" of the rank whose environment this is. */
 const RANK_MARK = 'MPI4NODE_RANK_PROCESS';
@@ -52,10 +51,10 @@ export function refuseChildOfRank(): void {
   );
 }
 
-export function refuseLostPmiSocket(launcher: Launcher | undefined): void {
+export function refuseLostPmiSocket(probe: Probe, launcher: Launcher | undefined): void {
   const descriptor = process.env.PMI_FD;
   if (!descriptor || launcher?.family === 'openmpi') return;
-  if (attempt(() => fstatSync(Number(descriptor)).isSocket())) return;
+  if (probe.isSocket(Number(descriptor))) return;
   throw loadError(
     'ERR_MPI_LOST_PMI_FD',
     'The connection to the launcher is lost: a wrapper such as npx, npm or tsx started this process and closed PMI_FD.',

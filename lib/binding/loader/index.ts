@@ -27,8 +27,8 @@ export function loadAddon(): { addon: unknown; path: string; abi: Abi } {
     refuseChildOfRank();
     launcher = detectLauncher();
     refuseClearedEnvironment(launcher);
-    refuseLostPmiSocket(launcher);
     const probe = loadProbe();
+    refuseLostPmiSocket(probe, launcher);
     configureBeforeOpen(probe, launcher);
     library = openLibrary(probe, launcher);
     configureBeforeInit(probe, library);
