@@ -1,4 +1,5 @@
 export { ANY_SOURCE, ANY_TAG, PROC_NULL } from '../binding/constants.js';
+export { type Attributes, Keyval, type KeyvalOptions } from './attributes.js';
 export { MpiError } from './errors.js';
 export { type LibraryInfo, library, processorName, wtime } from './library.js';
 export { abort, finalize } from './lifecycle.js';
