@@ -58,7 +58,9 @@ function readPart({ path, size }, start, end, consume) {
     for (let from = cutAfter(descriptor, size, start); from < Math.min(end, size); ) {
       const to = cutAfter(descriptor, size, Math.min(from + PIECE_BYTES, end));
       const piece = read(descriptor, from, to);
-      if (!isUtf8(piece) || piece.includes(0)) throw new Error('it is not UTF-8 text; save it as UTF-8');
+      if (!isUtf8(piece)) throw new Error('it is not UTF-8 text; save it as UTF-8');
+      if (piece.includes(0))
+        throw new Error('it is not UTF-8 text: it has NUL bytes, as binary and UTF-16 do');
       consume(piece);
       from = to;
     }

@@ -61,6 +61,16 @@ test('an error while loading fails the run', withFault('load', 1, /loading the f
 
 test('an error in a hook fails the run', withFault('hook', 1, /broken hook/, / 1 failed\n$/));
 
+test('a failure that leaves ranks inside a collective names the test and the ranks', async () => {
+  const { code, stdout } = await run([...runner, path('fixtures/collective.test.js'), '--ranks', '3']);
+  assert.equal(code, 1, stdout);
+  assert.match(
+    stdout,
+    /FAIL the last rank never joins\n +\[rank 0, 1\] stuck.*\n +\[rank 2\] AssertionError/,
+  );
+  assert.match(stdout, /\n1 passed, 1 failed\n$/);
+});
+
 test('a filter that matches nothing is an error', async () => {
   const { code, stderr } = await run([...runner, 'no-such-test']);
   assert.equal(code, 2);

@@ -9,7 +9,9 @@ const python = findPython();
 const skip = !python && `no Python has an mpi4py built for ${launcher().vendor} ${launcher().version}`;
 const commands = {
   node: [nodePath(), fixture('rank.js')],
-  python: [python, '-m', 'mpi4py', fixture('rank.py')], // -m mpi4py ends the job on an exception
+  // `-m mpi4py` ends the job on an exception. MPICH hangs in Comm_split when only some ranks, in any
+  // language, have asked for MPI_THREAD_MULTIPLE, which is mpi4py's default.
+  python: [python, '-m', 'mpi4py', '-rc', 'thread_level=funneled', fixture('rank.py')],
 };
 
 for (const languages of [
