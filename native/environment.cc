@@ -18,6 +18,7 @@ Napi::Value Init(Args) {
     MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
     comms.Add(comm);
   }
+  infos.Add(MPI_INFO_NULL);
   return {};
 }
 

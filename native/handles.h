@@ -54,6 +54,8 @@ inline Table<MPI_Comm> comms;
 inline Table<MPI_Datatype> datatypes;
 inline Table<MPI_Op> ops;
 inline Table<MPI_Message> messages;
+inline Table<MPI_Group> groups;
+inline Table<MPI_Info> infos;
 
 // JavaScript chooses request ids and keeps them low, so that one MPI call polls the whole array.
 inline std::vector<MPI_Request> requests;

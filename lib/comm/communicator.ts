@@ -3,6 +3,7 @@ import { INT_MAX, SELF, WORLD } from '../binding/constants.js';
 import { checkInteger, checkOptions, invalid } from '../runtime/arguments.js';
 import { Collectives } from './collectives/collectives.js';
 import { Context } from './context.js';
+import { Group } from './group.js';
 import { Objects } from './objects/objects.js';
 
 /** The order of the ranks in a new communicator. */
@@ -20,6 +21,14 @@ function checkKey(options: KeyOption | undefined): number {
 export class Communicator extends Collectives {
   #objects: Objects | undefined;
   #internal: Communicator | undefined;
+  #group: Group | undefined;
+
+  /** The processes of this communicator, in rank order. */
+  get group(): Group {
+    const { context } = this;
+    if (this.#group === undefined || this.#group.freed) this.#group = Group.of(context);
+    return this.#group;
+  }
 
   /** The same calls for any value that `structuredClone` can copy. */
   get objects(): Objects {

@@ -2,12 +2,13 @@ import { communicators, startDuplicate } from '../binding/communicators.js';
 import { ANY_SOURCE, ANY_TAG, PROC_NULL } from '../binding/constants.js';
 import { badNumber, checkInteger } from '../runtime/arguments.js';
 import { releaseContextId, reserveContextId } from '../runtime/context-ids.js';
+import { ErrorScope } from '../runtime/error-scope.js';
 import { Role, startOperation } from '../runtime/native-request.js';
 import { state } from '../runtime/state.js';
 import { StepQueue, type Steps, step } from '../runtime/steps.js';
 
 /** One MPI communicator. It outlives the user's handle for as long as work on it is under way. */
-export class Context {
+export class Context extends ErrorScope {
   readonly id: number;
   readonly rank: number;
   readonly size: number;
@@ -20,6 +21,7 @@ export class Context {
 
   /** Takes over the communicator `id`. */
   constructor(id: number, peers?: number) {
+    super();
     this.id = id;
     this.rank = communicators.commRank(id);
     this.size = communicators.commSize(id);

@@ -2,6 +2,7 @@ export { blockRange, type IndexRange } from './block-range.js';
 export type { AlltoallvOptions, BlockOptions, OutOption, RootOption } from './collectives/options.js';
 export type { Gathered } from './collectives/varying.js';
 export { Communicator, type KeyOption } from './communicator.js';
+export { Group } from './group.js';
 export type { Delivery } from './objects/mailbox.js';
 export type { MessagesOptions, Objects } from './objects/objects.js';
 export type { SendrecvOptions, TagOption } from './point-to-point.js';

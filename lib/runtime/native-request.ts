@@ -1,6 +1,7 @@
 import { Mode } from '../binding/constants.js';
 import { statusBytes } from '../binding/frame.js';
 import * as native from '../binding/requests.js';
+import { type ErrorScope, handled } from './error-scope.js';
 import { errorForCode } from './errors.js';
 import { failJob } from './failure.js';
 import { enroll, load, type NativeOperation, poll, withdraw } from './progress.js';
@@ -19,6 +20,8 @@ export enum Role {
 /** One MPI call with checked arguments, which it holds. Written once, it runs in any form. */
 export interface Operation<T> {
   readonly role: Role;
+  /** The communicator, window or file whose error handler hears of a failure. */
+  readonly context?: ErrorScope;
   /** Makes the call. A blocking one ignores `request`. */
   issue(mode: Mode, request: number): void;
   /** The result, once MPI has completed the call. A receive finds its status in the frame. */
@@ -75,6 +78,7 @@ export class NativeRequest<T> extends MpiRequest<T> implements NativeOperation {
         result = failure;
       }
     }
+    if (outcome === Outcome.failed) result = handled(operation.context, result);
     this.cancelReason = undefined;
     this.afterCompletion(error !== 0);
     this.settle(outcome, result);
@@ -110,7 +114,7 @@ export class NativeRequest<T> extends MpiRequest<T> implements NativeOperation {
     } catch (error) {
       withdraw(id);
       this.operation.release?.();
-      throw error;
+      throw handled(this.operation.context, error);
     }
     this.id = id;
   }

@@ -11,7 +11,7 @@ export const state = { phase: Phase.notStarted, rank: 0, size: 0, maxTag: 0 };
 
 const REFUSALS = {
   [Phase.notStarted]: 'MPI has not been started: call init() first',
-  [Phase.insideOp]: 'A reduction op may not call MPI',
+  [Phase.insideOp]: 'An error handler or a reduction op may not call MPI',
   [Phase.finalized]: 'MPI cannot be used after finalize()',
 };
 

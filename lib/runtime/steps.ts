@@ -1,5 +1,6 @@
 // Calls of several steps, written once as generators and run blocking or nonblocking.
 import { Mode } from '../binding/constants.js';
+import { handled } from './error-scope.js';
 import { assertIntact, type Operation, startOperation } from './native-request.js';
 import { addDriver, type Driver, poll, removeDriver } from './progress.js';
 import { MpiRequest, Outcome } from './request.js';
@@ -28,6 +29,8 @@ export function runOperation<T>(operation: Operation<T>): T {
   try {
     operation.issue(Mode.blocking, 0);
     return operation.result();
+  } catch (error) {
+    throw handled(operation.context, error);
   } finally {
     operation.release?.();
   }
