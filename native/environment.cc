@@ -52,7 +52,21 @@ Napi::Value MaxTag(Args) {
   return Ok(MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &value, &found)) ? Js(*value) : Napi::Value();
 }
 
-const Chapter chapter{{"useFrame", Cold<UseFrame>},
+// A name service is optional, so these two report failure as false.
+Napi::Value PublishName(Args args) {
+  const std::string name = args[0].As<Napi::String>();
+  return Js(MPI_Publish_name(name.c_str(), MPI_INFO_NULL, "yes") == MPI_SUCCESS);
+}
+
+Napi::Value LookupName(Args args) {
+  const std::string name = args[0].As<Napi::String>();
+  char value[MPI_MAX_PORT_NAME + 1];
+  return Js(MPI_Lookup_name(name.c_str(), MPI_INFO_NULL, value) == MPI_SUCCESS);
+}
+
+const Chapter chapter{{"publishName", Cold<PublishName>},
+                      {"lookupName", Cold<LookupName>},
+                      {"useFrame", Cold<UseFrame>},
                       {"init", Cold<Init>},
                       {"finalize", Cold<Finalize>},
                       {"abort", Cold<Abort>},

@@ -79,7 +79,7 @@ inline int Rank(double slot) {
 
 inline int Tag(double slot) { return slot >= 0 ? Int(slot) : MPI_ANY_TAG; }
 
-// Copies a status to the frame. A cancelled receive has -1 bytes.
+// Copies a status to the frame.
 void WriteStatus(const MPI_Status& status);
 
 }  // namespace mpi4node

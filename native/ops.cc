@@ -27,9 +27,12 @@ void ApplyUserOp(void* in, void* inout, int* count, MPI_Datatype* type) {
   if (right.ByteLength() >= bytes) std::memcpy(static_cast<char*>(inout) + true_lb, right.Data(), bytes);
 }
 
-// MPI's own min and max may give NaN on one rank and a number on another. These follow Math.min and Math.max.
+// MPI's own min and max may give NaN on one rank and a number on another, or read unsigned as signed. These
+// follow Math.min and Math.max.
 template <bool kMax, typename T>
-void Extreme(const T* in, T* inout, int count) {
+void Extreme(const void* left, void* right, int count) {
+  const T* in = static_cast<const T*>(left);
+  T* inout = static_cast<T*>(right);
   for (int i = 0; i < count; i++) {
     const T a = in[i], b = inout[i];
     if (std::isnan(a) || (kMax ? a > b : a < b) || (a == b && std::signbit(a) != kMax)) inout[i] = a;
@@ -38,8 +41,17 @@ void Extreme(const T* in, T* inout, int count) {
 
 template <bool kMax>
 void ApplyExtreme(void* in, void* inout, int* count, MPI_Datatype* type) {
-  if (*type == MPI_FLOAT) return Extreme<kMax>(static_cast<float*>(in), static_cast<float*>(inout), *count);
-  Extreme<kMax>(static_cast<double*>(in), static_cast<double*>(inout), *count);
+  if (*type == MPI_FLOAT) return Extreme<kMax, float>(in, inout, *count);
+  if (*type == MPI_DOUBLE) return Extreme<kMax, double>(in, inout, *count);
+  if (*type == MPI_UINT64_T) return Extreme<kMax, uint64_t>(in, inout, *count);
+  if (*type == MPI_UINT32_T) return Extreme<kMax, uint32_t>(in, inout, *count);
+  if (*type == MPI_UINT16_T) return Extreme<kMax, uint16_t>(in, inout, *count);
+  Extreme<kMax, uint8_t>(in, inout, *count);
+}
+
+Napi::Value ReduceLocal(Args args) {
+  return Done(MPI_Reduce_local(Address(args.Env(), args[0]), Address(args.Env(), args[1]), IntArg(args, 2),
+                               datatypes[Number(args, 3)], ops[Number(args, 4)]));
 }
 
 // The order is that of OP_IDS in lib/binding/ops.ts.
@@ -59,7 +71,7 @@ Napi::Value AddPredefinedOps(Args args) {
   return {};
 }
 
-const Chapter chapter{{"addPredefinedOps", Cold<AddPredefinedOps>}};
+const Chapter chapter{{"addPredefinedOps", Cold<AddPredefinedOps>}, {"reduceLocal", Cold<ReduceLocal>}};
 
 }  // namespace
 }  // namespace mpi4node

@@ -82,11 +82,9 @@ const Chapter chapter{{"send", Hot<1, Send>}, {"recv", Hot<1, Recv>},  {"sendrec
 void WriteStatus(const MPI_Status& status) {
   MPI_Count bytes = 0;
   MPI_Get_elements_x(&status, MPI_BYTE, &bytes);
-  int cancelled = 0;
-  if (bytes == 0) MPI_Test_cancelled(&status, &cancelled);
   frame->statusSource = status.MPI_SOURCE;
   frame->statusTag = status.MPI_TAG;
-  frame->statusBytes = cancelled ? -1 : static_cast<double>(bytes);
+  frame->statusBytes = static_cast<double>(bytes);
 }
 
 }  // namespace mpi4node

@@ -11,7 +11,11 @@ std::vector<MPI_Status> completed_statuses;
 // Only a receive has a status worth the calls that read it; the kind slot says whether this is one.
 void WriteOutcome(const MPI_Status& status, int code, bool is_receive) {
   frame->statusError = code;
-  if (is_receive && code == MPI_SUCCESS) WriteStatus(status);
+  if (!is_receive || code != MPI_SUCCESS) return;
+  WriteStatus(status);
+  int cancelled = 0;
+  MPI_Test_cancelled(&status, &cancelled);
+  if (cancelled) frame->statusBytes = -1;
 }
 
 int Wait() {

@@ -10,6 +10,8 @@ export const environment = addon as {
   libraryVersion(): string;
   standardVersion(): string;
   maxTag(): number;
+  publishName(name: string): boolean;
+  lookupName(name: string): boolean;
   errorClass(code: number): string;
   errorString(code: number): string;
   /** Sets the function that throws for each failed call. */

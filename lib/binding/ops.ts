@@ -26,4 +26,7 @@ export const OP_IDS = {
 export type UserOpCallback = (type: number, left: ArrayBuffer, right: ArrayBuffer, count: number) => void;
 
 /** Reduction operations. */
-export const ops = addon as { addPredefinedOps(onUserOp: UserOpCallback): void };
+export const ops = addon as {
+  addPredefinedOps(onUserOp: UserOpCallback): void;
+  reduceLocal(left: ArrayBufferView, right: ArrayBufferView, count: number, type: number, op: number): void;
+};

@@ -1,7 +1,7 @@
-import { OP_IDS } from '../binding/ops.js';
+import { OP_IDS, ops } from '../binding/ops.js';
 import { checkBoolean, checkFunction, checkOptions, invalid, outOfRange } from '../runtime/arguments.js';
 import { Handle } from '../runtime/handle.js';
-import { BasicType } from './basic.js';
+import { BasicType, basicTypes } from './basic.js';
 import type { Datatype } from './datatype.js';
 
 /** MPI's own reductions. */
@@ -81,10 +81,27 @@ export function builtInReducer(op: unknown, type: Datatype, alternatives = 'a fu
   return entry.reducer;
 }
 
+let unsignedAsSigned: boolean | undefined;
+
+/** Whether `op` is a min or max that this MPI gets wrong: MPICH 4.0 compares unsigned elements as signed. */
+export function misordersUnsigned(op: Reducer, type: Datatype): boolean {
+  if ((op.id !== OP_IDS.min && op.id !== OP_IDS.max) || (type as BasicType).kind !== 'uint') return false;
+  if (unsignedAsSigned === undefined) {
+    const larger = Uint8Array.of(1);
+    ops.reduceLocal(Uint8Array.of(200), larger, 1, basicTypes.uint8.id, OP_IDS.max);
+    unsignedAsSigned = larger[0] !== 200;
+  }
+  return unsignedAsSigned;
+}
+
 /** Checks any op for a buffer of `type`. */
 export function reducerFor(op: unknown, type: Datatype): Reducer {
   if (typeof op === 'function') return reducer(OP_IDS.user, undefined, op as Combiner<unknown>);
-  if (!(op instanceof Op)) return builtInReducer(op, type);
+  if (!(op instanceof Op)) {
+    const builtIn = builtInReducer(op, type);
+    if (!misordersUnsigned(builtIn, type)) return builtIn;
+    return op === 'min' ? MIN_WITH_NAN : MAX_WITH_NAN;
+  }
   op.assertLive();
   return reducer(op.commutative ? OP_IDS.commutativeUser : OP_IDS.user, undefined, op.fn);
 }

@@ -6,6 +6,7 @@ import { confirmLaunch } from '../binding/loader/index.js';
 import { checkInteger } from './arguments.js';
 import { errorForCode } from './errors.js';
 import { currentStack, describeError, endJob, failJob, makeOutputBlocking } from './failure.js';
+import { drainSends } from './farewell.js';
 import { cancelReceives, finishPending } from './progress.js';
 import { takeUnseenFailures } from './request.js';
 import { assertRunning, Phase, state } from './state.js';
@@ -78,6 +79,7 @@ function end(code: number): void {
   if (failures.length > 0) {
     endJob(1, 'had a request fail that nothing waited for', failures.map(describeError).join('\n'));
   }
+  drainSends();
   for (const close of closers.reverse()) close();
   state.phase = Phase.finalized;
   environment.finalize();

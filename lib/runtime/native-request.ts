@@ -35,9 +35,6 @@ export interface Operation<T> {
 /** Polls that MPI gets to confirm a cancellation, which needs no other rank. */
 const CANCEL_POLLS = 100;
 
-/** Sends that were left to `MPI_Finalize`, whose buffers must outlive it. */
-const leftToFinalize: unknown[] = [];
-
 /** Throws if a buffer was detached after its check. */
 export function assertIntact(operation: Operation<unknown>): void {
   if (!operation.intact()) throw new TypeError('Expected a usable buffer but it has been detached');
@@ -95,15 +92,15 @@ export class NativeRequest<T> extends MpiRequest<T> implements NativeOperation {
     if (this.active) this.withdraw(finalizedReason());
   }
 
-  finishAtExit(): void {
-    if (this.active && this.operation.role === Role.send) {
-      // Waiting would hang if the receiver has finished; MPI_Finalize delivers it if it has not.
-      leftToFinalize.push(this);
-      native.free(this.id);
-      this.active = false;
-      load.active--;
-    }
-    while (this.active) poll();
+  finishUnlessSend(): void {
+    while (this.active && this.operation.role !== Role.send) poll();
+  }
+
+  disown(): void {
+    if (!this.active) return;
+    native.free(this.id);
+    this.active = false;
+    load.active--;
   }
 
   /** Hands the operation to MPI. */

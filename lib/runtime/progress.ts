@@ -7,8 +7,10 @@ export interface NativeOperation {
   complete(): void;
   /** Gives up a receive that has no message yet. */
   abandon(): void;
-  /** Brings the operation to an end at exit. */
-  finishAtExit(): void;
+  /** Blocks until the operation has ended, unless it is a send. */
+  finishUnlessSend(): void;
+  /** Stops tracking the operation. MPI still finishes it. */
+  disown(): void;
   /** Ends the job if the operation's memory was taken away. */
   checkMemory(): void;
 }
@@ -96,11 +98,16 @@ export function cancelReceives(): void {
   forEachOperation((operation) => operation.abandon());
 }
 
-/** Leaves nothing under way, for a clean exit. */
+/** At exit, leaves nothing under way but sends. */
 export function finishPending(): void {
   // A message that has arrived may still fail its receive, and that must be reported.
   poll();
   cancelReceives();
   while (load.drivers > 0) poll();
-  forEachOperation((operation) => operation.finishAtExit());
+  forEachOperation((operation) => operation.finishUnlessSend());
+}
+
+/** Leaves the remaining requests to `MPI_Finalize`. They keep their ids, and with that their buffers. */
+export function leaveSendsToFinalize(): void {
+  forEachOperation((operation) => operation.disown());
 }

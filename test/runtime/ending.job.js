@@ -104,8 +104,9 @@ test('exit delivers sends and cancels receives', async () => {
 });
 
 test('a send that nobody receives does not hang the exit', async () => {
-  const { timedOut } = await job(`if (rank === 0) world.objects.send(new Uint8Array(2e7), 1);`);
+  const { timedOut, code, stderr } = await job(`if (rank === 0) world.objects.send(new Uint8Array(2e7), 1);`);
   assert.equal(timedOut, false);
+  if (code !== 0) assert.match(stderr, /rank 0 of 2 sent messages that no rank received/);
 });
 
 test('calls after finalize throw', async () => {

@@ -33,9 +33,21 @@ export function configureBeforeOpen(probe: Probe, launcher: Launcher | undefined
 /** Settings that `MPI_Init` reads. */
 export function configureBeforeInit(probe: Probe, library: OpenLibrary): void {
   const openMpiMajor = Number(/^Open MPI v(\d+)/.exec(library.version)?.[1]);
+  if (!openMpiMajor) return;
   // Without a device, Open MPI 4's rdma component crashes in 64-bit compare-and-swap and fails across hosts.
   // Open MPI 5 needs that component, and its ucx one prints an error for every window.
-  if (openMpiMajor && !hasRdmaDevice()) {
-    setDefault(probe, 'OMPI_MCA_osc', openMpiMajor < 5 ? '^ucx,rdma' : '^ucx');
-  }
+  if (!hasRdmaDevice()) setDefault(probe, 'OMPI_MCA_osc', openMpiMajor < 5 ? '^ucx,rdma' : '^ucx');
+  // The AVX ops saturate sums of 8 and 16 bits in most of an array, and wrap them in the rest.
+  setDefault(probe, 'OMPI_MCA_op', '^avx');
+  keepReceivesInBounds(probe, openMpiMajor);
+}
+
+/** Open MPI's single-copy transfers write the whole of a message that is too long, past the receive buffer. */
+function keepReceivesInBounds(probe: Probe, openMpiMajor: number): void {
+  setDefault(probe, 'OMPI_MCA_btl_self_flags', 'send,inplace');
+  if (openMpiMajor >= 5) setDefault(probe, 'OMPI_MCA_smsc', '^cma,xpmem,knem');
+  // Ranks crash when they differ in the other two, and the job's other programs would not have them.
+  if (Number(process.env.OMPI_NUM_APP_CTX) > 1) return;
+  if (openMpiMajor < 5) setDefault(probe, 'OMPI_MCA_btl_vader_single_copy_mechanism', 'none');
+  setDefault(probe, 'OMPI_MCA_btl_tcp_flags', 'send,inplace,need-ack,need-csum,hetero-rdma');
 }

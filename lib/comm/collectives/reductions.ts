@@ -64,7 +64,10 @@ export function reduction(
     return new Plan<unknown>(context, kind, input, NO_REGION, root, nothing).reducing(reducer);
   }
   const finish = kind === Collective.exscan && context.rank === 0 ? bufferIdentity : received;
-  return new Plan(context, kind, input, outputOf(input, out, input.count), root, finish).reducing(reducer);
+  const output = outputOf(input, out, input.count);
+  // MPICH 4.0 crashes when it reduces in place to a root other than 0.
+  const operand = output === input && root !== 0 ? input.clone() : input;
+  return new Plan(context, kind, operand, output, root, finish).reducing(reducer);
 }
 
 function balancedCounts(length: number, ranks: number): number[] {
