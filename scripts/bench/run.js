@@ -4,15 +4,16 @@
 //   peers   those of 'c' and 'mpi4py' that have the row
 //   target  from targets.js
 //   mean    {name, factor}: rows of all suites with this name must be `factor` times mpi4py, by geometric mean
-//   once    measured in the first round only
+//   once    sampled only once
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
-import { launcher, launchPrograms, succeeded } from '../test/launch.js';
+import { launcher } from '../test/launch.js';
+import { startContender } from './contender.js';
 import { meanLines, suiteTable } from './report.js';
-import { compile, findMpiexec, findNodes, requirePython, TIMING } from './tools.js';
+import { compile, findMpiexec, findNodes, requirePython } from './tools.js';
 
 const USAGE = `Usage: node scripts/bench/run.js [FILTER...] [OPTION...]
 Times mpi4node, C and mpi4py in turn on 2 ranks. A filter is a part of "suite/row".
@@ -27,13 +28,7 @@ Times mpi4node, C and mpi4py in turn on 2 ranks. A filter is a part of "suite/ro
 Missing tools are installed in MPI4NODE_CACHE (default ~/.cache/mpi4node).`;
 
 const SUITES = fileURLToPath(new URL('suites', import.meta.url));
-const PEER_ENV = {
-  PYTHONPATH: TIMING,
-  OMP_NUM_THREADS: '1',
-  OPENBLAS_NUM_THREADS: '1',
-  OPENBLAS_CORETYPE: undefined,
-  OPENBLAS_L2_SIZE: undefined,
-};
+const SAMPLES_PER_ROUND = 7;
 
 async function loadRows() {
   const load = async (suite) => {
@@ -62,27 +57,39 @@ function contenders(suite, rows, { mpiexec, nodes, scratch }) {
   return [...nodes.map(({ path }, key) => ({ key, rows, command: [path, file('ours.js')] })), ...peers];
 }
 
-async function runSuite(suite, rows, settings) {
-  const { mpiexec, nodes, rounds, seconds } = settings;
-  const programs = contenders(suite, rows, settings);
-  const samples = new Map(rows.map((row) => [row, {}]));
-  for (let round = 0; round < rounds; round++) {
-    // In turn, and in a changing order, because the machine's own speed drifts.
-    for (const { key, ...program } of round % 2 === 0 ? programs : programs.toReversed()) {
-      const due = program.rows.filter(({ once }) => round === 0 || !once);
-      if (due.length === 0) continue;
-      const command = [...program.command, String(seconds), ...due.map(({ name }) => name)];
-      const options = { mpiexec, dedicated: true, env: PEER_ENV, timeout: 600_000 };
-      const { stdout } = succeeded(await launchPrograms([{ ranks: 2, command }], options));
-      const values = new Map(stdout.split('\n').map((line) => line.split(' ')));
-      for (const row of due) {
-        const value = Number(values.get(row.name));
-        if (!Number.isFinite(value)) throw new Error(`${command.join(' ')} gave no value for ${row.name}`);
-        samples.get(row)[key] = [...(samples.get(row)[key] ?? []), value];
-      }
+/** Starts every program afresh, and adds the median of its samples of each row to `medians`. */
+async function runRound(rows, programs, medians, settings) {
+  const running = [];
+  for (const program of programs) {
+    const names = program.rows.filter((row) => rows.includes(row)).map(({ name }) => name);
+    if (names.length > 0)
+      running.push({ ...program, ...(await startContender(program.command, names, settings)) });
+  }
+  for (const row of rows) {
+    const rivals = running
+      .filter((rival) => rival.rows.includes(row))
+      .map((rival) => ({ ...rival, values: [] }));
+    for (const { advance } of rivals) await advance();
+    for (let i = 0; i < (row.once ? 1 : SAMPLES_PER_ROUND); i++) {
+      for (const { sample, values } of rivals) values.push(await sample());
+    }
+    for (const { advance, key, values } of rivals) {
+      await advance();
+      medians.get(row)[key] = [...(medians.get(row)[key] ?? []), median(values)];
     }
   }
-  return [...samples].map(([row, own]) => ({
+  await Promise.all(running.map(({ end }) => end()));
+}
+
+async function runSuite(suite, rows, settings) {
+  const { nodes, rounds } = settings;
+  const programs = contenders(suite, rows, settings);
+  const medians = new Map(rows.map((row) => [row, {}]));
+  for (let round = 0; round < rounds; round++) {
+    const due = rows.filter(({ once }) => round === 0 || !once);
+    await runRound(due, round % 2 === 0 ? programs : programs.toReversed(), medians, settings);
+  }
+  return [...medians].map(([row, own]) => ({
     row,
     rounds: own[0].map((ours, i) => ({ ours, c: own.c?.[i], mpi4py: own.mpi4py?.[i] })),
     nodes: nodes.map((_, key) => median(own[key])),
@@ -120,7 +127,7 @@ async function main() {
   const labels = nodes.map(({ label }) => label);
   const scratch = mkdtempSync(join(tmpdir(), 'mpi4node-bench-'));
   process.on('exit', () => rmSync(scratch, { recursive: true }));
-  const settings = { mpiexec, nodes, rounds, scratch, seconds: values.quick ? 0.1 : 0.2 };
+  const settings = { mpiexec, nodes, rounds, scratch, seconds: values.quick ? 0.01 : 0.02 };
 
   const { vendor, version } = launcher(mpiexec);
   console.log(`${vendor} ${version}, 2 ranks, ${availableParallelism()} cores of ${cpus()[0].model}`);

@@ -9,7 +9,7 @@ const python = findPython();
 const skip = !python && `no Python has an mpi4py built for ${launcher().vendor} ${launcher().version}`;
 const commands = {
   node: [nodePath(), fixture('rank.js')],
-  // `-m mpi4py` ends the job on an exception. MPICH hangs in Comm_split when only some ranks, in any
+  // `-m mpi4py` ends the job on an exception. MPICH 5's collectives hang when only some ranks, in any
   // language, have asked for MPI_THREAD_MULTIPLE, which is mpi4py's default.
   python: [python, '-m', 'mpi4py', '-rc', 'thread_level=funneled', fixture('rank.py')],
 };

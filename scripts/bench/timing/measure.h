@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SAMPLES = 7 };
+enum { WARM_UP_SAMPLES = 3 };
 
 typedef struct {
   const char* name;
@@ -26,22 +26,26 @@ static double time_batch(const Row* row, long count) {
   return elapsed;
 }
 
-static int ascending(const void* a, const void* b) {
-  double x = *(const double*)a, y = *(const double*)b;
-  return (x > y) - (x < y);
-}
-
-static double nanoseconds(const Row* row, double seconds) {
+static long batch_size(const Row* row, double seconds) {
   long count = 1;
-  for (double spent = 0; spent < seconds / 3;) {
+  for (double spent = 0; spent < seconds * WARM_UP_SAMPLES;) {
     double elapsed = time_batch(row, count);
     spent += elapsed;
-    if (elapsed < seconds / SAMPLES / 2) count *= 2;
+    if (elapsed < seconds / 2) count *= 2;
   }
-  double samples[SAMPLES];
-  for (int i = 0; i < SAMPLES; i++) samples[i] = time_batch(row, count);
-  qsort(samples, SAMPLES, sizeof(double), ascending);
-  return samples[SAMPLES / 2] * 1e9 / ((double)count * row->operations);
+  return count;
+}
+
+static bool next_turn(FILE* turns, double value) {
+  MPI_Barrier(MPI_COMM_WORLD);
+  if (rank == 0) printf("value %f\n", value);
+  fflush(stdout);
+  return fgetc(turns) == 's';
+}
+
+static void fail(const char* subject, const char* problem) {
+  fprintf(stderr, "%s %s\n", subject, problem);
+  MPI_Abort(MPI_COMM_WORLD, 1);
 }
 
 // The whole of main(). `rows` ends with a row that has no name.
@@ -49,17 +53,22 @@ static int measure(int argc, char** argv, const Row* rows) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &size);
-  for (int i = 2; i < argc; i++) {
-    for (const Row* row = rows; row->name; row++) {
-      if (strcmp(row->name, argv[i]) != 0) continue;
-      row->set_up();
-      double value = nanoseconds(row, atof(argv[1]));
-      if (!row->check()) {
-        fprintf(stderr, "%s gave a wrong result\n", row->name);
-        MPI_Abort(MPI_COMM_WORLD, 1);
-      }
-      if (rank == 0) printf("%s %f\n", row->name, value);
+  char path[4096];
+  snprintf(path, sizeof path, "%s/%d", argv[1], rank);
+  FILE* turns = fopen(path, "r");
+  if (!turns) fail(path, "cannot be opened");
+  for (int i = 3; i < argc; i++) {
+    const Row* row = rows;
+    while (row->name && strcmp(row->name, argv[i]) != 0) row++;
+    if (!row->name) fail(argv[i], "is not a row of the C peer");
+    next_turn(turns, 0);
+    row->set_up();
+    long count = batch_size(row, atof(argv[2]));
+    for (double value = 0; next_turn(turns, value);) {
+      value = time_batch(row, count) * 1e9 / ((double)count * row->operations);
     }
+    if (!row->check()) fail(row->name, "gave a wrong result");
   }
+  next_turn(turns, 0);
   return MPI_Finalize();
 }

@@ -1,10 +1,23 @@
 // Times rows in mpi4node. measure.py and measure.h do the same for the peers.
-// A program's arguments are the seconds to spend on a row, then the rows. It prints `row value` lines.
+// A program's arguments are a folder with a pipe for each rank, the seconds that a sample takes, and the rows.
+import { openSync, readSync } from 'node:fs';
 import { init } from 'mpi4node';
 
-const SAMPLES = 7;
+const WARM_UP_SAMPLES = 3;
 
 export const world = init();
+
+const [folder, seconds, ...names] = process.argv.slice(2);
+const pipe = openSync(`${folder}/${world.rank}`);
+
+/** Hands `value` to the runner and sleeps until the next turn. Returns whether that turn is for a sample. */
+function nextTurn(value = 0) {
+  world.barrier();
+  if (world.rank === 0) console.log(`value ${value}`);
+  const letter = Buffer.alloc(1);
+  readSync(pipe, letter);
+  return letter.toString() === 's';
+}
 
 /** Seconds that the slowest rank takes for `run(count)`. */
 async function time(run, count) {
@@ -14,17 +27,15 @@ async function time(run, count) {
   return world.allreduce((performance.now() - started) / 1000, 'max');
 }
 
-async function nanoseconds({ run, operations = 1 }, seconds) {
-  // Finding the batch size is also the warm-up.
+/** Warms a row up while finding its batch size. Returns a function that takes a sample, in ns. */
+async function sampler({ run, operations = 1 }) {
   let count = 1;
-  for (let spent = 0; spent < seconds / 3; ) {
+  for (let spent = 0; spent < seconds * WARM_UP_SAMPLES; ) {
     const elapsed = await time(run, count);
     spent += elapsed;
-    if (elapsed < seconds / SAMPLES / 2) count *= 2;
+    if (elapsed < seconds / 2) count *= 2;
   }
-  const samples = new Float64Array(SAMPLES);
-  for (let i = 0; i < SAMPLES; i++) samples[i] = await time(run, count);
-  return (samples.sort()[SAMPLES >> 1] * 1e9) / (count * operations);
+  return async () => ((await time(run, count)) * 1e9) / (count * operations);
 }
 
 /**
@@ -33,12 +44,13 @@ async function nanoseconds({ run, operations = 1 }, seconds) {
  * operations. A row that is not a time returns `{value()}` in place of `run`. Any of these may be async.
  */
 export async function measure(rows) {
-  const [seconds, ...names] = process.argv.slice(2);
   for (const name of names) {
+    nextTurn();
     const row = await rows[name]();
-    const value = await (row.value ? row.value() : nanoseconds(row, Number(seconds)));
+    const sample = row.value ?? (await sampler(row));
+    for (let value; nextTurn(value); ) value = await sample();
     await row.check();
     await row.free?.();
-    if (world.rank === 0) console.log(`${name} ${value}`);
   }
+  nextTurn();
 }

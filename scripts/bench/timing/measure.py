@@ -1,12 +1,11 @@
 """Times rows in mpi4py, as measure.js does."""
 
 import sys
-from statistics import median
 from time import perf_counter
 
 from mpi4py import MPI
 
-SAMPLES = 7
+WARM_UP_SAMPLES = 3
 
 world = MPI.COMM_WORLD
 
@@ -18,23 +17,33 @@ def _time(run, count):
     return world.allreduce(perf_counter() - started, MPI.MAX)
 
 
-def _nanoseconds(run, operations, seconds):
+def _batch_size(run, seconds):
     count, spent = 1, 0
-    while spent < seconds / 3:
+    while spent < seconds * WARM_UP_SAMPLES:
         elapsed = _time(run, count)
         spent += elapsed
-        if elapsed < seconds / SAMPLES / 2:
+        if elapsed < seconds / 2:
             count *= 2
-    return median(_time(run, count) for _ in range(SAMPLES)) * 1e9 / (count * operations)
+    return count
+
+
+def _next_turn(pipe, value=0):
+    world.Barrier()
+    if world.rank == 0:
+        print("value", value, flush=True)
+    return pipe.read(1) == b"s"
 
 
 def measure(rows):
     """`rows` maps each name to a function that returns (run, check, operations). `check` returns a bool."""
-    seconds, *names = sys.argv[1:]
-    for name in names:
-        run, check, operations = rows[name]()
-        value = _nanoseconds(run, operations, float(seconds))
-        assert check(), f"{name} gave a wrong result"
-        del run, check  # frees this row's arrays before the next row's are made
-        if world.rank == 0:
-            print(name, value, flush=True)
+    folder, seconds, *names = sys.argv[1:]
+    with open(f"{folder}/{world.rank}", "rb", buffering=0) as pipe:
+        for name in names:
+            _next_turn(pipe)
+            run, check, operations = rows[name]()
+            count, value = _batch_size(run, float(seconds)), 0
+            while _next_turn(pipe, value):
+                value = _time(run, count) * 1e9 / (count * operations)
+            assert check(), f"{name} gave a wrong result"
+            del run, check  # frees this row's arrays before the next row's are made
+        _next_turn(pipe)
