@@ -2,6 +2,7 @@
 import { Mode } from '../binding/constants.js';
 import * as native from '../binding/point-to-point.js';
 import type { Region } from '../datatype/region.js';
+import { handled } from '../runtime/error-scope.js';
 import { type Operation, Role, startOperation } from '../runtime/native-request.js';
 import { load } from '../runtime/progress.js';
 import type { Context } from './context.js';
@@ -72,6 +73,10 @@ export class Receive implements Operation<Status> {
 /** Runs a transfer to its end. Blocks inside MPI only when no other work needs JavaScript to move. */
 export function transfer<T>(operation: Operation<T>): T {
   if (load.drivers > 0) return startOperation(operation).wait();
-  operation.issue(Mode.blocking, 0);
-  return operation.result();
+  try {
+    operation.issue(Mode.blocking, 0);
+    return operation.result();
+  } catch (error) {
+    throw handled(operation.context, error);
+  }
 }

@@ -22,7 +22,8 @@ export interface BlockArguments {
   out?: unknown;
 }
 
-type PlanFor = (layout: BlockLayout, output: Region) => Plan<unknown>;
+/** Plans the call, given where its blocks go. */
+export type PlanFor = (layout: BlockLayout, output: Region) => Plan<unknown>;
 
 const gathered = (plan: Plan<unknown>): Gathered<MpiBuffer> => ({
   data: plan.recv.source,
@@ -30,14 +31,15 @@ const gathered = (plan: Plan<unknown>): Gathered<MpiBuffer> => ({
 });
 
 /** Checks `out`. Never in place: a buffer that is its own output is copied first. */
-function separateOutput(input: Region, out: unknown): Region | undefined {
+export function separateOutput(input: Region, out: unknown): Region | undefined {
   if (out === undefined) return undefined;
   const output = writableRegionOf(out, 'out');
   assertSameElements(output, input, 'out');
   return output;
 }
 
-function withCounts(
+/** Plans a v-collective whose receive counts are known. */
+export function withCounts(
   input: Region,
   output: Region | undefined,
   counts: number[],
@@ -50,7 +52,7 @@ function withCounts(
 }
 
 /** Learns the counts from `counting`, then moves the data. */
-function* withExchangedCounts(
+export function* withExchangedCounts(
   counting: Plan<unknown>,
   input: Region,
   output: Region | undefined,
