@@ -30,23 +30,30 @@ inline void* Address(napi_env env, napi_value view) {
   return data;
 }
 
-// The typed arrays passed to a hot call.
+// The typed arrays passed to a hot call. They are read only if the call needs them.
 template <size_t N>
 class Buffers {
  public:
-  Buffers(napi_env env, napi_callback_info info) : env_(env) {
-    size_t count = N;
-    napi_get_cb_info(env, info, &count, views_, nullptr, nullptr);
-  }
+  Buffers(napi_env env, napi_callback_info info) : env_(env), info_(info) {}
 
   template <typename T = void>
   T* at(size_t index) const {
+    if (info_ != nullptr) {
+      size_t count = N;
+      napi_get_cb_info(env_, std::exchange(info_, nullptr), &count, views_, nullptr, nullptr);
+    }
     return static_cast<T*>(Address(env_, views_[index]));
+  }
+
+  // For an array whose address may be in a slot. Passing it all the same keeps it alive during the call.
+  char* at(size_t index, double address) const {
+    return address != 0 ? reinterpret_cast<char*>(static_cast<intptr_t>(address)) : at<char>(index);
   }
 
  private:
   napi_env env_;
-  napi_value views_[N];
+  mutable napi_callback_info info_;
+  mutable napi_value views_[N];
 };
 
 // A hot call takes its numbers from the frame and returns an MPI error code.

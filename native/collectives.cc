@@ -35,8 +35,8 @@ int Collective(const Buffers<6>& buffers) {
 
   // MPICH refuses two equal addresses even when they carry nothing, and an empty array's is null.
   static char nothing[2];
-  void* send = frame->inPlace != 0 ? MPI_IN_PLACE : buffers.at(0);
-  void* recv = buffers.at(1);
+  void* send = frame->inPlace != 0 ? MPI_IN_PLACE : buffers.at(0, frame->sendAddress);
+  void* recv = buffers.at(1, frame->recvAddress);
   if (send == nullptr) send = &nothing[0];
   if (recv == nullptr || recv == send) recv = &nothing[1];
   const int send_count = Int(frame->sendCount), recv_count = Int(frame->recvCount), root = Int(frame->peer);

@@ -9,6 +9,12 @@ Napi::Value UseFrame(Args args) {
   return {};
 }
 
+// 0 for an address that a JavaScript number cannot hold.
+Napi::Value AddressOf(Args args) {
+  const uint64_t address = reinterpret_cast<uintptr_t>(Address(args.Env(), args[0]));
+  return Js(address >> 53 == 0 ? static_cast<double>(address) : 0);
+}
+
 Napi::Value Init(Args) {
   int initialized, provided;
   MPI_Initialized(&initialized);
@@ -67,6 +73,7 @@ Napi::Value LookupName(Args args) {
 const Chapter chapter{{"publishName", Cold<PublishName>},
                       {"lookupName", Cold<LookupName>},
                       {"useFrame", Cold<UseFrame>},
+                      {"addressOf", Cold<AddressOf>},
                       {"init", Cold<Init>},
                       {"finalize", Cold<Finalize>},
                       {"abort", Cold<Abort>},

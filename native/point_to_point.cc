@@ -15,7 +15,7 @@ int Issue(Blocking blocking, Started nonblocking, Started persistent, Arguments.
 
 int Send(const Buffers<1>& buffers) {
   const auto send = [&](auto... forms) {
-    return Issue(forms..., buffers.at<char>(0) + Int(frame->byteOffset), Int(frame->sendCount),
+    return Issue(forms..., buffers.at(0, frame->sendAddress) + Int(frame->byteOffset), Int(frame->sendCount),
                  datatypes[frame->sendType], Rank(frame->peer), Int(frame->tag), comms[frame->comm]);
   };
   return Int(frame->kind) == kSynchronous ? send(MPI_Ssend, MPI_Issend, MPI_Ssend_init)
@@ -33,15 +33,15 @@ int WithStatus(Call call, Arguments... arguments) {
 
 int Recv(const Buffers<1>& buffers) {
   return Issue([](auto... arguments) { return WithStatus(MPI_Recv, arguments...); }, MPI_Irecv, MPI_Recv_init,
-               buffers.at(0), Int(frame->recvCount), datatypes[frame->recvType], Rank(frame->recvPeer),
-               Tag(frame->recvTag), comms[frame->comm]);
+               buffers.at(0, frame->recvAddress), Int(frame->recvCount), datatypes[frame->recvType],
+               Rank(frame->recvPeer), Tag(frame->recvTag), comms[frame->comm]);
 }
 
 int Sendrecv(const Buffers<2>& buffers) {
-  return WithStatus(MPI_Sendrecv, buffers.at(0), Int(frame->sendCount), datatypes[frame->sendType],
-                    Rank(frame->peer), Int(frame->tag), buffers.at(1), Int(frame->recvCount),
-                    datatypes[frame->recvType], Rank(frame->recvPeer), Tag(frame->recvTag),
-                    comms[frame->comm]);
+  return WithStatus(MPI_Sendrecv, buffers.at(0, frame->sendAddress), Int(frame->sendCount),
+                    datatypes[frame->sendType], Rank(frame->peer), Int(frame->tag),
+                    buffers.at(1, frame->recvAddress), Int(frame->recvCount), datatypes[frame->recvType],
+                    Rank(frame->recvPeer), Tag(frame->recvTag), comms[frame->comm]);
 }
 
 // The result is 1 when a message waits, else 0.
@@ -71,7 +71,8 @@ int Mprobe() {
 int Mrecv(const Buffers<1>& buffers) {
   MPI_Message message = messages.Take(frame->recvPeer);
   return Issue([](auto... arguments) { return WithStatus(MPI_Mrecv, arguments...); }, MPI_Imrecv, MPI_Imrecv,
-               buffers.at(0), Int(frame->recvCount), datatypes[frame->recvType], &message);
+               buffers.at(0, frame->recvAddress), Int(frame->recvCount), datatypes[frame->recvType],
+               &message);
 }
 
 const Chapter chapter{{"send", Hot<1, Send>}, {"recv", Hot<1, Recv>},  {"sendrecv", Hot<2, Sendrecv>},
@@ -80,8 +81,10 @@ const Chapter chapter{{"send", Hot<1, Send>}, {"recv", Hot<1, Recv>},  {"sendrec
 }  // namespace
 
 void WriteStatus(const MPI_Status& status) {
-  MPI_Count bytes = 0;
-  MPI_Get_elements_x(&status, MPI_BYTE, &bytes);
+  int count = 0;
+  MPI_Get_count(&status, MPI_BYTE, &count);
+  MPI_Count bytes = count;
+  if (count == MPI_UNDEFINED) MPI_Get_elements_x(&status, MPI_BYTE, &bytes);
   frame->statusSource = status.MPI_SOURCE;
   frame->statusTag = status.MPI_TAG;
   frame->statusBytes = static_cast<double>(bytes);

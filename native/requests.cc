@@ -5,6 +5,10 @@ namespace mpi4node {
 namespace {
 
 // What the last TestSome completed.
+struct Outcome {
+  double id, source, tag, bytes, error;
+};
+Outcome* outcomes = nullptr;
 std::vector<int> completed_ids;
 std::vector<MPI_Status> completed_statuses;
 
@@ -37,33 +41,33 @@ int Test() {
   return MPI_SUCCESS;
 }
 
-// Tests the ids below the request slot. The result is how many completed.
+// Tests the ids below the request slot. The result is how many completed; each gets a row in `outcomes`.
 int TestSome() {
   const int limit = Int(frame->request);
-  if (completed_ids.size() < requests.size()) {
-    completed_ids.resize(requests.size());
-    completed_statuses.resize(requests.size());
-  }
   int count = 0;
   const int code =
       MPI_Testsome(limit, requests.data(), &count, completed_ids.data(), completed_statuses.data());
-  frame->result = count == MPI_UNDEFINED ? 0 : count;
-  if (code == MPI_SUCCESS) {
-    for (int i = 0; i < count; i++) completed_statuses[i].MPI_ERROR = MPI_SUCCESS;
-    return code;
+  if (code != MPI_SUCCESS) {
+    int error_class;
+    MPI_Error_class(code, &error_class);
+    if (error_class != MPI_ERR_IN_STATUS) return code;
   }
-  int error_class;
-  MPI_Error_class(code, &error_class);
-  return error_class == MPI_ERR_IN_STATUS ? MPI_SUCCESS : code;
+  if (count == MPI_UNDEFINED) count = 0;
+  for (int i = 0; i < count; i++) {
+    const MPI_Status& status = completed_statuses[i];
+    WriteOutcome(status, code == MPI_SUCCESS ? code : status.MPI_ERROR, true);
+    outcomes[i] = {static_cast<double>(completed_ids[i]), frame->statusSource, frame->statusTag,
+                   frame->statusBytes, frame->statusError};
+  }
+  frame->result = count;
+  return MPI_SUCCESS;
 }
 
-// Reads the completion at the position in the request slot. The result is its request's id.
-int ReadCompleted() {
-  const int position = Int(frame->request);
-  const MPI_Status& status = completed_statuses[position];
-  frame->result = completed_ids[position];
-  WriteOutcome(status, status.MPI_ERROR, true);
-  return MPI_SUCCESS;
+Napi::Value UseOutcomes(Args args) {
+  outcomes = static_cast<Outcome*>(Address(args.Env(), args[0]));
+  completed_ids.resize(IntArg(args, 1));
+  completed_statuses.resize(IntArg(args, 1));
+  return {};
 }
 
 int Start() { return MPI_Start(&requests[Int(frame->request)]); }
@@ -85,7 +89,7 @@ int Progress() {
 }
 
 const Chapter chapter{{"wait", Hot<Wait>},         {"test", Hot<Test>},
-                      {"testSome", Hot<TestSome>}, {"readCompleted", Hot<ReadCompleted>},
+                      {"testSome", Hot<TestSome>}, {"useOutcomes", Cold<UseOutcomes>},
                       {"start", Hot<Start>},       {"cancel", Hot<Cancel>},
                       {"requestFree", Hot<Free>},  {"progress", Hot<Progress>}};
 

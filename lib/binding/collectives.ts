@@ -1,6 +1,6 @@
 import { addon } from './addon.js';
 import type { Mode } from './constants.js';
-import { frame, Slot } from './frame.js';
+import { frame, type Memory, Slot } from './frame.js';
 
 const native = addon as { collective(...views: (ArrayBufferView | undefined)[]): void };
 
@@ -34,8 +34,8 @@ export interface Blocks {
 export interface CollectiveCall {
   readonly kind: Collective;
   /** The same object as `recv` makes the call in place. */
-  readonly send: { readonly view: ArrayBufferView };
-  readonly recv: { readonly view: ArrayBufferView };
+  readonly send: Pick<Memory, 'view' | 'address'>;
+  readonly recv: Pick<Memory, 'view' | 'address'>;
   readonly sendCount: number;
   readonly recvCount: number;
   readonly root: number;
@@ -58,6 +58,8 @@ export function collective(
   frame[Slot.request] = request;
   frame[Slot.comm] = comm;
   frame[Slot.kind] = call.kind;
+  frame[Slot.sendAddress] = send.address;
+  frame[Slot.recvAddress] = recv.address;
   frame[Slot.sendCount] = call.sendCount;
   frame[Slot.recvCount] = call.recvCount;
   frame[Slot.sendType] = sendType;

@@ -2,6 +2,8 @@ import { addon } from './addon.js';
 
 /** Starting and ending MPI, facts about the library, and its error codes. */
 export const environment = addon as {
+  /** The address of an array's first element, or 0. */
+  addressOf(view: ArrayBufferView): number;
   init(): void;
   finalize(): void;
   abort(code: number): void;

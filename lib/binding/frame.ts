@@ -15,6 +15,8 @@ export enum Slot {
   op,
   inPlace,
   byteOffset,
+  sendAddress,
+  recvAddress,
   window,
   targetOffset,
   targetCount,
@@ -35,6 +37,8 @@ export const frame = new Float64Array(new ArrayBuffer(8 * SLOT_NAMES.length));
 /** Memory as MPI sees it: `count` elements of a datatype, from the start of `view`. */
 export interface Memory {
   readonly view: ArrayBufferView;
+  /** Where `view` starts, which saves C++ from asking V8; 0 when that is not known. */
+  readonly address: number;
   readonly count: number;
   readonly typeId: number;
 }

@@ -23,6 +23,7 @@ function writeForm(mode: Mode, request: number): void {
 }
 
 function writeSend(data: Memory, dest: number, tag: number): void {
+  frame[Slot.sendAddress] = data.address;
   frame[Slot.sendCount] = data.count;
   frame[Slot.sendType] = data.typeId;
   frame[Slot.peer] = dest;
@@ -30,6 +31,7 @@ function writeSend(data: Memory, dest: number, tag: number): void {
 }
 
 function writeRoom(room: Memory): void {
+  frame[Slot.recvAddress] = room.address;
   frame[Slot.recvCount] = room.count;
   frame[Slot.recvType] = room.typeId;
 }

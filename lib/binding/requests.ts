@@ -2,9 +2,13 @@ import { addon } from './addon.js';
 import { frame, Slot } from './frame.js';
 
 const native = addon as Record<
-  'wait' | 'test' | 'testSome' | 'readCompleted' | 'start' | 'cancel' | 'requestFree' | 'progress',
+  'wait' | 'test' | 'testSome' | 'start' | 'cancel' | 'requestFree' | 'progress',
   () => void
->;
+> & { useOutcomes(outcomes: Float64Array, rows: number): void };
+
+/** What `testSome` completed, a row each: id, source, tag, bytes, error. */
+let outcomes = new Float64Array(0);
+const ROW = 5;
 
 /** The MPI error code of the request that last completed; 0 for success. */
 export const completionError = (): number => frame[Slot.statusError] | 0;
@@ -26,6 +30,10 @@ export function test(id: number, isReceive: boolean): boolean {
 
 /** Tests every request with an id below `limit`, and returns how many completed. */
 export function testSome(limit: number): number {
+  if (outcomes.length < ROW * limit) {
+    outcomes = new Float64Array(2 * ROW * limit);
+    native.useOutcomes(outcomes, 2 * limit);
+  }
   frame[Slot.request] = limit;
   native.testSome();
   return frame[Slot.result] | 0;
@@ -33,9 +41,12 @@ export function testSome(limit: number): number {
 
 /** The id of one request that `testSome` completed. Its status is in the frame. */
 export function readCompleted(position: number): number {
-  frame[Slot.request] = position;
-  native.readCompleted();
-  return frame[Slot.result] | 0;
+  const at = ROW * position;
+  frame[Slot.statusSource] = outcomes[at + 1];
+  frame[Slot.statusTag] = outcomes[at + 2];
+  frame[Slot.statusBytes] = outcomes[at + 3];
+  frame[Slot.statusError] = outcomes[at + 4];
+  return outcomes[at] | 0;
 }
 
 /** Starts a persistent request. */

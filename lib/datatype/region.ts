@@ -1,6 +1,8 @@
 import { INT_MAX } from '../binding/constants.js';
+import { environment } from '../binding/environment.js';
 import type { Memory } from '../binding/frame.js';
 import { invalid, outOfRange } from '../runtime/arguments.js';
+import { Phase, state } from '../runtime/state.js';
 import { type BasicType, basicTypeOf } from './basic.js';
 import type { Datatype } from './datatype.js';
 import {
@@ -19,12 +21,14 @@ export type MpiBuffer = TypedArray;
 /** A buffer that has been checked: `count` elements of `type` that lie within its memory. */
 export class Region implements Memory {
   declare readonly view: TypedArray;
+  declare address: number;
   declare readonly count: number;
   declare readonly type: Datatype;
   declare readonly buffer: ArrayBufferLike;
 
   constructor(view: TypedArray, count: number, type: Datatype, buffer: ArrayBufferLike) {
     this.view = view;
+    this.address = 0;
     this.count = count;
     this.type = type;
     this.buffer = buffer;
@@ -74,8 +78,31 @@ export class Region implements Memory {
   }
 }
 
+/** Arrays that have passed their checks. All that can change about one is that it gets detached. */
+const remembered = new WeakMap<object, Region>();
+/** Remembering costs more than checking, so only a sample is: an array in steady use soon gets its turn. */
+const REMEMBER_EVERY = 13;
+let untilRemembered = REMEMBER_EVERY;
+
 /** Checks a buffer that MPI will read. `name` is the argument's, for errors. */
 export function regionOf(buf: unknown, name: string): Region {
+  const known = remembered.get(buf as object);
+  if (known !== undefined && lengthOf(known.view) !== 0) return known;
+  const region = checkArray(buf, name);
+  if (state.phase === Phase.running && --untilRemembered === 0) {
+    untilRemembered = REMEMBER_EVERY;
+    remembered.set(region.view, locate(region));
+  }
+  return region;
+}
+
+/** Notes where a region's memory is, for one that many calls will use. */
+export function locate(region: Region): Region {
+  region.address = environment.addressOf(region.view);
+  return region;
+}
+
+function checkArray(buf: unknown, name: string): Region {
   const type = basicTypeOf(buf);
   if (type === undefined) throw invalid(name, 'a typed array', buf);
   const view = buf as TypedArray;

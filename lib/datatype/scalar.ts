@@ -1,5 +1,5 @@
 import { basicTypes } from './basic.js';
-import { type Region, regionOf } from './region.js';
+import { locate, type Region, regionOf } from './region.js';
 import type { TypedArray } from './typed-array.js';
 
 /** A single value. A number travels as float64, a bigint as int64, a boolean as one byte. */
@@ -30,7 +30,7 @@ class Cells {
   }
 
   take(): Region {
-    return this.spare.pop() ?? regionOf(this.make(), 'x');
+    return this.spare.pop() ?? locate(regionOf(this.make(), 'x'));
   }
 
   give(cell: Region): void {

@@ -42,15 +42,18 @@ export function assertIntact(operation: Operation<unknown>): void {
 
 /** A request that MPI runs. @internal */
 export class NativeRequest<T> extends MpiRequest<T> implements NativeOperation {
-  protected id = -1;
+  declare protected id: number;
   /** Whether MPI has the buffers. A wait that a signal ended leaves this set. */
-  protected active = false;
-  protected operation: Operation<T>;
-  private cancelReason: unknown = undefined;
+  declare protected active: boolean;
+  declare protected operation: Operation<T>;
+  declare private cancelReason: unknown;
 
   constructor(operation: Operation<T>) {
     super();
+    this.id = -1;
+    this.active = false;
     this.operation = operation;
+    this.cancelReason = undefined;
   }
 
   complete(): void {

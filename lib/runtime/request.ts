@@ -1,5 +1,5 @@
 import { poll } from './progress.js';
-import { beginAwait, deliverSoon } from './scheduler.js';
+import { Awaiter, pollsBeforeAwait, sliceHasTime } from './scheduler.js';
 import { assertRunning, Phase, state } from './state.js';
 
 /** @internal */
@@ -37,15 +37,23 @@ export function takeUnseenFailures(): unknown[] {
  * leave a send buffer unchanged and do not read a receive buffer. No method is collective.
  */
 export class MpiRequest<T> implements PromiseLike<T> {
+  // Declared and then assigned, because V8 cannot inline a constructor that has field initializers.
   /** @internal */
-  outcome = Outcome.pending;
+  declare outcome: Outcome;
   /** Whether `waitAny` has returned this completion. @internal */
-  reported = false;
-  private result: unknown = undefined;
-  private promise: Promise<T> | undefined = undefined;
-  private resolve: ((value: never) => void) | undefined = undefined;
-  private reject: ((error: unknown) => void) | undefined = undefined;
-  private afterSettling: (() => void) | undefined = undefined;
+  declare reported: boolean;
+  declare private result: unknown;
+  declare private awaiter: Awaiter | undefined;
+  declare private afterSettling: (() => void) | undefined;
+
+  /** @internal */
+  constructor() {
+    this.outcome = Outcome.pending;
+    this.reported = false;
+    this.result = undefined;
+    this.awaiter = undefined;
+    this.afterSettling = undefined;
+  }
 
   /** @internal */
   static of<T>(value: T): MpiRequest<T> {
@@ -121,15 +129,17 @@ export class MpiRequest<T> implements PromiseLike<T> {
     // biome-ignore lint/suspicious/noExplicitAny: the signature of Promise.then
     onRejected?: ((error: any) => B | PromiseLike<B>) | null,
   ): Promise<A | B> {
-    if (this.promise === undefined) {
-      this.promise = new Promise<T>((resolve, reject) => {
-        this.resolve = resolve;
-        this.reject = reject;
-      });
-      if (this.done) deliverSoon(this, false);
-      else beginAwait();
+    if (this.awaiter === undefined) {
+      if (sliceHasTime()) {
+        // Most replies take less time than setting up a wait for them.
+        for (let polls = pollsBeforeAwait(); polls > 0 && this.outcome === Outcome.pending; polls--)
+          this.check();
+        if (this.outcome === Outcome.fulfilled) return Promise.resolve(this.result as T).then(onFulfilled);
+      }
+      this.awaiter = new Awaiter();
+      if (this.done) this.deliver(this.awaiter);
     }
-    return this.promise.then(onFulfilled, onRejected);
+    return (this.awaiter.promise as Promise<T>).then(onFulfilled, onRejected);
   }
 
   /** As a promise's. */
@@ -143,17 +153,10 @@ export class MpiRequest<T> implements PromiseLike<T> {
     return this.then().finally(onSettled);
   }
 
-  /** Settles the promise, if there is one. @internal */
-  deliver(): void {
-    const { resolve, reject } = this;
-    if (resolve === undefined || !this.done) return;
-    this.resolve = this.reject = undefined;
-    if (this.outcome === Outcome.fulfilled) {
-      resolve(this.result as never);
-    } else {
-      unseen.delete(this);
-      reject?.(this.result);
-    }
+  private deliver(awaiter: Awaiter): void {
+    const failed = this.outcome !== Outcome.fulfilled;
+    if (failed) unseen.delete(this);
+    awaiter.settleSoon(failed, this.result);
   }
 
   /** Ends the request. Of a request that has ended, only a failure is still noted. @internal */
@@ -162,7 +165,7 @@ export class MpiRequest<T> implements PromiseLike<T> {
     if (this.outcome !== Outcome.pending) return;
     this.outcome = outcome;
     this.result = result;
-    if (this.resolve !== undefined) deliverSoon(this, true);
+    if (this.awaiter !== undefined) this.deliver(this.awaiter);
     if (this.afterSettling !== undefined) {
       const listener = this.afterSettling;
       this.afterSettling = undefined;
@@ -197,8 +200,7 @@ export class MpiRequest<T> implements PromiseLike<T> {
 
   /** Makes the request pending again. @internal */
   protected reopen(): void {
-    this.deliver();
-    this.promise = undefined;
+    this.awaiter = undefined;
     this.reported = false;
     this.outcome = Outcome.pending;
   }

@@ -2,6 +2,7 @@
 import { performance } from 'node:perf_hooks';
 import { clearTimeout, setImmediate, setTimeout } from 'node:timers';
 import { checkPendingMemory, load, poll } from './progress.js';
+import { Phase, state } from './state.js';
 
 /** How long an await spins before it yields to the event loop. */
 const SPIN_MS = 0.03;
@@ -16,13 +17,8 @@ const BURST = 16;
 /** A burst that takes more processor time than this has moved data. */
 const IDLE_BURST_MICROSECONDS = 60;
 
-/** A finished request whose promise is yet to be settled. */
-export interface Deliverable {
-  deliver(): void;
-}
-
 const resolved = Promise.resolve();
-let ready: Deliverable[] = [];
+let ready: Awaiter[] = [];
 /** Unfinished requests that are awaited. Only these keep the process alive. */
 let awaited = 0;
 let spinQueued = false;
@@ -32,17 +28,48 @@ let timer: NodeJS.Timeout | undefined;
 let sliceEnd = 0;
 let lastActivity = 0;
 
-/** Notes that an unfinished request is now awaited. */
-export function beginAwait(): void {
-  awaited++;
-  hurry();
+/** The promise of a request that somebody awaits. */
+export class Awaiter {
+  readonly promise: Promise<unknown>;
+  private finish!: (result: unknown) => void;
+  private reject!: (error: unknown) => void;
+  private result: unknown = undefined;
+
+  constructor() {
+    this.promise = new Promise((resolve, reject) => {
+      this.finish = resolve;
+      this.reject = reject;
+    });
+    awaited++;
+    hurry();
+  }
+
+  /** Has the promise settled at once, or after an event-loop turn if one is due. */
+  settleSoon(failed: boolean, result: unknown): void {
+    if (failed) this.finish = this.reject;
+    this.result = result;
+    awaited--;
+    ready.push(this);
+    hurry();
+  }
+
+  deliver(): void {
+    this.finish(this.result);
+  }
 }
 
-/** Has a finished request's promise settled soon. */
-export function deliverSoon(request: Deliverable, wasAwaited: boolean): void {
-  if (wasAwaited) awaited--;
-  ready.push(request);
-  hurry();
+/** Whether requests may still resolve without an event-loop turn. Makes sure that one follows. */
+export function sliceHasTime(): boolean {
+  lastActivity = performance.now();
+  if (sliceEnd !== 0) return lastActivity < sliceEnd;
+  sliceEnd = lastActivity + SLICE_MS;
+  queueTurn();
+  return true;
+}
+
+/** How often a request may poll for itself before it is awaited: not at all while others are. */
+export function pollsBeforeAwait(): number {
+  return awaited === 0 && load.limit <= BURST && state.phase === Phase.running ? 2 * BURST : 0;
 }
 
 /** Keeps polling in the background while anything is under way, without keeping the process alive. */
@@ -72,7 +99,7 @@ function sleep(milliseconds: number): void {
 
 function deliverReady(): void {
   if (ready.length === 1) {
-    (ready.pop() as Deliverable).deliver();
+    (ready.pop() as Awaiter).deliver();
   } else if (ready.length > 0) {
     const requests = ready;
     ready = [];
@@ -82,14 +109,11 @@ function deliverReady(): void {
 
 function spin(): void {
   try {
-    const now = performance.now();
-    lastActivity = now;
-    queueTurn();
-    if (sliceEnd === 0) sliceEnd = now + SLICE_MS;
-    else if (now > sliceEnd) return;
+    if (!sliceHasTime()) return;
+    const end = lastActivity + SPIN_MS;
     for (let polls = 1; ready.length === 0 && awaited > 0; polls++) {
       poll();
-      if ((polls % BURST === 0 || load.limit > BURST) && performance.now() > now + SPIN_MS) break;
+      if ((polls % BURST === 0 || load.limit > BURST) && performance.now() > end) break;
     }
     deliverReady();
   } finally {

@@ -1,7 +1,9 @@
 import { invalid } from './arguments.js';
-import { poll } from './progress.js';
+import { load, poll } from './progress.js';
 import { MpiRequest } from './request.js';
 import { assertRunning } from './state.js';
+
+const POLL_LIMIT = 512;
 
 type Results<R extends readonly unknown[]> = { -readonly [K in keyof R]: Awaited<R[K]> };
 
@@ -24,7 +26,13 @@ export function waitAll<const R extends readonly MpiRequest<unknown>[]>(requests
   let failure: { error: unknown } | undefined;
   for (let i = 0; i < results.length; i++) {
     try {
-      results[i] = (results[i] as MpiRequest<unknown>).wait();
+      const request = results[i] as MpiRequest<unknown>;
+      // One poll completes many requests, but it visits every pending one.
+      while (!request.done && load.limit <= Math.min(POLL_LIMIT, 4 * results.length)) {
+        assertRunning();
+        poll();
+      }
+      results[i] = request.wait();
     } catch (error) {
       failure ??= { error };
     }

@@ -113,6 +113,11 @@ export function assertLength(region: Region, count: number, name: string): void 
   if (region.count !== count) throw outOfRange(`the length of ${name}`, `${count}`, region.count);
 }
 
+/** `input`, or a copy if `output` shares its memory: for calls that have no form in place. */
+export function apartFrom(output: Region | undefined, input: Region): Region {
+  return output === input || output?.overlaps(input) ? input.clone() : input;
+}
+
 /** Checks that `out` can take elements of `input`. It is `input` itself for a call in place. */
 export function outputLike(input: Region, out: unknown): Region {
   const output = writableRegionOf(out, 'out');

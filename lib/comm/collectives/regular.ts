@@ -3,6 +3,7 @@ import { Collective } from '../../binding/collectives.js';
 import { NO_REGION, regionOf, writableRegionOf } from '../../datatype/region.js';
 import type { Context } from '../context.js';
 import {
+  apartFrom,
   assertLength,
   assertSameElements,
   equalShare,
@@ -49,7 +50,9 @@ export function scatter(context: Context, buf: unknown, out: unknown, root: numb
     assertSameElements(output, input, 'out');
     assertLength(input, output.count * context.size, 'buf');
   }
-  return new Plan(context, Collective.scatter, input, output, root, received).perRank(output.count);
+  return new Plan(context, Collective.scatter, apartFrom(output, input), output, root, received).perRank(
+    output.count,
+  );
 }
 
 /** Plans an alltoall. */

@@ -6,7 +6,7 @@ import { badNumber, invalid, outOfRange } from '../../runtime/arguments.js';
 import { type Steps, step, type Work } from '../../runtime/steps.js';
 import type { Context } from '../context.js';
 import { BlockLayout, checkCounts, checkDisplacements, receiveLayout } from './blocks.js';
-import { assertLength, assertSameElements, nothing, outputLike, Plan, received } from './plan.js';
+import { apartFrom, assertLength, assertSameElements, nothing, outputLike, Plan, received } from './plan.js';
 import { alltoall, gather } from './regular.js';
 
 /** What a v-collective received: the elements, and how many came from each rank. */
@@ -99,7 +99,14 @@ export function gatherv(context: Context, buf: unknown, given: BlockArguments, r
   }
   const output = inPlace ? outputLike(input, out) : separateOutput(input, out);
   const planFor: PlanFor = (layout, into) =>
-    new Plan<unknown>(context, kind, input, into, root ?? 0, gathered).blocks(undefined, layout);
+    new Plan<unknown>(
+      context,
+      kind,
+      inPlace ? input : apartFrom(into, input),
+      into,
+      root ?? 0,
+      gathered,
+    ).blocks(undefined, layout);
   if (counts === undefined) return withExchangedCounts(counting(), input, output, displacements, planFor);
   return withCounts(input, output, counts, displacements, planFor);
 }
@@ -134,7 +141,7 @@ function scatterInto(
       output.count,
     );
   }
-  return new Plan(context, Collective.scatterv, input, output, root, received)
+  return new Plan(context, Collective.scatterv, apartFrom(output, input), output, root, received)
     .perRank(share ?? output.count)
     .blocks(layout, undefined);
 }
@@ -150,7 +157,10 @@ function allToAllBlocks(
   const displacements = checkDisplacements(given.displacements, 'recvDisplacements', size);
   const output = separateOutput(input, given.out);
   const planFor: PlanFor = (layout, into) =>
-    new Plan<unknown>(context, Collective.alltoallv, input, into, 0, gathered).blocks(sending, layout);
+    new Plan<unknown>(context, Collective.alltoallv, apartFrom(into, input), into, 0, gathered).blocks(
+      sending,
+      layout,
+    );
   if (counts === undefined) {
     const counting = alltoall(context, Float64Array.from(sending.list), undefined);
     return withExchangedCounts(counting, input, output, displacements, planFor);

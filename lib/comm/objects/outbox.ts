@@ -6,6 +6,7 @@ import { load, poll } from '../../runtime/progress.js';
 import { MpiRequest, Outcome } from '../../runtime/request.js';
 import type { Context } from '../context.js';
 import { type Envelope, piecesOf } from './envelope.js';
+import { reclaimPlain } from './plain-codec.js';
 
 /** A send waits while earlier ones hold more than this, so that a fast sender cannot exhaust memory. */
 const BACKLOG_LIMIT = 512 * 2 ** 20;
@@ -26,7 +27,7 @@ function postBytes(
   dest: number,
   tag: number,
 ): MpiRequest<void> {
-  const data = { view, count: end - start, typeId: basicTypes.byte.id };
+  const data = { view, address: 0, count: end - start, typeId: basicTypes.byte.id };
   return startOperation({
     role: Role.send,
     issue: (mode, request) => send(mode, request, SendKind.standard, context.id, data, dest, tag, start),
@@ -72,7 +73,10 @@ export function dispatch(
   tag: number,
 ): MpiRequest<void> | undefined {
   const requests = postEnvelope(context, envelope, dest, tag);
-  if (requests.length === 1 && requests[0].test()) return undefined;
+  if (requests.length === 1 && requests[0].test()) {
+    reclaimPlain(envelope);
+    return undefined;
+  }
   let own = envelope.end - envelope.start + requests.length * REQUEST_BYTES;
   for (const part of envelope.parts) own += part.byteLength;
   backlog += own;

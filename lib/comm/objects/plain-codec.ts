@@ -9,6 +9,7 @@ const STRING_LIMIT = 1024;
 
 let packr: Packr | undefined;
 let packFlags = 0;
+let latest: Envelope | undefined;
 
 function load(): Packr {
   // This build never turns a message's keys into code. Programs that send no objects do not pay for loading it.
@@ -19,11 +20,19 @@ function load(): Packr {
 }
 
 /** Keys that msgpackr treats specially. */
-const isReserved = (key: string): boolean =>
-  key === '__proto__' || key === 'constructor' || key === 'toJSON' || key === 'hasOwnProperty';
+const RESERVED_KEYS = new Set(['__proto__', 'constructor', 'toJSON', 'hasOwnProperty']);
 
 let budget = 0;
 const seen: object[] = [];
+/** The key that passed at each point of the walk. Messages mostly repeat their shape. */
+const passedKeys = new Array<string>(VALUE_LIMIT + 1).fill('');
+
+function isPlainKey(key: string): boolean {
+  if (passedKeys[budget] === key) return true;
+  if (RESERVED_KEYS.has(key) || key.length > STRING_LIMIT || !key.isWellFormed()) return false;
+  passedKeys[budget] = key;
+  return true;
+}
 
 function isPlain(value: unknown): boolean {
   if (--budget < 0) return false;
@@ -46,8 +55,7 @@ function isPlainContainer(value: object): boolean {
   }
   if (prototype !== Object.prototype) return false;
   for (const key in value) {
-    if (isReserved(key) || !key.isWellFormed() || !isPlain((value as Record<string, unknown>)[key]))
-      return false;
+    if (!isPlainKey(key) || !isPlain((value as Record<string, unknown>)[key])) return false;
   }
   return true;
 }
@@ -60,10 +68,16 @@ export function encodePlain(value: unknown): Envelope | undefined {
   } finally {
     while (seen.length > 0) seen.pop();
   }
-  // The packer appends to its buffer and never overwrites it, so MPI can send from there.
+  // The packer appends to its buffer, so MPI can send from there.
   const bytes = (packr ?? load()).pack(value, packFlags) as Buffer & { start: number; end: number };
   writePrefix(bytes, bytes.start, Format.plain);
-  return seal(bytes, bytes.start, bytes.end, NO_PARTS);
+  latest = seal(bytes, bytes.start, bytes.end, NO_PARTS);
+  return latest;
+}
+
+/** Lets the next value overwrite the one just encoded, once MPI is done with it. New buffers cost GC time. */
+export function reclaimPlain(envelope: Envelope): void {
+  if (envelope === latest && envelope.parts.length === 0) (packr as Packr).position = envelope.start;
 }
 
 /** The value that `encodePlain` wrote from `start` to `end`. */
