@@ -4,16 +4,13 @@
 namespace mpi4node {
 
 // lib/binding/frame.ts lists the same names in the same order, and checks that at load.
-#define MPI4NODE_SLOTS(X)                                                                                 \
-  X(kind)                                                                                                 \
-  X(mode)                                                                                                 \
-  X(request)                                                                                              \
-  X(comm)                                                                                                 \
-  X(peer)                                                                                                 \
-  X(tag)                                                                                                  \
-  X(sendCount) X(sendType) X(recvCount) X(recvType) X(recvPeer) X(recvTag) X(op) X(inPlace) X(byteOffset) \
-      X(sendAddress) X(recvAddress) X(window) X(targetOffset) X(targetCount) X(targetType) X(result)      \
-          X(statusSource) X(statusTag) X(statusBytes) X(statusError)
+// clang-format off
+#define MPI4NODE_SLOTS(X) \
+  X(kind) X(mode) X(request) X(comm) X(peer) X(tag) X(sendCount) X(sendType) X(recvCount) X(recvType) \
+  X(recvPeer) X(recvTag) X(op) X(inPlace) X(byteOffset) X(sendAddress) X(recvAddress) \
+  X(window) X(targetOffset) X(targetCount) X(targetType) \
+  X(result) X(statusSource) X(statusTag) X(statusBytes) X(statusError)
+// clang-format on
 
 struct Frame {
 #define MPI4NODE_FIELD(name) double name;

@@ -49,6 +49,8 @@ function watchExit(): void {
       process.listenerCount('uncaughtException') > 0 || process.hasUncaughtExceptionCaptureCallback();
     if (!handled) uncaught = { error };
   });
+  // Bun calls exit listeners without going through process.emit.
+  if (process.versions.bun) process.on('exit', (code) => end(Number(process.exitCode ?? code)));
   // A listener could not be kept last, and the program's own exit listeners may print, fail or call MPI.
   const emit = process.emit as (...args: unknown[]) => boolean;
   process.emit = function (this: unknown, ...args: unknown[]): boolean {
@@ -72,7 +74,10 @@ function end(code: number): void {
   if (uncaught) endJob(code || 1, 'failed', describeError(uncaught.error));
   if (code === UNSETTLED_AWAIT)
     endJob(code, `exited with code ${code}`, 'A top-level await may never have settled.');
-  if (code !== 0) endJob(code, `exited with code ${code}`, currentStack());
+  if (code !== 0) {
+    const stack = currentStack();
+    endJob(code, `exited with code ${code}`, stack.includes('process.exit ') ? stack : 'process.exitCode was set.');
+  }
   state.phase = Phase.running;
   finishPending();
   const failures = takeUnseenFailures();
