@@ -1,6 +1,6 @@
 // The MPI, Python, Node versions and compiler that benchmarks run on.
 import { execFileSync } from 'node:child_process';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { condaPrefix, nodeBinary } from '../setup/cache.js';
 import { execute } from '../setup/command.js';
@@ -37,6 +37,8 @@ export function compile(source, mpiexec, directory) {
   const program = join(directory, basename(dirname(source)));
   const compiler = env.CC || 'cc'; // conda-forge's mpicc names a compiler that it does not install
   const command = [mpicc, '-O3', '-march=native', '-I', TIMING, source, '-o', program, '-lm'];
+  // conda-forge's MPICH does not tell programs where its library is.
+  if (mpiexec.includes('/')) command.push(`-Wl,-rpath,${resolve(mpiexec, '../../lib')}`);
   execute(command, { quiet: true, env: { OMPI_CC: compiler, MPICH_CC: compiler } });
   return program;
 }
