@@ -11,7 +11,7 @@ import { TIMING } from './tools.js';
 
 const RANKS = 2;
 const ENV = {
-  OMPI_MCA_btl: '^tcp', // unused on one host, and it can add a second to each start
+  OMPI_MCA_btl: 'self,vader', // network transports are unused on one host, and can add a second to each start
   PYTHONPATH: TIMING,
   OMP_NUM_THREADS: '1',
   OPENBLAS_NUM_THREADS: '1',

@@ -18,7 +18,7 @@ import { compile, findMpiexec, findNodes, requirePython } from './tools.js';
 const USAGE = `Usage: node scripts/bench/run.js [FILTER...] [OPTION...]
 Times mpi4node, C and mpi4py in turn on 2 ranks. A filter is a part of "suite/row".
 
-  --quick          one short round in place of five
+  --quick          one round in place of five
   --rounds N       the number of rounds
   --list           name the rows and run nothing
   --mpiexec PATH   the launcher (MPI4NODE_BENCH_MPIEXEC; default: conda-forge's Open MPI)
@@ -29,6 +29,7 @@ Missing tools are installed in MPI4NODE_CACHE (default ~/.cache/mpi4node).`;
 
 const SUITES = fileURLToPath(new URL('suites', import.meta.url));
 const SAMPLES_PER_ROUND = 7;
+const SAMPLE_SECONDS = 0.02;
 
 async function loadRows() {
   const load = async (suite) => {
@@ -127,7 +128,7 @@ async function main() {
   const labels = nodes.map(({ label }) => label);
   const scratch = mkdtempSync(join(tmpdir(), 'mpi4node-bench-'));
   process.on('exit', () => rmSync(scratch, { recursive: true }));
-  const settings = { mpiexec, nodes, rounds, scratch, seconds: values.quick ? 0.01 : 0.02 };
+  const settings = { mpiexec, nodes, rounds, scratch, seconds: SAMPLE_SECONDS };
 
   const { vendor, version } = launcher(mpiexec);
   console.log(`${vendor} ${version}, 2 ranks, ${availableParallelism()} cores of ${cpus()[0].model}`);

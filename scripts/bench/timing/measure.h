@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WARM_UP_SAMPLES = 3 };
+enum { WARM_UP_SAMPLES = 5 };
 
 typedef struct {
   const char* name;

@@ -3,7 +3,7 @@
 import { openSync, readSync } from 'node:fs';
 import { init } from 'mpi4node';
 
-const WARM_UP_SAMPLES = 3;
+const WARM_UP_SAMPLES = 5;
 
 export const world = init();
 

@@ -5,7 +5,7 @@ from time import perf_counter
 
 from mpi4py import MPI
 
-WARM_UP_SAMPLES = 3
+WARM_UP_SAMPLES = 5
 
 world = MPI.COMM_WORLD
 
