@@ -12,6 +12,9 @@ import { TIMING } from './tools.js';
 const RANKS = 2;
 const ENV = {
   OMPI_MCA_btl: 'self,vader', // network transports are unused on one host, and can add a second to each start
+  // mpi4node turns off single-copy transfers, which changes bandwidth. The peers get the same transport.
+  OMPI_MCA_smsc: '^cma,xpmem,knem',
+  OMPI_MCA_btl_vader_single_copy_mechanism: 'none',
   PYTHONPATH: TIMING,
   OMP_NUM_THREADS: '1',
   OPENBLAS_NUM_THREADS: '1',
