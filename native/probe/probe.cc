@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cstdint>
 #include <cstdlib>
 #include <string>
 #include <vector>
@@ -76,6 +77,26 @@ Napi::Value Cores(const Napi::CallbackInfo& info) {
   return Napi::Number::New(info.Env(), sysconf(_SC_NPROCESSORS_ONLN));
 }
 
+#ifdef __GLIBC__
+bool GrowHeap(intptr_t bytes) { return sbrk(bytes) != reinterpret_cast<void*>(-1); }
+
+bool HeapCanGrow(intptr_t bytes) { return GrowHeap(bytes) && GrowHeap(-bytes); }
+#endif
+
+// keepHeapPageFree() -> whether the C heap can grow by one page, now and through MPI_Init.
+Napi::Value KeepHeapPageFree(const Napi::CallbackInfo& info) {
+  bool kept = true;
+#ifdef __GLIBC__
+  if (!HeapCanGrow(16 << 20)) {
+    // Take all but the last page. malloc grows by far more at a time, so it will leave that one alone.
+    const intptr_t page = sysconf(_SC_PAGESIZE);
+    while (GrowHeap(2 * page)) GrowHeap(-page);
+    kept = HeapCanGrow(page);
+  }
+#endif
+  return Napi::Boolean::New(info.Env(), kept);
+}
+
 // Puts this file's ucp_worker_progress in front of UCX's, for libraries that are opened afterwards.
 void YieldInUcx(const Napi::CallbackInfo&) {
   Dl_info self;
@@ -89,6 +110,7 @@ Napi::Object Register(Napi::Env env, Napi::Object exports) {
   exports["setenv"] = Napi::Function::New<SetEnv>(env);
   exports["isSocket"] = Napi::Function::New<IsSocket>(env);
   exports["cores"] = Napi::Function::New<Cores>(env);
+  exports["keepHeapPageFree"] = Napi::Function::New<KeepHeapPageFree>(env);
   exports["yieldInUcx"] = Napi::Function::New<YieldInUcx>(env);
   return exports;
 }

@@ -177,3 +177,14 @@ test('MPICH ranks that share a core yield it to each other', linuxOnly, async ()
     await run(['taskset', '-c', core, mpiexec, '-n', '3', ...node(source)], { cwd: ROOT, timeout: 50_000 }),
   );
 });
+
+test('a C heap that cannot grow loses no memory to the self-test of UCX', linuxOnly, async () => {
+  const preload = join(scratchDirectory(), 'blocked-heap.so');
+  const source = join(ROOT, 'test/binding/fixtures/blocked-heap.cc');
+  succeeded(await run(['c++', '-shared', '-fPIC', '-o', preload, source]));
+  // The kernel keeps one page clear behind the heap, so it can grow only from 2 on.
+  for (const pages of [0, 1, 2]) {
+    const result = await wrapped(['env', `LD_PRELOAD=${preload}`, `FREE_PAGES=${pages}`], DESCRIBE);
+    assert.is(printed(result).size, 2);
+  }
+});

@@ -23,6 +23,7 @@ export interface Probe {
   setenv(name: string, value: string): void;
   isSocket(descriptor: number): boolean;
   cores(pid: number): number;
+  keepHeapPageFree(): boolean;
   yieldInUcx(): void;
 }
 

@@ -19,6 +19,13 @@ export function configureBeforeOpen(probe: Probe, launcher: Launcher | undefined
   // UCX takes over SIGSEGV, which V8 needs to turn an out-of-bounds WebAssembly access into an exception.
   setDefault(probe, 'UCX_ERROR_SIGNALS', '');
 
+  // UCX tests its memory hooks by growing the C heap by a page and shrinking it again, and shrinks it even
+  // when growing failed, which unmaps live data. V8 often puts its code space right behind the heap.
+  if (!probe.keepHeapPageFree()) {
+    setDefault(probe, 'UCX_MEM_EVENTS', 'no');
+    setDefault(probe, 'UCX_MEM_MMAP_HOOK_MODE', 'none');
+  }
+
   // MPICH spins, so with more ranks than cores a barrier takes milliseconds. The cores are the launcher's:
   // a rank may be bound to a single one.
   const crowded =
