@@ -19,4 +19,15 @@ export const kernels = addon as {
     middle: number,
     end: number,
   ): void;
+  /**
+   * Sums up to 2^20 elements of `a`, or their products with those of `b`, whose elements must not be 64-bit
+   * integers. The sum is `result[0] * 2^32 + result[1]`, exactly for integers; for floats `result[0]` is 0.
+   */
+  sumRange(count: number, result: Float64Array, a: ArrayBufferView, offset: number, ...b: unknown[]): void;
+  /** Where, counted from `offset`, the first NaN is, or else the first least or greatest element. */
+  findExtreme(count: number, isMax: boolean, array: ArrayBufferView, offset: number): number;
+  /** Asks the system to back the memory of `array` with huge pages, if it can. */
+  adviseHugePages(array: ArrayBufferView): void;
+  /** Lets the system take back the memory of a private `array`, whose contents become undefined. */
+  discardPages(array: ArrayBufferView): void;
 };

@@ -17,10 +17,13 @@ let callbacksSeen = 0;
  * user, callbacks included, is passed to that function as a value.
  */
 export function compile<F>(key: string, source: () => string): F {
+  return compiled.obtain(key, () => instantiate(source())) as F;
+}
+
+/** Like `compile`, with no cache. */
+export function instantiate<F>(source: string): F {
   // V8 shares type feedback between functions of equal text, which the serial number prevents.
-  return compiled.obtain(key, () =>
-    new Function(`'use strict'; return (${source()}); // ${++compilations}`)(),
-  ) as F;
+  return new Function(`'use strict'; return (${source}); // ${++compilations}`)();
 }
 
 /**

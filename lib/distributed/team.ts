@@ -17,6 +17,9 @@ const SIGNATURE = 2;
 const SIGNATURE_SQUARED = 3;
 const VALUE = 4;
 
+/** How many numbers each rank contributes to `share`. */
+export const SHARED_NUMBERS = 3;
+
 const teams = new WeakMap<Communicator, Team>();
 
 /**
@@ -38,6 +41,8 @@ export class Team {
   readonly #mine = new Float64Array(5);
   readonly #sums = new Float64Array(5);
   readonly #intoSums = { out: this.#sums };
+  readonly #contribution = new Float64Array(SHARED_NUMBERS);
+  readonly #intoContributions: { out: Float64Array<ArrayBuffer> };
   #touched: Shared[] = [];
   #call = '';
   #signature = 0;
@@ -50,6 +55,7 @@ export class Team {
     this.comm = userComm.internal();
     this.rank = userComm.rank;
     this.size = userComm.size;
+    this.#intoContributions = { out: new Float64Array(SHARED_NUMBERS * this.size) };
   }
 
   /** Collective the first time. */
@@ -185,6 +191,15 @@ export class Team {
       );
     }
     return sums[VALUE];
+  }
+
+  /** Every rank's numbers, in rank order, in an array that the next call overwrites. Collective. */
+  share(first: number, second = 0, third = 0): Float64Array {
+    const contribution = this.#contribution;
+    contribution[0] = first;
+    contribution[1] = second;
+    contribution[2] = third;
+    return this.comm.allgather(contribution, this.#intoContributions);
   }
 
   /** A step for the queue of `comm`: whether `flag` is set on any rank. */

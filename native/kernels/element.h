@@ -12,6 +12,8 @@ struct Array {
     napi_get_typedarray_info(env, value, &type, &length, &data, nullptr, nullptr);
   }
 
+  bool Has(size_t offset, size_t count) const { return offset <= length && count <= length - offset; }
+
   // Anything but a typed array has no elements.
   napi_typedarray_type type = napi_uint8_array;
   size_t length = 0;

@@ -4,30 +4,15 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
-#include <type_traits>
 #include <utility>
 #include <vector>
 
+#include "order.h"
+#include "vectorize.h"
+
 namespace mpi4node {
 
-// An unsigned integer that orders as the number does.
-template <typename T>
-inline auto Rank(T value) {
-  using Bits = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
-  constexpr Bits kSign = Bits{1} << (8 * sizeof(Bits) - 1);
-  if constexpr (std::is_floating_point_v<T>) {
-    Bits bits;
-    std::memcpy(&bits, &value, sizeof bits);
-    const Bits magnitude = bits & ~kSign, negative = Bits{0} - (bits >> (8 * sizeof(Bits) - 1));
-    const Bits rank = kSign + ((magnitude ^ negative) - negative);
-    return value != value ? ~Bits{0} : rank;
-  } else {
-    return static_cast<Bits>(static_cast<Bits>(value) ^ (std::is_signed_v<T> ? kSign : 0));
-  }
-}
-
-// Rank(a) > Rank(b), in fewer steps.
+// Ordinal(a) > Ordinal(b), in fewer steps.
 template <typename T>
 inline bool IsAfter(T a, T b) {
   return !(a <= b) & (b == b);
@@ -56,7 +41,7 @@ struct Items {
 template <typename T, bool kIndexed>
 class BucketSort {
   using Span = Items<T, kIndexed>;
-  using Bits = decltype(Rank(T{}));
+  using Bits = decltype(Ordinal(T{}));
 
   static constexpr size_t kFewKeys = 32;
   // Up to this many keys, a level stays in the cache and can give each key a bucket.
@@ -69,18 +54,14 @@ class BucketSort {
     Bits low;
     int shift;
     size_t values;
-    size_t operator()(T key) const { return (Rank(key) - low) >> shift; }
+    size_t operator()(T key) const { return (Ordinal(key) - low) >> shift; }
   };
 
  public:
   // Sorts `data`, and leaves the result there or, if `into_spare`, in `spare`.
   static void Sort(Span data, Span spare, size_t count, bool into_spare) {
     if (count <= kFewKeys) return Insert(data, into_spare ? spare : data, count);
-    Bits low = ~Bits{0}, high = 0;
-    for (size_t i = 0; i < count; i++) {
-      low = std::min(low, Rank(data.keys[i]));
-      high = std::max(high, Rank(data.keys[i]));
-    }
+    const auto [low, high] = Vectorized([=] { return Range(data.keys, count); });
     if (low == high) return into_spare ? spare.Copy(data, count) : void();
     const Digit digit = DigitFor(low, high, count);
     if (count <= kCachedKeys) return SortCached(data, spare, count, digit, into_spare);
@@ -90,6 +71,29 @@ class BucketSort {
  private:
   static int Width(uint64_t value) { return 64 - __builtin_clzll(value); }
 
+  static std::pair<Bits, Bits> Range(const T* keys, size_t count) {
+    Bits low = ~Bits{0}, high = 0;
+    for (size_t i = 0; i < count; i++) {
+      low = std::min(low, Ordinal(keys[i]));
+      high = std::max(high, Ordinal(keys[i]));
+    }
+    return {low, high};
+  }
+
+  // Calls `visit(i, digit)` for each key. The digits are worked out a block at a time, in vector registers.
+  template <typename Visit>
+  static void ForEachDigit(const T* keys, size_t count, Digit digit, Visit visit) {
+    constexpr size_t kBlock = 256;
+    Vectorized([=] {
+      uint32_t digits[kBlock];
+      for (size_t start = 0; start < count; start += kBlock) {
+        const size_t size = std::min(kBlock, count - start);
+        for (size_t i = 0; i < size; i++) digits[i] = digit(keys[start + i]);
+        for (size_t i = 0; i < size; i++) visit(start + i, digits[i]);
+      }
+    });
+  }
+
   static Digit DigitFor(Bits low, Bits high, size_t count) {
     const int shift =
         std::max(0, Width((high - low) | 1) - std::min(kMaxDigitBits, Width(count + count / 2)));
@@ -98,31 +102,40 @@ class BucketSort {
 
   // Insertion sort, which is quick when every key is already near its place. `from` may be `to`.
   static void Insert(Span from, Span to, size_t count) {
-    Bits greatest = 0;
     for (size_t i = 0; i < count; i++) {
       const T key = from.keys[i];
       const double index = kIndexed ? from.indices[i] : 0;
-      const Bits rank = Rank(key);
       size_t at = i;
-      if (rank < greatest) {
-        do to.Set(at, to, at - 1);
-        while (--at > 0 && rank < Rank(to.keys[at - 1]));
-      }
-      greatest = std::max(greatest, rank);
+      for (; at > 0 && !(to.keys[at - 1] <= key) && key == key; at--) to.Set(at, to, at - 1);
       to.keys[at] = key;
       if constexpr (kIndexed) to.indices[at] = index;
     }
   }
 
+  // Two overlapped passes of bubble sort. Having no branches, they order the small buckets faster than
+  // Insert.
+  static void Bubble(const T* from, T* to, size_t count) {
+    const auto exchange = [](T& held, T key) {
+      const T lesser = key < held ? key : held;
+      held = held > key ? held : key;
+      return lesser;
+    };
+    T first = from[0], second = exchange(first, from[1]);
+    for (size_t i = 2; i < count; i++) to[i - 2] = exchange(second, exchange(first, from[i]));
+    to[count - 2] = second;
+    to[count - 1] = first;
+  }
+
   static void SortCached(Span data, Span spare, size_t count, Digit digit, bool into_spare) {
     std::vector<uint32_t> next(digit.values);
-    for (size_t i = 0; i < count; i++) next[digit(data.keys[i])]++;
+    ForEachDigit(data.keys, count, digit, [slots = next.data()](size_t, uint32_t value) { slots[value]++; });
     uint32_t total = 0, largest = 0;
     for (uint32_t& slot : next) {
       largest = std::max(largest, slot);
       total += std::exchange(slot, total);
     }
-    for (size_t i = 0; i < count; i++) spare.Set(next[digit(data.keys[i])]++, data, i);
+    ForEachDigit(data.keys, count, digit,
+                 [=, slots = next.data()](size_t i, uint32_t value) { spare.Set(slots[value]++, data, i); });
     if (largest > kFewKeys && digit.shift > 0) {
       uint32_t start = 0;
       for (const uint32_t end : next) {
@@ -130,13 +143,16 @@ class BucketSort {
         start = end;
       }
     }
-    Insert(spare, into_spare ? spare : data, count);
+    const Span result = into_spare ? spare : data;
+    if constexpr (kIndexed) return Insert(spare, result, count);
+    Bubble(spare.keys, result.keys, count);
+    Insert(result, result, count);
   }
 
   // Neighbouring digits share a bucket until it is full, which keeps the buckets even on skewed keys.
   static void SortFar(Span data, Span spare, size_t count, Digit digit, bool into_spare) {
     std::vector<size_t> sizes(digit.values);
-    for (size_t i = 0; i < count; i++) sizes[digit(data.keys[i])]++;
+    ForEachDigit(data.keys, count, digit, [slots = sizes.data()](size_t, uint32_t value) { slots[value]++; });
     const size_t full = std::max(count / kFarBuckets, kCachedKeys / 32);
     std::vector<uint16_t> bucket_of(digit.values);
     std::vector<size_t> next, first_digits, last_digits;
@@ -150,11 +166,12 @@ class BucketSort {
       last_digits.back() = value;
       bucket_of[value] = static_cast<uint16_t>(next.size() - 1);
     }
-    for (size_t i = 0; i < count; i++) {
-      const size_t at = next[bucket_of[digit(data.keys[i])]]++;
-      __builtin_prefetch(spare.keys + at + 64 / sizeof(T), 1);
-      spare.Set(at, data, i);
-    }
+    ForEachDigit(data.keys, count, digit,
+                 [=, slots = next.data(), buckets = bucket_of.data()](size_t i, uint32_t value) {
+                   const size_t at = slots[buckets[value]]++;
+                   __builtin_prefetch(spare.keys + at + 64 / sizeof(T), 1);
+                   spare.Set(at, data, i);
+                 });
     for (size_t bucket = 0, start = 0; bucket < next.size(); start = next[bucket++]) {
       const size_t size = next[bucket] - start;
       if (size <= kFewKeys || size > kCachedKeys) {

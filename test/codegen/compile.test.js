@@ -63,3 +63,17 @@ test('the cache forgets loops that go unused, and keeps those in use', () => {
   assert.equal(compiledDuring(used).length, 0);
   assert.equal(compiledDuring(unused).length, 1);
 });
+
+test('a loop that runs long on the same vectors gets one copy, which no other vector uses', () => {
+  const [a, b] = [0, 1].map(() => DistributedVector.create(world, types.float64, 2 ** 20 * world.size));
+  const addTo = (v, k) => v.assign(v.map((x) => x + k));
+  const sources = compiledDuring(() => {
+    for (let k = 1; k <= 20; k++) addTo(a, k);
+  });
+  assert.equal(sources.length, 2);
+  addTo(b, 7);
+  addTo(a.resize(a.length + 1), 1);
+  assert.deepEqual([a.min(), a.max(), b.min(), b.max()], [1, 211, 7, 7]);
+  a.free();
+  b.free();
+});

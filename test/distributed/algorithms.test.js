@@ -475,3 +475,29 @@ test('loops cross their chunks and unrolled steps at any offset', () => {
     );
   }
 });
+
+test('long stored vectors give the same sums and extremes as computed views of them', () => {
+  const length = 70_001 * Math.min(world.size, 2);
+  const generator = random(5, world.rank);
+  for (const name of ANY) {
+    const type = types[name];
+    const v = DistributedVector.create(world, type, length);
+    // Random bits span the whole range of an integer type.
+    const bytes = new Uint8Array(v.local.buffer, v.local.byteOffset, v.local.byteLength);
+    bytes.set(bytes.map(() => 256 * generator.uniform()));
+    if (name.startsWith('float')) v.generate(() => Math.round(generator.normal() * 100) * 2 ** 70);
+    const stored = v.slice(3);
+    const computed = stored.map((x) => x, { type });
+    const agree = (...calls) => {
+      for (const call of calls) assert.equal(stored[call](), computed[call](), `${call} of ${name}`);
+    };
+    agree('sum', 'min', 'max', 'argmin', 'argmax');
+    if (/32$/.test(name) && name !== 'float32') assert.throws(() => stored.dot(stored), /2\^53/);
+    else if (!type.isBigInt) assert.equal(stored.dot(stored), computed.dot(computed));
+    if (name.startsWith('float')) {
+      v.scatterAt([68_000, 69_999], [Number.NaN, Number.NaN]);
+      assert.deepEqual([stored.argmin(), stored.argmax()], [67_997, 67_997]);
+    }
+    v.free();
+  }
+});

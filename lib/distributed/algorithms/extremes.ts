@@ -1,6 +1,9 @@
+import { kernels } from '../../binding/kernels.js';
+import type { TypedArray } from '../../datatype/index.js';
 import { checkNumeric, isBigInt } from '../elements.js';
 import { Evaluation, type Source, sumOverRanks } from '../loop/evaluation.js';
 import type { Sink } from '../loop/kernel.js';
+import { SHARED_NUMBERS } from '../team.js';
 
 /** The first NaN wins; otherwise the first element that none beats. `cannotBeat` is false for NaN. */
 function search(cannotBeat: '>=' | '<=', isBig: boolean): Sink {
@@ -34,11 +37,20 @@ export function extreme(
     return Evaluation.of(view);
   };
   // The index, or -1 on an empty rank, then the value. A bigint travels as two halves.
-  const mine = new Float64Array(3);
+  const mine = [0, 0, 0];
   sumOverRanks(team, name, check, (evaluation) => {
     const worst = isBig ? BEYOND_64_BITS : Infinity;
     const state = { best: side === 'min' ? worst : -worst, nth: 0 };
-    evaluation.run(SEARCHES[side][+isBig], state);
+    const pieces = evaluation.plainPieces();
+    if (!pieces) evaluation.run(SEARCHES[side][+isBig], state);
+    while (pieces?.next()) {
+      const array = pieces.arrays[0] as TypedArray;
+      const at = kernels.findExtreme(pieces.count, side === 'max', array, pieces.offsets[0]);
+      const value = array[pieces.offsets[0] + at];
+      if (!beats(value, state.best, side)) continue;
+      state.best = value;
+      state.nth = pieces.nth + at;
+    }
     const { best } = state;
     mine[0] = evaluation.frame.count > 0 ? evaluation.frame.indexOf(state.nth) : -1;
     mine[1] = typeof best === 'bigint' ? Number(best >> 32n) : best;
@@ -46,9 +58,9 @@ export function extreme(
     return 0;
   });
 
-  const all = team.comm.allgather(mine);
+  const all = team.share(mine[0], mine[1], mine[2]);
   let winner: { value: number | bigint; index: number } | undefined;
-  for (let at = 0; at < all.length; at += 3) {
+  for (let at = 0; at < all.length; at += SHARED_NUMBERS) {
     const index = all[at];
     if (index < 0) continue;
     const value = isBig ? (BigInt(all[at + 1]) << 32n) + BigInt(all[at + 2]) : all[at + 1];

@@ -10,7 +10,8 @@ import { leaf, rawCall } from '../loop/expression.js';
 import { store } from '../loop/fragments.js';
 import type { Sink } from '../loop/kernel.js';
 import { Store } from '../store.js';
-import type { Team } from '../team.js';
+import { SHARED_NUMBERS, type Team } from '../team.js';
+import { discard, temporary } from '../temporary.js';
 import { deliver } from './assign.js';
 
 export function filter(view: Source, predicate: Callback): Store {
@@ -27,12 +28,12 @@ export function filter(view: Source, predicate: Callback): Store {
     // Storing every number, and moving on only past those that are kept, leaves no branch to mispredict.
     each: ({ values: [value, keep] }) =>
       isNumeric(type)
-        ? `kept[size] = ${value}; size += +!!${keep};`
+        ? `kept[size] = ${value}; size += !!${keep} | 0;`
         : `if (${keep}) { ${store(type, 'kept', 'size++', value)} }`,
     after: 'state.size = size;',
   };
   const kept = team.agreeOn(() => {
-    const state = { kept: type.array(evaluation.frame.count), size: 0 };
+    const state = { kept: temporary(type, evaluation.frame.count), size: 0 };
     evaluation.run(sink, state);
     return state.kept.subarray(0, state.size);
   });
@@ -41,15 +42,16 @@ export function filter(view: Source, predicate: Callback): Store {
 
 /** The distribution in which this rank has `count` elements. Collective. */
 export function gatherCounts(team: Team, count: number): { distribution: Distribution; length: number } {
-  const counts = team.comm.allgather(Float64Array.of(count));
+  const counts = team.share(count).filter((_, i) => i % SHARED_NUMBERS === 0);
   return { distribution: Distribution.counts(counts), length: counts.reduce((a, b) => a + b) };
 }
 
-/** A block-distributed store of all ranks' `parts`, joined in rank order. Ends a collective call. */
+/** A block-distributed store of all ranks' temporaries, joined in rank order. Ends a collective call. */
 export function balanced(team: Team, type: ElementType, part: Elements): Store {
   const { distribution, length } = gatherCounts(team, part.length);
   return new Store(team, type, new VectorLayout(team, length)).initialized((result) => {
     deliver(part, new Region(distribution.partition(length, team.size), team.rank), leaf(result));
+    discard(part);
     team.synchronize();
   });
 }

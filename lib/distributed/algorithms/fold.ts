@@ -12,7 +12,8 @@ import { Combiner } from '../loop/combiner.js';
 import { Evaluation, type Source } from '../loop/evaluation.js';
 import { convert } from '../loop/fragments.js';
 import type { Sink } from '../loop/kernel.js';
-import type { Team } from '../team.js';
+import { SHARED_NUMBERS, type Team } from '../team.js';
+import { localSum } from './sum.js';
 
 /** Combines a view's elements from left to right: first each rank's, then the ranks' totals. */
 export class Fold {
@@ -82,18 +83,22 @@ export class Fold {
 
   /** The total of this rank's elements, or undefined if it has none. */
   localTotal(evaluation: Evaluation): unknown {
+    if (evaluation.frame.count === 0) return undefined;
+    if (this.combiner.name === 'sum' && !this.#isIntegral) return localSum(evaluation, 'float').sum;
     const state = this.state(undefined);
     const each: Sink['each'] = ({ values: [value] }) =>
       `if (isFirst) { total = ${value}; isFirst = false; } else { ${this.#partialStep('total', value)} }`;
     evaluation.run(this.sink('fold', each), state);
-    return state.isFirst ? undefined : state.total;
+    return state.total;
   }
 
   /** Every rank's `localTotal`. Collective. */
   gatherTotals(team: Team, mine: unknown): unknown[] {
     if (!isNumeric(this.type) || isBigInt(this.type)) return team.comm.objects.allgather(mine);
-    const all = team.comm.allgather(Float64Array.of(mine === undefined ? 0 : 1, mine as number));
-    return Array.from({ length: team.size }, (_, rank) => (all[2 * rank] ? all[2 * rank + 1] : undefined));
+    const all = team.share(mine === undefined ? 0 : 1, mine as number);
+    const totals: unknown[] = [];
+    for (let at = 0; at < all.length; at += SHARED_NUMBERS) totals.push(all[at] ? all[at + 1] : undefined);
+    return totals;
   }
 
   /** Combines those of `values` that are defined. Local. */

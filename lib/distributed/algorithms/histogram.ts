@@ -8,15 +8,19 @@ import { extreme } from './extremes.js';
 
 const MAX_BINS = 2 ** 28;
 
-/** Rounding can put the computed bin one off, so the edges have the last word, as in NumPy. */
+/** Close to an edge, rounding can put the computed bin one off. There the edges have the last word, as in NumPy. */
 const EVEN_BINS: Sink = {
   key: 'even bins',
-  before: `const { counts, edges } = state, last = counts.length - 1 | 0;
-    const low = edges[0], high = edges[last + 1], scale = +state.scale;`,
-  each: ({ values: [x] }) => `if (${x} >= low && ${x} <= high) {
-      let bin = Math.min((${x} - low) * scale | 0, last);
+  before: `const { counts, edges } = state, bins = counts.length | 0;
+    const low = edges[0], high = edges[bins], scale = +state.scale;
+    const clear = 0.5 - 4 * Number.EPSILON * (Math.abs(low) + Math.abs(high)) * scale;`,
+  each: ({ values: [x] }) => `const place = (${x} - low) * scale;
+    let bin = place | 0;
+    if (Math.abs(place - bin - 0.5) < clear && bin >>> 0 < bins) counts[bin]++;
+    else if (${x} >= low && ${x} <= high) {
+      bin = Math.min(bin, bins - 1);
       if (${x} < edges[bin]) bin--;
-      else if (${x} >= edges[bin + 1] && bin < last) bin++;
+      else if (${x} >= edges[bin + 1] && bin < bins - 1) bin++;
       counts[bin]++;
     }`,
 };

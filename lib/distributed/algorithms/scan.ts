@@ -6,6 +6,7 @@ import { cast, type Leaf, leaf } from '../loop/expression.js';
 import { fit } from '../loop/fragments.js';
 import type { Sink } from '../loop/kernel.js';
 import { Store } from '../store.js';
+import { temporary } from '../temporary.js';
 import { deliver, storeLike, write } from './assign.js';
 import { Fold } from './fold.js';
 
@@ -75,7 +76,7 @@ function scanValues(
     team,
     isLast ? undefined : team.attempt(() => fold.localTotal(evaluation)),
   );
-  const staged = writesInPlace ? undefined : target.type.array(evaluation.frame.count);
+  const staged = writesInPlace ? undefined : temporary(target.type, evaluation.frame.count);
   team.attempt(() => {
     const state = fold.state(fold.combineAll([first, ...totals.slice(0, team.rank)]));
     const sink = scanSink(fold, target.type, isExclusive);

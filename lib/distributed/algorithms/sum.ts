@@ -1,8 +1,10 @@
-import { types } from '../../datatype/index.js';
+import { kernels } from '../../binding/kernels.js';
+import { type TypedArray, types } from '../../datatype/index.js';
 import { checkNumeric, isBigInt, isInteger } from '../elements.js';
 import { Evaluation, type Source, sumOverRanks } from '../loop/evaluation.js';
 import { cast, type Expression, operation, scalar } from '../loop/expression.js';
 import type { Sink } from '../loop/kernel.js';
+import type { Pieces } from '../loop/pieces.js';
 import type { Team } from '../team.js';
 import { ExactSum, sumBigInts } from './exact-sum.js';
 
@@ -55,14 +57,13 @@ export function sumOfProducts(
   let whole = 0n;
   // A rank whose part cannot ride on the meeting sends NaN, and all go on to a wider sum.
   const total = sumOverRanks(team, name, prepare, (evaluation) => {
-    if (kind === 'float') return floatSum(evaluation);
     if (kind === 'exact') {
       exactSum = new ExactSum(evaluation);
       return exactSum.notFinite;
     }
-    const state = { sum: 0, spill: 0n };
-    evaluation.run(kind === 'bigint' ? BIGINT_SUM : INTEGER_SUM, state);
-    whole = state.spill + BigInt(state.sum);
+    const { sum, spill } = localSum(evaluation, kind);
+    if (kind === 'float') return sum;
+    whole = spill + BigInt(sum);
     return Math.abs(Number(whole)) < 2 ** 52 / team.size ? Number(whole) : Number.NaN;
   });
   if (kind === 'float') return total;
@@ -70,10 +71,24 @@ export function sumOfProducts(
   return finishIntegerSum(name, team, total, whole, kind === 'bigint');
 }
 
-function floatSum(evaluation: Evaluation): number {
-  const state = { sum: 0 };
-  evaluation.run(FLOAT_SUM, state);
-  return state.sum;
+const SINKS = { float: FLOAT_SUM, integer: INTEGER_SUM, bigint: BIGINT_SUM };
+const halves = new Float64Array(new ArrayBuffer(16));
+
+/** This rank's sum of the product of the roots, as `sum + spill`. */
+export function localSum(evaluation: Evaluation, kind: keyof typeof SINKS): { sum: number; spill: bigint } {
+  const state = { sum: 0, spill: 0n };
+  const isDot = evaluation.roots.length > 1;
+  const pieces = isDot && kind === 'bigint' ? undefined : evaluation.plainPieces();
+  if (!pieces) evaluation.run(SINKS[kind], state);
+  while (pieces?.next()) {
+    const { count, arrays, offsets } = pieces as Pieces & { arrays: TypedArray[] };
+    const last = arrays.length - 1;
+    if (isDot) kernels.sumRange(count, halves, arrays[0], offsets[0], arrays[last], offsets[last]);
+    else kernels.sumRange(count, halves, arrays[0], offsets[0]);
+    if (kind === 'float') state.sum += halves[1];
+    else state.spill += (BigInt(halves[0]) << 32n) + BigInt(halves[1]);
+  }
+  return state;
 }
 
 /** Enough for 2^53 products of two 64-bit integers. */

@@ -1,9 +1,12 @@
+import { isTypedArray } from 'node:util/types';
 import { compile } from '../../codegen/compile.js';
-import { types } from '../../datatype/index.js';
+import { type BasicType, types } from '../../datatype/index.js';
 import { checkInteger, invalid } from '../../runtime/arguments.js';
+import { typeKey } from '../elements.js';
 import type { Partition } from '../layout/partition.js';
 import type { Storage } from '../layout/region.js';
 import type { Team } from '../team.js';
+import { temporary } from '../temporary.js';
 import { ExchangePlan } from './plan.js';
 import { Offsets, Runs, type Transfer } from './selection.js';
 
@@ -12,14 +15,67 @@ export type Indices = ArrayLike<number> | ArrayLike<bigint>;
 
 const MAX_INDICES = 2 ** 31 - 1;
 
+/** Where indices are looked up: they count from `start` in a layout, and must be below `length`. */
+export interface IndexSpace {
+  readonly partition: Partition;
+  readonly storage: Storage;
+  readonly start: number;
+  readonly length: number;
+}
+
+/** Returns how many there are. */
+export function checkIndices(indices: Indices): number {
+  if (Array.isArray(indices) || isTypedArray(indices)) {
+    return checkInteger(indices.length, 'the number of indices', 0, MAX_INDICES);
+  }
+  throw invalid('indices', 'an array or a typed array', indices);
+}
+
+type OffsetArray = Int32Array | Float64Array;
+
+/** The narrowest type that holds every rank's offsets. */
+export function offsetType({ partition, storage }: IndexSpace, ranks: number): BasicType<OffsetArray> {
+  for (let rank = 0; rank < ranks; rank++) {
+    const count = partition.countBelow(rank, partition.length);
+    if (count > 0 && storage.offsetOf(rank, count - 1) >= 2 ** 31) return types.float64;
+  }
+  return types.int32;
+}
+
+/** Checks `count` of the indices, from the one at `first` on, and finds the owner of each and its offset there. */
+export type Locate = (first: number, count: number, owners: Int32Array, offsets: OffsetArray) => void;
+
+export function locator(indices: Indices, space: IndexSpace, type: BasicType<OffsetArray>): Locate {
+  const { partition, storage, start, length } = space;
+  const kinds = [indices, partition, storage].map((value) => value.constructor.name);
+  const locate = compile<(...args: unknown[]) => void>(
+    `locate ${kinds} ${typeKey(type)}`,
+    () => `function locate(indices, first, count, start, length, partition, storage, owners, offsets, reject) {
+      for (let i = 0; i < count; i++) {
+        let index = indices[first + i];
+        if (typeof index === 'bigint') index = Number(index);
+        if (typeof index !== 'number' || !(index >= 0 && index < length) || Math.floor(index) !== index) {
+          reject(index, first + i);
+        }
+        const owner = owners[i] = partition.owner(start + index);
+        offsets[i] = storage.offsetOf(owner, partition.countBelow(owner, start + index));
+      }
+    }`,
+  );
+  const reject = (index: unknown, i: number) => checkInteger(index, `indices[${i}]`, 0, length - 1);
+  return (first, count, owners, offsets) =>
+    locate(indices, first, count, start, length, partition, storage, owners, offsets, reject);
+}
+
 /** This rank's list of global indices, checked and grouped by owner. Making one is local. */
 export class IndexList {
   readonly length: number;
+  readonly #type: BasicType<OffsetArray>;
   /** How many of the indices each rank owns. */
   readonly #counts: Int32Array;
   /** By owner, and in the list's order for each: an index's place in the list, and its offset at its owner. */
   readonly #places: Int32Array;
-  readonly #offsets: Int32Array | Float64Array;
+  readonly #offsets: OffsetArray;
 
   /** The indices count from `start` in `partition`, and must be below `length`. */
   constructor(
@@ -29,23 +85,20 @@ export class IndexList {
     start = 0,
     length = partition.length,
   ) {
-    if (!Array.isArray(indices) && !(ArrayBuffer.isView(indices) && 'length' in indices)) {
-      throw invalid('indices', 'an array or a typed array', indices);
-    }
-    this.length = checkInteger(indices.length, 'the number of indices', 0, MAX_INDICES);
+    const space = { partition, storage, start, length };
+    const size = checkIndices(indices);
+    const type = offsetType(space, team.size);
+    const owners = temporary(types.int32, size);
+    const offsets = temporary(type, size);
+    locator(indices, space, type)(0, size, owners, offsets);
+
+    this.length = size;
+    this.#type = type;
     this.#counts = new Int32Array(team.size);
-    this.#places = new Int32Array(this.length);
-    let isNarrow = true;
-    for (let rank = 0; rank < team.size && isNarrow; rank++) {
-      const count = partition.countBelow(rank, partition.length);
-      isNarrow = count === 0 || storage.offsetOf(rank, count - 1) < 2 ** 31;
-    }
-    this.#offsets = isNarrow ? new Int32Array(this.length) : new Float64Array(this.length);
-    const kinds = [indices, this.#offsets, partition, storage].map((value) => value.constructor.name);
-    const group = compile<(...args: unknown[]) => void>(`group ${kinds}`, () => GROUP_BY_OWNER);
-    const reject = (index: unknown, i: number) =>
-      checkInteger(typeof index === 'bigint' ? Number(index) : index, `indices[${i}]`, 0, length - 1);
-    group(indices, start, length, partition, storage, this.#counts, this.#places, this.#offsets, reject);
+    this.#places = temporary(types.int32, size);
+    groupByOwner(owners, this.#counts, this.#places);
+    this.#offsets = type === types.int32 ? owners : temporary(type, size);
+    new Offsets(this.#places).gather(type, offsets, this.#offsets);
   }
 
   /**
@@ -56,28 +109,23 @@ export class IndexList {
     const { team } = this;
     const counts = this.#counts;
     const wanted = team.comm.alltoall(counts);
-    const type = this.#offsets instanceof Int32Array ? types.int32 : types.float64;
-    const requested = type.array(wanted.reduce((a, b) => a + b)) as Int32Array | Float64Array;
+    const type = this.#type;
+    const requested = temporary(
+      type,
+      wanted.reduce((a, b) => a + b),
+    );
     new ExchangePlan(team, runsOf(counts), runsOf(wanted)).run(type, this.#offsets, requested);
     return new ExchangePlan(team, offsetsOf(requested, wanted), offsetsOf(this.#places, counts));
   }
 }
 
-const GROUP_BY_OWNER = `function (indices, start, length, partition, storage, counts, places, offsets, reject) {
-  const size = places.length, owners = new Int32Array(size), next = new Int32Array(counts.length);
-  for (let i = 0; i < size; i++) {
-    let index = indices[i];
-    if (typeof index === 'bigint') index = Number(index);
-    if (typeof index !== 'number' || !(index >= 0 && index < length) || Math.floor(index) !== index) reject(index, i);
-    counts[owners[i] = partition.owner(start + index)]++;
-  }
+/** A counting sort of the places 0, 1, 2 … by their owners. */
+function groupByOwner(owners: Int32Array, counts: Int32Array, places: Int32Array): void {
+  for (let i = 0; i < owners.length; i++) counts[owners[i]]++;
+  const next = new Int32Array(counts.length);
   for (let rank = 1; rank < counts.length; rank++) next[rank] = next[rank - 1] + counts[rank - 1];
-  for (let i = 0; i < size; i++) {
-    const owner = owners[i], slot = next[owner]++;
-    places[slot] = i;
-    offsets[slot] = storage.offsetOf(owner, partition.countBelow(owner, start + Number(indices[i])));
-  }
-}`;
+  for (let i = 0; i < owners.length; i++) places[next[owners[i]]++] = i;
+}
 
 function byRank(counts: ArrayLike<number>, select: (start: number, count: number) => Transfer['selection']) {
   const transfers: Transfer[] = [];

@@ -3,6 +3,7 @@ import { waitAll } from '../../runtime/wait.js';
 import type { Elements, ElementType } from '../elements.js';
 import type { Combiner } from '../loop/combiner.js';
 import type { Team } from '../team.js';
+import { temporary } from '../temporary.js';
 import type { Transfer } from './selection.js';
 
 /** The tag of exchanges on the private communicator. Every rank posts them in one order, so one is enough. */
@@ -77,7 +78,7 @@ export class Exchange {
     this.#outgoing = this.plan.sends.map(({ selection }, i) => {
       const { adjacentAt, count } = selection;
       if (adjacentAt >= 0 && !isBuffered) return source.subarray(adjacentAt, adjacentAt + count);
-      this.#sendBuffers[i] ??= this.type.array(count);
+      this.#sendBuffers[i] ??= temporary(this.type, count);
       selection.gather(this.type, source, this.#sendBuffers[i]);
       return this.#sendBuffers[i];
     });
@@ -94,7 +95,7 @@ export class Exchange {
     this.#incoming = receives.map(({ rank, selection: { adjacentAt, count } }, i) => {
       if (rank === team.rank) return this.#outgoing[sends.findIndex((send) => send.rank === rank)];
       const inPlace = adjacentAt >= 0 && !combiner && !this.#isBuffered;
-      if (!inPlace) this.#receiveBuffers[i] ??= this.type.array(count);
+      if (!inPlace) this.#receiveBuffers[i] ??= temporary(this.type, count);
       const buffer = inPlace ? destination.subarray(adjacentAt, adjacentAt + count) : this.#receiveBuffers[i];
       for (const part of this.#messages(buffer)) this.requests.push(team.comm.irecv(part, rank, options));
       return inPlace ? undefined : buffer;

@@ -46,12 +46,13 @@ export abstract class Selection {
   #compiled(key: string, statement: () => string): (...args: unknown[]) => void {
     return compile(
       `${this.kind} ${key}`,
-      () => `function (array, packed, table, combine, convert) { ${this.loop(statement())} }`,
+      () => `function move(array, packed, table, combine, convert) { ${this.loop(statement())} }`,
     );
   }
 }
 
-function copyElement(
+/** A statement that copies one element between two arrays of `wordsOf`. */
+export function copyElement(
   type: ElementType,
   to: string,
   toIndex: string,

@@ -1,5 +1,5 @@
 import { checkInteger, invalid, outOfRange } from '../../runtime/arguments.js';
-import { BlockPartition, CountsPartition, CyclicPartition, type Partition } from './partition.js';
+import { CountsPartition, CyclicPartition, type Partition } from './partition.js';
 
 /** How a vector's elements are dealt to the ranks. A plain value: making one is local. */
 export class Distribution {
@@ -43,15 +43,14 @@ export class Distribution {
   partition(length: number, ranks: number): Partition {
     const { blockSize, counts } = this;
     if (blockSize && ranks > 1) return new CyclicPartition(length, ranks, blockSize);
-    const block = new BlockPartition(length, ranks);
-    if (!counts) return block;
+    if (!counts) return CountsPartition.block(length, ranks);
     if (counts.length !== ranks)
       throw outOfRange('distribution', `${ranks} counts, one a rank`, counts.length);
     const partition = new CountsPartition(counts);
     if (partition.length !== length) {
       throw outOfRange('distribution', `counts that add up to the length ${length}`, partition.length);
     }
-    return counts.every((count, rank) => count === block.countBelow(rank, length)) ? block : partition;
+    return partition;
   }
 }
 

@@ -16,67 +16,47 @@ export interface Partition {
   runLength(index: number): number;
 }
 
-/** Balanced ranges; the first ranks get the remainder. */
-export class BlockPartition implements Partition {
-  readonly key: string;
-  readonly isContiguous = true;
-  readonly #share: number;
-  readonly #remainder: number;
-
-  constructor(
-    readonly length: number,
-    ranks: number,
-  ) {
-    this.key = `block ${length}`;
-    this.#share = Math.floor(length / ranks);
-    this.#remainder = length % ranks;
-  }
-
-  owner(index: number): number {
-    return index < this.#remainder * (this.#share + 1)
-      ? Math.floor(index / (this.#share + 1))
-      : Math.floor((index - this.#remainder) / this.#share);
-  }
-
-  countBelow(rank: number, index: number): number {
-    return Math.max(0, Math.min(index, this.globalIndex(rank + 1, 0)) - this.globalIndex(rank, 0));
-  }
-
-  globalIndex(rank: number, position: number): number {
-    return rank * this.#share + Math.min(rank, this.#remainder) + position;
-  }
-
-  runLength(index: number): number {
-    return this.globalIndex(this.owner(index) + 1, 0) - index;
-  }
-}
-
 /** One range of a given size for each rank. */
 export class CountsPartition implements Partition {
   readonly length: number;
   readonly key: string;
   readonly isContiguous = true;
   readonly #starts = [0];
+  readonly #ranksPerIndex: number;
 
   constructor(counts: readonly number[]) {
-    for (const [rank, count] of counts.entries()) this.#starts.push(this.#starts[rank] + count);
-    this.length = this.#starts[counts.length];
-    this.key = `counts ${counts}`;
+    const ranks = counts.length;
+    for (let rank = 0; rank < ranks; rank++) this.#starts.push(this.#starts[rank] + counts[rank]);
+    this.length = this.#starts[ranks];
+    const isBlock = counts.every((count, rank) => count === blockCount(this.length, ranks, rank));
+    this.key = isBlock ? `block ${this.length}` : `counts ${counts}`;
+    this.#ranksPerIndex = ranks / (this.length + 1);
+  }
+
+  /** Balanced ranges; the first ranks get the remainder. */
+  static block(length: number, ranks: number): CountsPartition {
+    return new CountsPartition(Array.from({ length: ranks }, (_, rank) => blockCount(length, ranks, rank)));
   }
 
   owner(index: number): number {
+    const starts = this.#starts;
+    // For balanced ranges this guess is nearly always right, so random indices mispredict no branch.
+    const guess = (index * this.#ranksPerIndex) | 0;
+    if (index >= starts[guess] && index < starts[guess + 1]) return guess;
     let low = 0;
-    let high = this.#starts.length - 2;
+    let high = starts.length - 2;
     while (low < high) {
       const middle = (low + high) >>> 1;
-      if (index < this.#starts[middle + 1]) high = middle;
+      if (index < starts[middle + 1]) high = middle;
       else low = middle + 1;
     }
     return low;
   }
 
   countBelow(rank: number, index: number): number {
-    return Math.max(0, Math.min(index, this.#starts[rank + 1]) - this.#starts[rank]);
+    const start = this.#starts[rank];
+    const end = this.#starts[rank + 1];
+    return index < start ? 0 : index < end ? index - start : end - start;
   }
 
   globalIndex(rank: number, position: number): number {
@@ -86,6 +66,10 @@ export class CountsPartition implements Partition {
   runLength(index: number): number {
     return this.#starts[this.owner(index) + 1] - index;
   }
+}
+
+function blockCount(length: number, ranks: number, rank: number): number {
+  return Math.floor(length / ranks) + (rank < length % ranks ? 1 : 0);
 }
 
 /** Blocks of one size, dealt to the ranks in turn. */

@@ -1,4 +1,4 @@
-import { BlockPartition, type Partition } from './partition.js';
+import { CountsPartition, type Partition } from './partition.js';
 
 /** Where in a rank's array its elements lie. Halos make the offset differ from the position. */
 export interface Storage {
@@ -38,7 +38,7 @@ export class Region {
   }
 
   static block(length: number, { rank, size }: { rank: number; size: number }): Region {
-    return new Region(new BlockPartition(length, size), rank);
+    return new Region(CountsPartition.block(length, size), rank);
   }
 
   /** The index within the region of this rank's `nth` element. */

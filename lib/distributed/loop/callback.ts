@@ -31,5 +31,5 @@ export function inliningCost(fn: AnyFunction): number {
 
 /** Whether `fn` surely looks at no more than its first `count` arguments. */
 export function takesAtMost(fn: AnyFunction, count: number): boolean {
-  return fn.length <= count && /^\(?[\w$\s,]*\)?\s*=>/.test(textOf(fn));
+  return (/^\(?([\w$\s,]*)\)?\s*=>/.exec(textOf(fn))?.[1].match(/[\w$]+/g)?.length ?? Infinity) <= count;
 }

@@ -1,12 +1,12 @@
-import { poll } from '../../runtime/progress.js';
 import { type Elements, type ElementType, typeName } from '../elements.js';
 import { Region } from '../layout/region.js';
 import type { Team } from '../team.js';
-import { takesAtMost } from './callback.js';
-import { type Expression, type Leaf, nodesOf } from './expression.js';
+import { temporary } from '../temporary.js';
+import { type Expression, type Leaf, nodesOf, usesIndex } from './expression.js';
 import { convert } from './fragments.js';
 import { asSmallInteger, type Kernel, Program, type Sink } from './kernel.js';
 import { Operand } from './operand.js';
+import { Pieces } from './pieces.js';
 
 /** What algorithms need of a view. */
 export interface Source<E extends Expression = Expression> {
@@ -19,9 +19,7 @@ export interface Source<E extends Expression = Expression> {
 
 /** A loop runs in calls this long, so that V8 optimizes it as a whole function, and early. */
 const CHUNK = 4096;
-const ELEMENTS_BETWEEN_POLLS = 1 << 16;
-/** Kernels index with 32-bit integers. */
-const MAX_OFFSET = 2 ** 30;
+const NATIVE_CHUNK = 1 << 16;
 
 /**
  * One fused loop over expressions of equal length. Each rank computes the indices that it holds in `frame`.
@@ -93,7 +91,7 @@ export class Evaluation {
     const { frame, target, length } = this;
     this.#operands = this.#leaves.map(({ store, start }, i) => {
       const region = this.#regions[i];
-      if (region.isAlignedWith(frame)) return Operand.inPlace(store.array, store.storage, region);
+      if (region.isAlignedWith(frame)) return Operand.inPlace(store, region);
       const isOverwritten = store === target?.store && Math.abs(start - target.start) < length;
       return Operand.fetch(store, region, frame, isOverwritten);
     });
@@ -107,7 +105,7 @@ export class Evaluation {
       this.#loop(sink, state, this.#operands);
       return;
     }
-    const target = Operand.inPlace(store.array, store.storage, this.frame);
+    const target = Operand.inPlace(store, this.frame);
     store.isBeingWritten = true;
     try {
       this.#loop(sink, state, [...this.#operands, target], store.type);
@@ -118,14 +116,14 @@ export class Evaluation {
 
   /** Like `run`, with a private array of `frame.count` elements as the target. */
   runInto(type: ElementType, array: Elements, sink: Sink, state?: unknown): void {
-    const target = Operand.inPlace(array, this.frame.packed(), this.frame);
+    const target = Operand.packed(array, this.frame);
     this.#loop(sink, state, [...this.#operands, target], type);
   }
 
   /** This rank's values of the first root, in a new array. Local. */
   toLocalArray(): Elements {
     const { type } = this.roots[0];
-    const array = type.array(this.frame.count);
+    const array = temporary(type, this.frame.count);
     this.runInto(type, array, WRITE);
     return array;
   }
@@ -133,48 +131,32 @@ export class Evaluation {
   #loop(sink: Sink, state: unknown, operands: Operand[], targetType?: ElementType): void {
     const { frame } = this;
     const program = new Program(this.#nodes, this.roots, targetType);
-    const followsRuns = !frame.partition.isContiguous && this.#usesIndex();
-    const arrays: unknown[] = [];
-    const offsets: number[] = [];
-    const kernels: Kernel[] = [];
-    for (let nth = 0, nextPoll = ELEMENTS_BETWEEN_POLLS; nth < frame.count; ) {
-      const index = frame.indexOf(nth);
-      let count = Math.min(CHUNK, frame.count - nth);
-      if (followsRuns) count = Math.min(count, frame.partition.runLength(frame.start + index));
-      let sameOffsets = true;
-      for (let i = 0; i < operands.length; i++) {
-        const operand = operands[i];
-        count = Math.min(count, operand.seek(nth));
-        const { array, offset } = operand;
-        arrays[i] = offset < MAX_OFFSET ? array : array.subarray(offset, offset + count);
-        offsets[i] = offset < MAX_OFFSET ? offset | 0 : 0;
-        sameOffsets &&= offsets[i] === offsets[0];
+    const pieces = new Pieces(
+      frame,
+      operands,
+      CHUNK,
+      !frame.partition.isContiguous && this.#nodes.some(usesIndex),
+    );
+    const { arrays, offsets } = pieces;
+    const kernels: (Kernel | undefined)[] = [undefined, undefined, undefined, undefined];
+    while (pieces.next()) {
+      const { nth, count, sameOffsets, isStored } = pieces;
+      const variant = (sameOffsets ? 1 : 0) + (isStored ? 2 : 0);
+      let kernel = kernels[variant];
+      if (!kernel) {
+        const loop = program.loop(sink, sameOffsets);
+        kernel = kernels[variant] = isStored ? loop.over(arrays, frame.count) : loop.general;
       }
-      kernels[+sameOffsets] ??= program.kernel(sink, sameOffsets);
-      const kernel = kernels[+sameOffsets];
-      kernel(
-        arrays,
-        offsets,
-        program.values,
-        state,
-        count | 0,
-        asSmallInteger(index),
-        asSmallInteger(nth),
-        convert,
-      );
-      nth += count;
-      if (nth >= nextPoll) {
-        nextPoll = nth + ELEMENTS_BETWEEN_POLLS;
-        poll();
-      }
+      const index = asSmallInteger(frame.indexOf(nth));
+      kernel(arrays, offsets, program.values, state, count, index, asSmallInteger(nth), convert);
     }
   }
 
-  #usesIndex(): boolean {
-    return this.#nodes.some(
-      (node) =>
-        node.kind === 'index' || (node.kind === 'call' && !takesAtMost(node.callback.fn, node.inputs.length)),
-    );
+  /** If every root is a stored operand of one type, their pieces, for a native loop. The same operand comes once. */
+  plainPieces(): Pieces | undefined {
+    const { type } = this.roots[0];
+    const isPlain = this.#nodes.every((node) => node.kind === 'leaf' && node.type === type);
+    return isPlain ? new Pieces(this.frame, this.#operands, NATIVE_CHUNK) : undefined;
   }
 }
 

@@ -1,7 +1,7 @@
 import { types } from '../../datatype/index.js';
 import { type ElementType, isBigInt, isInteger, isNumeric, typeKey } from '../elements.js';
 import type { Store } from '../store.js';
-import type { Callback } from './callback.js';
+import { type Callback, takesAtMost } from './callback.js';
 
 /**
  * What a view computes for each index, as plain data. Nodes are immutable and may be shared. `start` is
@@ -123,6 +123,13 @@ export function operation(operator: Operator, inputs: readonly Expression[]): Op
   }
   const key = type === types.float64 ? operator : operator + typeKey(type);
   return { kind: 'operation', type, inputs, start: 0, key, operator };
+}
+
+/** Whether the node itself may look at the element's index. */
+export function usesIndex(node: Expression): boolean {
+  return (
+    node.kind === 'index' || (node.kind === 'call' && !takesAtMost(node.callback.fn, node.inputs.length))
+  );
 }
 
 /** Keeps the generated function within what V8 optimizes. */

@@ -1,7 +1,7 @@
-import { compile } from '../../codegen/compile.js';
+import { ArrayLoop, type LoopSource } from '../../codegen/array-loop.js';
 import { type ElementType, isBigInt, isNumeric } from '../elements.js';
 import { type Callback, inliningCost } from './callback.js';
-import { type Expression, OPERATORS } from './expression.js';
+import { type Expression, OPERATORS, usesIndex } from './expression.js';
 import { type convert, fit, load, store } from './fragments.js';
 
 /** One element's turn in an unrolled loop, as source. */
@@ -66,19 +66,22 @@ export class Program {
   }
 
   /** With `sameOffsets`, the loop uses one index for all arrays, which saves a quarter of its time. */
-  kernel(sink: Sink, sameOffsets: boolean): Kernel {
-    return compile(this.#key + (sameOffsets ? '=' : '+') + sink.key, () => this.#source(sink, sameOffsets));
+  loop(sink: Sink, sameOffsets: boolean): ArrayLoop<Kernel> {
+    return ArrayLoop.of(this.#key + (sameOffsets ? '=' : '+') + sink.key, () =>
+      this.#source(sink, sameOffsets),
+    );
   }
 
-  #source(sink: Sink, sameOffsets: boolean): string {
+  #source(sink: Sink, sameOffsets: boolean): LoopSource {
     const { nodes, targetType } = this;
     const leaves = nodes.filter((node) => node.kind === 'leaf') as Expression[];
     const offsetIn = (array: number) => (sameOffsets || array === 0 ? 'at' : `at + shift${array} | 0`);
     const nameOf = (node: Expression) => `v${nodes.indexOf(node)}`;
 
+    const arrayCount = leaves.length + (targetType ? 1 : 0);
     const declarations = Array.from(
-      { length: leaves.length + (targetType ? 1 : 0) },
-      (_, i) => `const array${i} = arrays[${i}], shift${i} = offsets[${i}] - begin | 0;`,
+      { length: arrayCount },
+      (_, i) => `const shift${i} = offsets[${i}] - begin | 0;`,
     );
     const statements = nodes.map((node, slot) => {
       const name = nameOf(node);
@@ -98,7 +101,8 @@ export class Program {
           return `const ${name} = index${slot} + at;`;
         case 'call':
           declarations.push(`const callback${slot} = values[${2 * slot}];`);
-          return `let ${name} = callback${slot}(${[...inputs, `index${slot} + at`]});
+          if (usesIndex(node)) inputs.push(`index${slot} + at`);
+          return `let ${name} = callback${slot}(${inputs});
             ${node.result === 'raw' ? '' : fit(node.type, name)}`;
         case 'cast': {
           const rounds = isBigInt(node.inputs[0].type) && isNumeric(node.type) && node.type.kind === 'float';
@@ -120,22 +124,27 @@ export class Program {
     const values = this.roots.map(nameOf);
     const write = (value: string) =>
       store(targetType as ElementType, `array${leaves.length}`, offsetIn(leaves.length), value);
+    // The mask tells V8 that the sum cannot overflow.
     const turn = (lane: number) => `{
-      const at = i + ${lane} | 0;
+      const at = (i & 0x3fffffff) + ${lane};
       ${statements.join('\n')}
       ${sink.each({ values, lane, nth: '(nth + (at - begin))', write })}
     }`;
     const lanes = this.#lanes(sink);
     const unrolled = Array.from({ length: lanes }, (_, lane) => turn(lane)).join('\n');
-    return `function (arrays, offsets, values, state, count, index, nth, convert) {
-      const begin = offsets[0] | 0, end = begin + count | 0;
+    const body = `const begin = offsets[0] | 0, end = begin + count | 0;
       ${declarations.join('\n')}
       ${sink.before ?? ''}
       let i = begin;
       ${lanes > 1 ? `for (const lastTurn = end - ${lanes} | 0; i <= lastTurn; i += ${lanes}) { ${unrolled} }` : ''}
       for (; i < end; i++) ${turn(0)}
-      ${sink.after ?? ''}
-    }`;
+      ${sink.after ?? ''}`;
+    return {
+      arrayCount,
+      parameters: 'offsets, values, state, count, index, nth, convert',
+      body,
+      isLight: lanes > 1,
+    };
   }
 
   /** Unrolling halves a light loop's time, but a callback that is no longer inlined costs far more. */

@@ -2,6 +2,7 @@ import type { Elements } from '../elements.js';
 import { realignPlan } from '../exchange/realign.js';
 import type { Region, Storage } from '../layout/region.js';
 import type { Store } from '../store.js';
+import { temporary } from '../temporary.js';
 
 /**
  * Where a loop finds one operand's value for each of this rank's elements, which are counted by `nth`.
@@ -13,6 +14,8 @@ export class Operand {
   offset = 0;
 
   constructor(
+    /** The array of the operand's store, if it has one. */
+    readonly stored: Elements | undefined,
     private readonly own: Elements,
     private readonly storage: Storage,
     private readonly rank: number,
@@ -25,9 +28,14 @@ export class Operand {
     this.array = own;
   }
 
-  /** An array with the same elements on each rank as the loop has. */
-  static inPlace(array: Elements, storage: Storage, region: Region): Operand {
-    return new Operand(array, storage, region.rank, region.first);
+  /** A region with the same elements on each rank as the loop has. */
+  static inPlace({ array, storage }: Store, region: Region): Operand {
+    return new Operand(array, array, storage, region.rank, region.first);
+  }
+
+  /** A private array of this rank's elements of `frame`. */
+  static packed(array: Elements, frame: Region): Operand {
+    return new Operand(undefined, array, frame.packed(), frame.rank, frame.first);
   }
 
   /**
@@ -44,7 +52,7 @@ export class Operand {
       ownEnd = frame.countBelow(region.indexOf(0) + region.count);
     }
     const ownCount = ownEnd - ownStart;
-    const fetched = type.array(frame.count - ownCount);
+    const fetched = temporary(type, frame.count - ownCount);
     const aroundOwn: Storage = {
       offsetOf: (_, position) => position - frame.first - (position - frame.first < ownStart ? 0 : ownCount),
       adjacentFrom: () => Infinity,
@@ -55,7 +63,7 @@ export class Operand {
       fetched,
     );
     const position = ownCount > 0 ? region.first + region.countBelow(frame.indexOf(ownStart)) : 0;
-    return new Operand(array, storage, team.rank, position, ownStart, ownEnd, fetched);
+    return new Operand(array, array, storage, team.rank, position, ownStart, ownEnd, fetched);
   }
 
   /** Points `array` and `offset` at the `nth` element, and returns how many follow it side by side. */

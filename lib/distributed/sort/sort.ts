@@ -12,6 +12,7 @@ import { Evaluation, type Source } from '../loop/evaluation.js';
 import { type Leaf, leaf } from '../loop/expression.js';
 import type { Store } from '../store.js';
 import type { Team } from '../team.js';
+import { discard, temporary } from '../temporary.js';
 import { comparedBy, type Keyed, NUMERIC, type Order } from './local.js';
 import { findCuts } from './splitters.js';
 
@@ -38,16 +39,27 @@ function enterSort(name: string, view: Source, compareOption: () => unknown, ent
  * exact share, and merges what it gets. A step of a collective call.
  */
 function sortAcrossRanks(team: Team, type: ElementType, data: Keyed, frame: Region, order: Order): void {
-  const { count, length } = frame;
+  const { count } = frame;
   const spare = team.agreeOn(() => {
-    const spare = { keys: type.array(count), indices: data.indices && new Float64Array(count) };
+    const spare = { keys: temporary(type, count), indices: data.indices && temporary(types.float64, count) };
     order.sort(data, spare);
     return spare;
   });
-  if (team.size === 1) return;
+  if (team.size > 1) exchangeAndMerge(team, type, data, spare, frame, order);
+  discard(spare.keys);
+  discard(spare.indices);
+}
 
+function exchangeAndMerge(
+  team: Team,
+  type: ElementType,
+  data: Keyed,
+  spare: Keyed,
+  frame: Region,
+  order: Order,
+): void {
   const targets = runningTotals(frame.counts(team.size));
-  const cuts = findCuts(team, type, data.keys, targets, length, order.isAfter, order.mayThrow);
+  const cuts = findCuts(team, type, data.keys, targets, frame.length, order.isAfter, order.mayThrow);
   const sendCounts = Float64Array.from(cuts, (cut, rank) => cut - (cuts[rank - 1] ?? 0));
   if (order.mayThrow && team.meet(sendCounts.some((sent) => sent < 0) ? 1 : 0) > 0) {
     throw new RangeError('Expected a consistent order from compare, but it contradicted itself');
@@ -76,7 +88,9 @@ export function sort(view: Source<Leaf>, compareOption: () => unknown, entry: An
     const offset = store.storage.offsetOf(team.rank, frame.first);
     sortAcrossRanks(team, type, { keys: store.array.subarray(offset, offset + frame.count) }, frame, order);
   } else {
-    deliver(sortedCopy(evaluation, order), frame, expression);
+    const sorted = sortedCopy(evaluation, order);
+    deliver(sorted, frame, expression);
+    discard(sorted);
   }
   team.synchronize();
 }
@@ -91,11 +105,12 @@ function sortedCopy(evaluation: Evaluation, order: Order, indices?: Float64Array
 export function argsort(view: Source, compareOption: () => unknown, entry: AnyFunction): Store {
   const { evaluation, order } = enterSort('argsort', view, compareOption, entry);
   const { frame } = evaluation;
-  const indices = new Float64Array(frame.count);
+  const indices = temporary(types.float64, frame.count);
   for (let nth = 0, first = frame.indexOf(0); nth < indices.length; nth++) indices[nth] = first + nth;
-  sortedCopy(evaluation, order, indices);
+  discard(sortedCopy(evaluation, order, indices));
   return storeLike(evaluation, types.float64).initialized((result) => {
     deliver(indices, frame, leaf(result));
+    discard(indices);
     view.team.synchronize();
   });
 }

@@ -1,0 +1,78 @@
+import { BoundedCache } from './bounded-cache.js';
+import { instantiate } from './compile.js';
+
+/** A function whose first parameter is `arrays`. Its body knows them as `array0`, `array1` and so on. */
+export interface LoopSource {
+  readonly arrayCount: number;
+  /** The parameters after `arrays`. */
+  readonly parameters: string;
+  readonly body: string;
+  /** Whether the loop is so light that reading and writing its arrays is much of its time. */
+  readonly isLight: boolean;
+}
+
+/** A copy of a loop costs a few milliseconds to optimize, which it saves again on about this many elements. */
+const WORTH_A_COPY = 2 ** 24;
+const MAX_TRACKED = 8;
+
+interface Use<F> {
+  readonly arrays: readonly unknown[];
+  elements: number;
+  copy?: F;
+}
+
+/**
+ * A compiled loop over typed arrays. Once it has run long enough on the same arrays, it gets a copy in which
+ * they are constants. V8 then knows their addresses and lengths, and the loop runs up to twice as fast.
+ */
+export class ArrayLoop<F> {
+  static readonly #cache = new BoundedCache<string, ArrayLoop<unknown>>(1024);
+
+  /** The loop for any arrays. */
+  readonly general: F;
+  readonly #source: LoopSource;
+  readonly #uses: Use<F>[] = [];
+
+  private constructor(source: LoopSource) {
+    this.#source = source;
+    this.general = instantiate(
+      `function (arrays, ${source.parameters}) { ${this.#bindings()} ${source.body} }`,
+    );
+  }
+
+  /** Like `compile`. */
+  static of<F>(key: string, source: () => LoopSource): ArrayLoop<F> {
+    return ArrayLoop.#cache.obtain(key, () => new ArrayLoop(source())) as ArrayLoop<F>;
+  }
+
+  /**
+   * The best function for a run over `elements` elements of exactly these arrays. The loop may keep them
+   * reachable, so pass only arrays whose memory is freed explicitly.
+   */
+  over(arrays: readonly unknown[], elements: number): F {
+    const { isLight, parameters, body } = this.#source;
+    if (!isLight) return this.general;
+    const use = this.#useOf(arrays);
+    if (!use.copy && use.elements >= WORTH_A_COPY) {
+      const source = `function (arrays) { ${this.#bindings()} return function (_, ${parameters}) { ${body} }; }`;
+      use.copy = instantiate<(arrays: unknown) => F>(source)(use.arrays);
+    }
+    use.elements += elements;
+    return use.copy ?? this.general;
+  }
+
+  /** The uses are kept with the latest first. */
+  #useOf(arrays: readonly unknown[]): Use<F> {
+    const uses = this.#uses;
+    const at = uses.findIndex((use) => use.arrays.every((array, i) => array === arrays[i]));
+    if (at !== 0) uses.unshift(at > 0 ? uses.splice(at, 1)[0] : { arrays: [...arrays], elements: 0 });
+    if (uses.length > MAX_TRACKED) uses.pop();
+    return uses[0];
+  }
+
+  #bindings(): string {
+    return Array.from({ length: this.#source.arrayCount }, (_, i) => `const array${i} = arrays[${i}];`).join(
+      ' ',
+    );
+  }
+}

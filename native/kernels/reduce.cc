@@ -1,0 +1,122 @@
+// Sums, dot products and extremes of stored elements, in loops that the compiler vectorizes.
+#include <algorithm>
+#include <type_traits>
+
+#include "element.h"
+#include "order.h"
+#include "vectorize.h"
+
+namespace mpi4node {
+namespace {
+
+// Independent partial sums, which fill several vector registers.
+constexpr size_t kLanes = 16;
+
+template <typename Term>
+double SumFloats(size_t count, Term term) {
+  double sums[kLanes] = {}, total = 0;
+  size_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+#pragma GCC unroll 16
+    for (size_t lane = 0; lane < kLanes; lane++) sums[lane] += term(i + lane);
+  }
+  for (; i < count; i++) total += term(i);
+  for (const double sum : sums) total += sum;
+  return total;
+}
+
+// Integers are summed in two halves, each of which stays exact as a double for this many terms.
+constexpr size_t kMaxTerms = 1 << 20;
+
+struct Halves {
+  double high, low;
+};
+
+template <typename Term>
+Halves SumIntegers(size_t count, Term term) {
+  // Moving signed terms up by 2^63 needs only unsigned shifts, which every vector unit has.
+  constexpr uint64_t kBias = std::is_signed_v<decltype(term(0))> ? uint64_t{1} << 63 : 0;
+  uint64_t high = 0, wrapped = 0;
+  for (size_t i = 0; i < count; i++) {
+    const uint64_t biased = static_cast<uint64_t>(term(i)) ^ kBias;
+    high += biased >> 32;
+    wrapped += biased;
+  }
+  const double low = wrapped - (high << 32);
+  return {static_cast<double>(high) - static_cast<double>(count * (kBias >> 32)), low};
+}
+
+template <typename T>
+Halves SumOfProducts(const T* a, const T* b, size_t count) {
+  if constexpr (std::is_floating_point_v<T>) {
+    if (b) return {0, SumFloats(count, [=](size_t i) { return double{a[i]} * b[i]; })};
+    return {0, SumFloats(count, [=](size_t i) { return double{a[i]}; })};
+  } else {
+    using Wide = std::conditional_t<std::is_signed_v<T>, int64_t, uint64_t>;
+    if constexpr (sizeof(T) < 8) {
+      if (b) return SumIntegers(count, [=](size_t i) { return Wide{a[i]} * b[i]; });
+    }
+    return SumIntegers(count, [=](size_t i) { return Wide{a[i]}; });
+  }
+}
+
+// The position of the first NaN, or else of the first extreme.
+template <bool kMax, typename T>
+size_t FindExtreme(const T* values, size_t count) {
+  const auto merit = [](T value) {
+    if constexpr (kMax)
+      return Ordinal(value);
+    else if constexpr (std::is_floating_point_v<T>)
+      return Ordinal(-value);
+    else
+      return ~Ordinal(value);
+  };
+  // Blocks are searched for their extreme alone, and only the one that holds the winner for its place.
+  constexpr size_t kBlock = 1024;
+  auto best = merit(values[0]);
+  size_t at = 0;
+  for (size_t start = 0; start < count; start += kBlock) {
+    auto extreme = best;
+    for (size_t i = start; i < std::min(count, start + kBlock); i++)
+      extreme = std::max(extreme, merit(values[i]));
+    if (extreme > best) at = start;
+    best = extreme;
+  }
+  while (at + 1 < count && merit(values[at]) != best) at++;
+  return at;
+}
+
+// Arguments: count, result, a, a's offset, and optionally b, b's offset.
+Napi::Value SumRange(Args args) {
+  const size_t count = Number(args, 0), a_offset = Number(args, 3);
+  const Array result(args.Env(), args[1]), a(args.Env(), args[2]);
+  const bool is_dot = args.Length() > 4;
+  const Array b = is_dot ? Array(args.Env(), args[4]) : a;
+  const size_t b_offset = is_dot ? Number(args, 5) : a_offset;
+  if (count > kMaxTerms || !a.Has(a_offset, count) || !b.Has(b_offset, count) || a.type != b.type)
+    return Mismatch(args);
+  if (result.type != napi_float64_array || result.length < 2) return Mismatch(args);
+  *static_cast<Halves*>(result.data) = WithElements(a, [&](const auto* first) {
+    const auto* second = is_dot ? static_cast<decltype(first)>(b.data) + b_offset : nullptr;
+    return Vectorized([&] { return SumOfProducts(first + a_offset, second, count); });
+  });
+  return {};
+}
+
+// Arguments: count, whether to find the greatest, array, offset.
+Napi::Value FindExtremeInRange(Args args) {
+  const size_t count = Number(args, 0), offset = Number(args, 3);
+  const bool is_max = args[1].As<Napi::Boolean>();
+  const Array array(args.Env(), args[2]);
+  if (count == 0 || !array.Has(offset, count)) return Mismatch(args);
+  return Js(WithElements(array, [&](const auto* values) {
+    return Vectorized([&] {
+      return is_max ? FindExtreme<true>(values + offset, count) : FindExtreme<false>(values + offset, count);
+    });
+  }));
+}
+
+const Chapter chapter{{"sumRange", Cold<SumRange>}, {"findExtreme", Cold<FindExtremeInRange>}};
+
+}  // namespace
+}  // namespace mpi4node
