@@ -137,7 +137,7 @@ export abstract class PointToPoint extends Handle {
     const { sendTag, recvTag } = checkOptions(options);
     const [out, into] = this.#pair(sendBuf, dest, sendTag, recvBuf, source, recvTag);
     if (load.drivers > 0) return new SendrecvRequest(out, into).wait();
-    sendrecv(out.context.id, out.data, out.dest, out.tag, into.room, into.source, into.tag);
+    sendrecv(out.context.id, out.data.wire, out.dest, out.tag, into.room.wire, into.source, into.tag);
     return readStatus(into.room.type, into.source);
   }
 

@@ -1,4 +1,5 @@
-import { Mode } from '../binding/constants.js';
+import { Mode, PROC_NULL } from '../binding/constants.js';
+import { statusBytes } from '../binding/frame.js';
 import * as native from '../binding/point-to-point.js';
 import { basicTypes } from '../datatype/basic.js';
 import { Datatype } from '../datatype/datatype.js';
@@ -31,11 +32,11 @@ export class Message implements Status {
   #id: number | undefined;
 
   /** @internal */
-  constructor(id: number, status: Status, type: Datatype) {
+  constructor(id: number, status: Status, byteLength: number) {
     this.source = status.source;
     this.tag = status.tag;
     this.count = status.count;
-    this.#byteLength = status.count * type.size;
+    this.#byteLength = byteLength;
     this.#id = id;
   }
 
@@ -54,13 +55,13 @@ export class Message implements Status {
     const id = this.#id;
     if (id === undefined) throw new TypeError('This Message has already been received');
     const room = writableRegionOf(buf, 'buf');
-    const needed = Math.ceil(this.#byteLength / room.type.size);
+    const needed = this.#byteLength && Math.ceil(this.#byteLength / room.type.size);
     if (room.count < needed) throw outOfRange('the length of buf', `at least ${needed}`, room.count);
     this.#id = undefined;
     const { source } = this;
     return {
       role: Role.claimedReceive,
-      issue: (mode, request) => native.mrecv(mode, request, id, room),
+      issue: (mode, request) => native.mrecv(mode, request, id, room.wire),
       result: () => readStatus(room.type, source),
       intact: () => room.intact(),
     };
@@ -93,7 +94,7 @@ export class Probe {
     const status = this.look(mode);
     if (status === undefined) return undefined;
     const id = native.mprobe(Mode.blocking, this.context.id, status.source, status.tag);
-    return new Message(id, status, this.type);
+    return new Message(id, status, status.source === PROC_NULL ? 0 : statusBytes());
   }
 }
 

@@ -1,6 +1,7 @@
 import { ANY_TAG, PROC_NULL } from '../binding/constants.js';
 import { statusBytes, statusSource, statusTag } from '../binding/frame.js';
 import type { Datatype } from '../datatype/datatype.js';
+import { prefix } from '../datatype/layout/layout.js';
 import { MpiError } from '../runtime/errors.js';
 
 /** Describes a message. */
@@ -8,8 +9,10 @@ export interface Status {
   /** The rank that sent it. */
   source: number;
   tag: number;
-  /** Its length in elements. */
+  /** Its length in whole elements. */
   count: number;
+  /** Only if it ends inside an element of a derived type: how many numbers it has in all. */
+  elements?: number;
 }
 
 /** The status in the frame, for a receive or probe that asked for `source`. */
@@ -18,11 +21,19 @@ export function readStatus(type: Datatype, source: number): Status {
   if (source === PROC_NULL) return { source, tag: ANY_TAG, count: 0 };
   const bytes = statusBytes();
   const count = bytes === 0 ? 0 : bytes / type.size;
-  if (!Number.isInteger(count)) throw notWholeElements(bytes, type);
+  if (!Number.isInteger(count)) return partialStatus(bytes, type);
   return { source: statusSource(), tag: statusTag(), count };
 }
 
-function notWholeElements(bytes: number, type: Datatype): MpiError {
-  const message = `The ${bytes} bytes from rank ${statusSource()} are not a whole number of ${type.name} elements`;
-  return new MpiError('MPI_ERR_TYPE', message);
+function partialStatus(bytes: number, type: Datatype): Status {
+  const { layout } = type.shape;
+  const [source, count] = [statusSource(), Math.floor(bytes / type.size)];
+  const rest = prefix(layout, bytes % type.size);
+  if (rest.size !== bytes % type.size) {
+    throw new MpiError(
+      'MPI_ERR_TYPE',
+      `The ${bytes} bytes from rank ${source} are not a whole number of ${type.name} elements`,
+    );
+  }
+  return { source, tag: statusTag(), count, elements: count * layout.numbers + rest.numbers };
 }

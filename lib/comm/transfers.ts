@@ -29,7 +29,7 @@ export class Send implements Operation<void> {
   }
 
   issue(mode: Mode, request: number): void {
-    native.send(mode, request, this.kind, this.context.id, this.data, this.dest, this.tag);
+    native.send(mode, request, this.kind, this.context.id, this.data.wire, this.dest, this.tag);
   }
 
   result(): void {}
@@ -58,7 +58,7 @@ export class Receive implements Operation<Status> {
   }
 
   issue(mode: Mode, request: number): void {
-    native.recv(mode, request, this.context.id, this.room, this.source, this.tag);
+    native.recv(mode, request, this.context.id, this.room.wire, this.source, this.tag);
   }
 
   result(): Status {

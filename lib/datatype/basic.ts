@@ -1,13 +1,14 @@
-import { PREDEFINED_TYPES } from '../binding/datatypes.js';
+import { type PredefinedType, predefinedTypeId } from '../binding/datatypes.js';
 import { checkInteger, invalid, outOfRange } from '../runtime/arguments.js';
 import { Datatype } from './datatype.js';
+import { run } from './layout/layout.js';
 import { kindOf, type TypedArray, type TypedArrayConstructor } from './typed-array.js';
 
 /** What one element of `A` is. */
 export type ScalarOf<A extends TypedArray> = A extends BigInt64Array | BigUint64Array ? bigint : number;
 
 /** A number type, with the typed array that holds it. */
-export class BasicType<A extends TypedArray = TypedArray> extends Datatype {
+export class BasicType<A extends TypedArray = TypedArray> extends Datatype<ScalarOf<A>> {
   /** The constructor of this type's arrays. */
   readonly ArrayType: TypedArrayConstructor<A>;
   /** Which arithmetic MPI has for it; `'opaque'` is none. @internal */
@@ -16,30 +17,34 @@ export class BasicType<A extends TypedArray = TypedArray> extends Datatype {
   readonly isBigInt: boolean;
   /** The least and greatest value of an element. @internal */
   readonly range: readonly [number, number] | readonly [bigint, bigint];
-  private readonly predefinedId: number;
 
   /** @internal */
   constructor(
     name: string,
     kind: BasicType['kind'],
     ArrayType: TypedArrayConstructor<A>,
-    wireName = name as (typeof PREDEFINED_TYPES)[number],
+    wireName = name as PredefinedType,
   ) {
-    super(name, ArrayType.BYTES_PER_ELEMENT, ArrayType.BYTES_PER_ELEMENT);
+    super((self) => {
+      const [element, size] = [self as BasicType, ArrayType.BYTES_PER_ELEMENT];
+      const shape = { layout: run(element, 1, size), lb: 0, ub: size, explicit: false, alignment: size };
+      return {
+        name,
+        shape,
+        contents: { combiner: 'named' },
+        element,
+        unit: self,
+        id: predefinedTypeId(wireName),
+      };
+    });
     this.ArrayType = ArrayType;
     this.kind = kind;
     this.isBigInt = this.size === 8 && kind !== 'float';
-    this.predefinedId = PREDEFINED_TYPES.indexOf(wireName);
     const values = 1n << BigInt(8 * this.size);
     const least = kind === 'int' ? -values / 2n : 0n;
     const greatest = least + values - 1n;
     if (kind === 'float') this.range = [-Infinity, Infinity];
     else this.range = this.isBigInt ? [least, greatest] : [Number(least), Number(greatest)];
-  }
-
-  /** @internal */
-  get id(): number {
-    return this.predefinedId;
   }
 
   /** A new array of `length` zeros. */
@@ -66,12 +71,6 @@ export class BasicType<A extends TypedArray = TypedArray> extends Datatype {
     }
     throw outOfRange(name, `an integer that ${this.name} holds exactly`, value);
   }
-
-  /** Does nothing: predefined types live as long as the process. */
-  override free(): void {}
-
-  /** @internal */
-  protected release(): void {}
 }
 
 /** The number types. */
@@ -87,6 +86,7 @@ export const basicTypes = Object.freeze({
   float32: new BasicType<Float32Array>('float32', 'float', Float32Array),
   float64: new BasicType<Float64Array>('float64', 'float', Float64Array),
   byte: new BasicType<Uint8Array>('byte', 'uint', Uint8Array),
+  address: new BasicType<BigInt64Array>('address', 'int', BigInt64Array),
 });
 
 // Newer Nodes have half-precision arrays, for which MPI has no type. They travel as their bits.

@@ -1,22 +1,380 @@
+import { datatypes } from '../binding/datatypes.js';
+import { badNumber, checkInteger, invalid } from '../runtime/arguments.js';
+import { Attributes } from '../runtime/attributes.js';
 import { Handle } from '../runtime/handle.js';
+import { Phase, state } from '../runtime/state.js';
+import { type AxisDistribution, checkList, darrayAxes, type Order, subarrayAxes } from './axes.js';
+import type { BasicType } from './basic.js';
+import { Committed } from './committed.js';
+import type { BuilderCall, Contents, DatatypeFlags } from './contents.js';
+import { exported, importType } from './fortran.js';
+import { type Layout, repeat } from './layout/layout.js';
+import { isAscending, overlapsItself } from './layout/overlap.js';
+import { arrayPart, blocks, copies, extentOf, padded, resize, type Shape } from './layout/shape.js';
+import { type Span, type SpanOptions, spanOver } from './span.js';
+import type { TypedArray } from './typed-array.js';
 
-/** The layout of one element of a buffer. */
-export abstract class Datatype extends Handle {
-  /** What messages call this type. */
-  name: string;
-  /** The bytes of data in one element. */
-  readonly size: number;
-  /** The bytes from the start of one element to the start of the next. */
-  readonly extent: number;
+/** All that a builder works out. @internal */
+export interface Definition {
+  readonly name: string;
+  readonly shape: Shape;
+  readonly contents: Contents;
+  /** The type of all its numbers; undefined if they are mixed. */
+  readonly element: BasicType | undefined;
+  /** The number or record type that it is made of; undefined if there are several. */
+  readonly unit: Datatype | undefined;
+  /** The addon's handle, where MPI has this type predefined. */
+  readonly id?: number;
+  readonly unavailable?: boolean;
+}
+
+/** Checks a stride, displacement or bound, which may be negative. @internal */
+export function checkOffset(value: unknown, name: string): number {
+  if (Number.isSafeInteger(value)) return (value as number) + 0;
+  throw badNumber(name, 'an integer', value);
+}
+
+/** Returns `type` if it is a datatype that can be used. @internal */
+export function checkDatatype(type: unknown, name: string): Datatype {
+  if (!(type instanceof Datatype)) throw invalid(name, 'a datatype', type);
+  return type.usable();
+}
+
+/**
+ * The layout of one element of a buffer. Sizes and bounds are in bytes. No call is collective, and types can be
+ * built before `init()`. `V` is the value of a record's field of this type.
+ */
+export class Datatype<V = unknown> extends Handle {
+  /** Only for TypeScript's inference: never set. */
+  declare readonly valueType?: V;
+  /** Values that libraries keep on this type. */
+  readonly attributes: Attributes = new Attributes(this);
+  readonly #definition: Definition;
+  readonly #size: number;
+  readonly #predefinedId: number;
+  readonly #copy: Committed;
+  #name: string;
+  #committed: boolean;
 
   /** @internal */
-  protected constructor(name: string, size: number, extent: number) {
+  constructor(define: (self: Datatype) => Definition) {
     super();
-    this.name = name;
-    this.size = size;
-    this.extent = extent;
+    const definition = define(this);
+    const { layout, lb, ub } = definition.shape;
+    if (![layout.size, layout.low, layout.high, lb, ub, ub - lb].every(Number.isSafeInteger)) {
+      throw new RangeError(
+        'Expected a datatype of less than 2^53 bytes but received arguments for a larger one',
+      );
+    }
+    this.#definition = definition;
+    this.#size = layout.size;
+    this.#predefinedId = definition.id ?? -1;
+    this.#copy = new Committed(definition.shape);
+    this.#name = definition.name;
+    this.#committed = this.isPredefined && !definition.unavailable;
   }
 
-  /** The addon's handle of the committed type. @internal */
-  abstract get id(): number;
+  /** The type behind a handle from `toFortran()` or from other native code, which keeps its own handle. */
+  static fromFortran(id: number): Datatype {
+    return importType(id);
+  }
+
+  /** What messages call this type. */
+  get name(): string {
+    return this.#name;
+  }
+
+  set name(name: string) {
+    if (typeof name !== 'string') throw invalid('name', 'a string', name);
+    this.#name = name;
+  }
+
+  /** The bytes of data in one element. */
+  get size(): number {
+    return this.#size;
+  }
+
+  /** Where an element starts. */
+  get lb(): number {
+    return this.shape.lb;
+  }
+
+  /** Where an element ends. */
+  get ub(): number {
+    return this.shape.ub;
+  }
+
+  /** The bytes from the start of one element to the start of the next. */
+  get extent(): number {
+    return extentOf(this.shape);
+  }
+
+  /** Where an element's data start. */
+  get trueLb(): number {
+    return this.shape.layout.low;
+  }
+
+  /** The bytes from an element's first byte of data through its last. */
+  get trueExtent(): number {
+    return this.shape.layout.high - this.trueLb;
+  }
+
+  /** The builder that made this type, with its arguments. */
+  get contents(): Contents {
+    return Object.freeze(this.#definition.contents);
+  }
+
+  /** What is true of this type now. */
+  get flags(): Readonly<DatatypeFlags> {
+    const { shape, element, unit, unavailable = false } = this.#definition;
+    const { layout, explicit } = shape;
+    return Object.freeze({
+      predefined: this.isPredefined,
+      basic: element === (this as Datatype),
+      data: layout.size > 0,
+      derived: !this.isPredefined,
+      committed: this.#committed && !this.isFreed,
+      contiguous: layout.dense,
+      noGaps: layout.dense && layout.size === this.extent,
+      overlap: overlapsItself(layout),
+      userLb: explicit,
+      userUb: explicit,
+      oneSided: !unavailable && (element !== undefined || unit?.isMpiPredefined === true),
+      unavailable,
+      freed: this.isFreed,
+    });
+  }
+
+  /** @internal */
+  get shape(): Shape {
+    return this.#definition.shape;
+  }
+
+  /** The type of all its numbers; undefined if they are mixed. @internal */
+  get element(): BasicType | undefined {
+    return this.#definition.element;
+  }
+
+  /** The number or record type that it is made of; undefined if there are several. @internal */
+  get unit(): Datatype | undefined {
+    return this.#definition.unit;
+  }
+
+  /** @internal */
+  get isPredefined(): boolean {
+    return this.#definition.contents.combiner === 'named';
+  }
+
+  /** Whether each byte of data lies after the one before, from element to element too. @internal */
+  get isAscending(): boolean {
+    return isAscending(this.layoutOf(2));
+  }
+
+  /** Whether MPI's own ops know this type. @internal */
+  get isMpiPredefined(): boolean {
+    return this.#predefinedId >= 0;
+  }
+
+  /** The addon's handle of the committed type, to pass to MPI at once. Works after `free()` too. @internal */
+  get id(): number {
+    if (this.#predefinedId >= 0) return this.#predefinedId;
+    this.#committed = true;
+    return this.#copy.id;
+  }
+
+  /** The data of `count` elements. They touch the bytes from its `low` up to its `high`. @internal */
+  layoutOf(count: number): Layout {
+    return repeat(this.shape.layout, count, this.extent);
+  }
+
+  /** Throws if this type has been freed or is unavailable. @internal */
+  usable(): this {
+    if (this.isFreed) throw new TypeError(`This Datatype (${this.#name}) has been freed`);
+    if (this.#definition.unavailable)
+      throw new TypeError(`${this.#name} is unavailable: JavaScript has no such number`);
+    return this;
+  }
+
+  /** A type of the same numbers in another shape. Works after `free()` too. @internal */
+  derive<T>(call: BuilderCall, shape: Shape): Datatype<T> {
+    const { element, unit } = this;
+    const name = unit === undefined ? call.combiner : `${call.combiner} of ${unit.name}`;
+    return new Datatype(() => ({
+      name,
+      shape: padded(shape),
+      contents: { ...call, type: this },
+      element,
+      unit,
+    }));
+  }
+
+  /** `count` elements as one, which is how a count past MPI's `int` travels. Works after `free()` too. @internal */
+  times(count: number): Datatype<readonly V[]> {
+    return this.derive({ combiner: 'contiguous', count }, copies(this.shape, count));
+  }
+
+  /** `count` adjacent elements. In a record, a fixed array. */
+  contiguous(count: number): Datatype<readonly V[]> {
+    return this.usable().times(checkInteger(count, 'count'));
+  }
+
+  /** `count` blocks of `blockLength` elements, whose starts are `stride` elements apart. */
+  vector(count: number, blockLength: number, stride: number): Datatype {
+    const shape = this.#strided(count, blockLength, checkOffset(stride, 'stride') * this.extent);
+    return this.derive({ combiner: 'vector', count, blockLength, stride }, shape);
+  }
+
+  /** A `vector` whose stride is in bytes. */
+  hvector(count: number, blockLength: number, byteStride: number): Datatype {
+    const shape = this.#strided(count, blockLength, checkOffset(byteStride, 'byteStride'));
+    return this.derive({ combiner: 'hvector', count, blockLength, byteStride }, shape);
+  }
+
+  #strided(count: unknown, blockLength: unknown, byteStride: number): Shape {
+    const block = copies(this.usable().shape, checkInteger(blockLength, 'blockLength'));
+    return copies(block, checkInteger(count, 'count'), byteStride);
+  }
+
+  /** Blocks of any lengths at any displacements, both in elements. */
+  indexed(blockLengths: ArrayLike<number>, displacements: ArrayLike<number>): Datatype {
+    const lengths = checkList(blockLengths, 'blockLengths', checkInteger);
+    const at = checkList(displacements, 'displacements', checkOffset, lengths.length);
+    return this.#blocks(
+      { combiner: 'indexed', blockLengths: lengths, displacements: at },
+      lengths,
+      at,
+      this.extent,
+    );
+  }
+
+  /** An `indexed` whose displacements are in bytes. */
+  hindexed(blockLengths: ArrayLike<number>, byteDisplacements: ArrayLike<number>): Datatype {
+    const lengths = checkList(blockLengths, 'blockLengths', checkInteger);
+    const at = checkList(byteDisplacements, 'byteDisplacements', checkOffset, lengths.length);
+    return this.#blocks(
+      { combiner: 'hindexed', blockLengths: lengths, byteDisplacements: at },
+      lengths,
+      at,
+      1,
+    );
+  }
+
+  /** An `indexed` whose blocks have one length. */
+  indexedBlock(blockLength: number, displacements: ArrayLike<number>): Datatype {
+    const at = checkList(displacements, 'displacements', checkOffset);
+    return this.#blocks(
+      { combiner: 'indexedBlock', blockLength, displacements: at },
+      blockLength,
+      at,
+      this.extent,
+    );
+  }
+
+  /** An `indexedBlock` whose displacements are in bytes. */
+  hindexedBlock(blockLength: number, byteDisplacements: ArrayLike<number>): Datatype {
+    const at = checkList(byteDisplacements, 'byteDisplacements', checkOffset);
+    return this.#blocks(
+      { combiner: 'hindexedBlock', blockLength, byteDisplacements: at },
+      blockLength,
+      at,
+      1,
+    );
+  }
+
+  #blocks(
+    call: BuilderCall,
+    lengths: number | readonly number[],
+    at: readonly number[],
+    scale: number,
+  ): Datatype {
+    const each = Array.isArray(lengths)
+      ? lengths
+      : Array(at.length).fill(checkInteger(lengths, 'blockLength'));
+    const offsets = at.map((displacement) => displacement * scale + 0);
+    return this.derive(call, blocks(this.usable().shape, each, offsets));
+  }
+
+  /** The box of `subShape` at `starts` in an array of `shape`. Its extent is the whole array's. */
+  subarray(
+    shape: ArrayLike<number>,
+    subShape: ArrayLike<number>,
+    starts: ArrayLike<number>,
+    options?: { order?: Order },
+  ): Datatype {
+    const [checked, axes] = subarrayAxes({ shape, subShape, starts }, options);
+    return this.derive({ combiner: 'subarray', ...checked }, arrayPart(this.usable().shape, axes));
+  }
+
+  /** The share of `rank`, of `size` ranks in `processGrid`, in an array of `shape` that is dealt out by axis. */
+  darray(
+    size: number,
+    rank: number,
+    shape: ArrayLike<number>,
+    distributions: readonly AxisDistribution[],
+    blockSizes: ArrayLike<number | 'default' | undefined>,
+    processGrid: ArrayLike<number>,
+    options?: { order?: Order },
+  ): Datatype {
+    const [checked, axes] = darrayAxes(
+      { size, rank, shape, distributions, blockSizes, processGrid },
+      options,
+    );
+    return this.derive({ combiner: 'darray', ...checked }, arrayPart(this.usable().shape, axes));
+  }
+
+  /** The same data with other bounds, so that elements lie `extent` bytes apart. */
+  resized(lb: number, extent: number): Datatype {
+    const shape = resize(this.usable().shape, checkOffset(lb, 'lb'), checkOffset(extent, 'extent'));
+    return this.derive({ combiner: 'resized', lb, extent }, shape);
+  }
+
+  /** An equal type with a life of its own, and the attributes that their keys copy. */
+  dup(): Datatype<V> {
+    return this.passOn(this.usable().derive<V>({ combiner: 'dup' }, this.shape));
+  }
+
+  /** Finishes a duplicate. @internal */
+  protected passOn<T extends Datatype>(duplicate: T): T {
+    duplicate.#committed = this.#committed;
+    try {
+      this.attributes.copyTo(duplicate.attributes);
+    } catch (error) {
+      duplicate.free();
+      throw error;
+    }
+    return duplicate;
+  }
+
+  /** A buffer of this type in `array`'s memory. Throws if any of its bytes would lie outside. */
+  over<A extends TypedArray>(array: A, options?: SpanOptions): Span<A, V> {
+    return spanOver(this.usable(), array, options);
+  }
+
+  /** Hands the type to MPI now, which its first use would do. */
+  commit(): this {
+    this.usable().#committed = true;
+    if (state.phase === Phase.running) void this.id;
+    return this;
+  }
+
+  /** The integer by which other native code in this process can use the type, until `free()`. */
+  toFortran(): number {
+    this.usable().assertLive();
+    const id = datatypes.typeToFortran(this.id);
+    this.#copy.pinned = true;
+    if (!this.isMpiPredefined) exported.set(id, this);
+    return id;
+  }
+
+  /** Ends the use of this type. Requests and types that use it are not affected. Predefined types ignore it. */
+  override free(): void {
+    if (!this.isPredefined) super.free();
+  }
+
+  /** @internal */
+  protected release(): void {
+    if (this.#copy.pinned) exported.delete(datatypes.typeToFortran(this.id));
+    this.#copy.release();
+    this.attributes.clear();
+  }
 }

@@ -1,6 +1,14 @@
-export { BasicType, basicTypes as types, type ScalarOf } from './basic.js';
+export type { AxisDistribution, Order } from './axes.js';
+export { BasicType, type ScalarOf } from './basic.js';
+export type { Contents, DatatypeFlags, StructMember } from './contents.js';
 export { Datatype } from './datatype.js';
 export { type BuiltInOp, type Combiner, Op, type ReduceOp } from './op.js';
+export { copy, pack, unpack } from './pack.js';
+export type { ArrayField, Field, ScalarField } from './record/field.js';
+export { RecordType, type RecordValue } from './record/record.js';
+export { RecordArray } from './record/record-array.js';
 export type { MpiBuffer } from './region.js';
 export type { Scalar } from './scalar.js';
+export { Span, type SpanOptions } from './span.js';
 export type { TypedArray } from './typed-array.js';
+export { types } from './types.js';

@@ -3,6 +3,7 @@ import { checkBoolean, checkFunction, checkOptions, invalid, outOfRange } from '
 import { Handle } from '../runtime/handle.js';
 import { BasicType, basicTypes } from './basic.js';
 import type { Datatype } from './datatype.js';
+import { isComplex, isPair } from './types.js';
 
 /** MPI's own reductions. */
 export type BuiltInOp =
@@ -75,8 +76,16 @@ export function builtInReducer(op: unknown, type: Datatype, alternatives = 'a fu
   }
   const kind = type instanceof BasicType ? type.kind : 'opaque';
   const { operands } = entry;
+  if (
+    operands === 'pairs'
+      ? isPair(type) && type.isMpiPredefined
+      : kind === 'opaque' && isComplex(type) && (op === 'sum' || op === 'prod')
+  ) {
+    return entry.reducer;
+  }
   if (kind === 'opaque' || operands === 'pairs' || (operands === 'integers' && kind === 'float')) {
-    throw new TypeError(`Expected ${operands} for op '${op}' but received elements of type ${type.name}`);
+    const expected = operands === 'pairs' && isPair(type) ? 'pairs whose index is an int32' : operands;
+    throw new TypeError(`Expected ${expected} for op '${op}' but received elements of type ${type.name}`);
   }
   return entry.reducer;
 }
@@ -94,10 +103,21 @@ export function misordersUnsigned(op: Reducer, type: Datatype): boolean {
   return unsignedAsSigned;
 }
 
-/** Checks any op for a buffer of `type`. */
+type Pair = { value: number; index: number };
+
+/** minloc and maxloc, for the pairs that C's MPI lacks. */
+const LOCATORS: Record<string, Combiner<Pair>> = {
+  minloc: (a, b) => (a.value < b.value || (a.value === b.value && a.index < b.index) ? a : b),
+  maxloc: (a, b) => (a.value > b.value || (a.value === b.value && a.index < b.index) ? a : b),
+};
+
+/** Checks any op for an array of `type`, which is a number or record type. */
 export function reducerFor(op: unknown, type: Datatype): Reducer {
   if (typeof op === 'function') return reducer(OP_IDS.user, undefined, op as Combiner<unknown>);
   if (!(op instanceof Op)) {
+    if ((op === 'minloc' || op === 'maxloc') && !type.isMpiPredefined && isPair(type)) {
+      return reducer(OP_IDS.commutativeUser, op, LOCATORS[op] as Combiner<unknown>);
+    }
     const builtIn = builtInReducer(op, type);
     if (!misordersUnsigned(builtIn, type)) return builtIn;
     return op === 'min' ? MIN_WITH_NAN : MAX_WITH_NAN;

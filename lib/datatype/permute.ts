@@ -1,6 +1,9 @@
 import { compile } from '../codegen/compile.js';
+import { commonWord } from './layout/layout.js';
+import { wordArray } from './layout/move.js';
 import type { Region } from './region.js';
-import { byteOffsetOf, type TypedArray, type TypedArrayConstructor } from './typed-array.js';
+import { Span } from './span.js';
+import { byteOffsetOf, type TypedArray } from './typed-array.js';
 
 type Loop = (from: TypedArray, to: TypedArray, buckets: Int32Array, next: Float64Array) => void;
 
@@ -9,15 +12,17 @@ type Loop = (from: TypedArray, to: TypedArray, buckets: Int32Array, next: Float6
  * first position in the copy.
  */
 export function groupByBucket(region: Region, buckets: Int32Array, starts: ArrayLike<number>): Region {
-  const grouped = region.allocate(region.count);
-  const { extent } = region.type;
-  // Integer words carry every bit, which floats do not promise for NaN.
-  const Word: TypedArrayConstructor =
-    extent % 4 === 0 ? Int32Array : extent % 2 === 0 ? Int16Array : Int8Array;
-  const width = extent / Word.BYTES_PER_ELEMENT;
-  const words = (of: Region): TypedArray => new Word(of.buffer, byteOffsetOf(of.view), of.count * width);
+  // A span's clone has its elements side by side, as arrays have.
+  const elements = region.source instanceof Span ? region.clone() : region;
+  const grouped = elements.allocate(region.count);
+  if (region.size === 0) return grouped;
+  const { extent } = elements.type;
+  const word = commonWord(commonWord(4, extent), byteOffsetOf(elements.view));
+  const width = extent / word;
+  const words = (of: Region): TypedArray =>
+    new (wordArray(word))(of.buffer, byteOffsetOf(of.view), of.count * width);
   const loop = compile<Loop>(
-    `group ${extent}`,
+    `group ${word} ${width}`,
     () => `(from, to, buckets, next) => {
       for (let i = 0; i < buckets.length; i++) {
         const at = next[buckets[i]]++ * ${width};
@@ -25,6 +30,6 @@ export function groupByBucket(region: Region, buckets: Int32Array, starts: Array
       }
     }`,
   );
-  loop(words(region), words(grouped), buckets, Float64Array.from(starts));
+  loop(words(elements), words(grouped), buckets, Float64Array.from(starts));
   return grouped;
 }

@@ -1,11 +1,19 @@
 import { INT_MAX } from '../binding/constants.js';
 import { environment } from '../binding/environment.js';
 import type { Memory } from '../binding/frame.js';
-import { invalid, outOfRange } from '../runtime/arguments.js';
+import { invalid } from '../runtime/arguments.js';
 import { Phase, state } from '../runtime/state.js';
-import { type BasicType, basicTypeOf } from './basic.js';
+import { type BasicType, basicTypeOf, basicTypes } from './basic.js';
 import type { Datatype } from './datatype.js';
+import { type Layout, sequence, squeezed } from './layout/layout.js';
+import { copyBytes, type Place } from './layout/move.js';
+import { overlapsItself } from './layout/overlap.js';
+import { resize } from './layout/shape.js';
+import { RecordType } from './record/record.js';
+import { RecordArray } from './record/record-array.js';
+import { Placed, type Placement, Span } from './span.js';
 import {
+  bufferOf,
   byteLengthOf,
   byteOffsetOf,
   bytesOf,
@@ -16,10 +24,12 @@ import {
 } from './typed-array.js';
 
 /** What calls send from and receive into. Its count and datatype come from the buffer itself. */
-export type MpiBuffer = TypedArray;
+// biome-ignore lint/suspicious/noExplicitAny: records are read and written, so no one value type covers them all
+export type MpiBuffer = TypedArray | RecordArray<any> | Span;
 
 /** A buffer that has been checked: `count` elements of `type` that lie within its memory. */
 export class Region implements Memory {
+  /** Starts at the address that MPI is given. Only a typed array's view also holds the data. */
   declare readonly view: TypedArray;
   declare address: number;
   declare readonly count: number;
@@ -43,16 +53,53 @@ export class Region implements Memory {
     return this.type.id;
   }
 
+  /** What to give MPI: this region, or its elements as one if their count is too large for an `int`. */
+  get wire(): Memory {
+    return this.count <= INT_MAX
+      ? this
+      : { view: this.view, address: this.address, count: 1, typeId: this.type.times(this.count).id };
+  }
+
+  /** The bytes of data. */
+  get size(): number {
+    return this.count * this.type.size;
+  }
+
+  /** Where the data lie, from `place`. */
+  get layout(): Layout {
+    return this.type.layoutOf(this.count);
+  }
+
+  get place(): Place {
+    return { buffer: this.buffer, byteOffset: byteOffsetOf(this.view) };
+  }
+
+  /** The first byte of data in `buffer`. */
+  get start(): number {
+    return byteOffsetOf(this.view);
+  }
+
+  /** One past the last. */
+  get end(): number {
+    return byteOffsetOf(this.view) + byteLengthOf(this.view);
+  }
+
   /** Whether the memory is still there. */
   intact(): boolean {
     return this.count === 0 || lengthOf(this.view) !== 0;
   }
 
-  /** Whether the two may share a byte. */
+  /** Whether the two may share a byte, or have one address, which MPI refuses. Quick. */
   overlaps(other: Region): boolean {
     if (this.buffer !== other.buffer) return false;
-    const gap = byteOffsetOf(other.view) - byteOffsetOf(this.view);
-    return gap < byteLengthOf(this.view) && -gap < byteLengthOf(other.view);
+    if (this.start < other.end && other.start < this.end) return true;
+    return this.size > 0 && other.size > 0 && byteOffsetOf(this.view) === byteOffsetOf(other.view);
+  }
+
+  /** Whether the two, taken together, name some byte twice. Exact, and slower. */
+  collides(other: Region): boolean {
+    const offsets = [byteOffsetOf(this.view), byteOffsetOf(other.view)];
+    return this.buffer === other.buffer && overlapsItself(sequence(offsets, [this.layout, other.layout]));
   }
 
   /** `count` zeroed elements in the same kind of buffer. */
@@ -76,6 +123,106 @@ export class Region implements Memory {
     bytesOf(copy.view).set(bytesOf(this.view));
     return copy;
   }
+
+  /** Copies the data to the start of `to`, which has room for them. The two may overlap. */
+  copyTo(to: Region): void {
+    copyBytes(this.layout, this.place, to.layout, to.place);
+  }
+}
+
+const tidyTypes = new WeakMap<Datatype, Datatype>();
+
+/** The type for new memory: `type` without the gaps and interleaving that only made sense where it was. */
+function tidy(type: Datatype): Datatype {
+  const { shape, size, extent, element } = type;
+  const { layout } = shape;
+  const staysInside = layout.low >= 0 && layout.high <= extent && !overlapsItself(layout);
+  if (staysInside && (element === undefined || (layout.dense && size === extent))) return type;
+  if (!tidyTypes.has(type)) {
+    const dense = resize({ ...shape, layout: squeezed(layout) }, 0, size);
+    const whole = type.unit === element ? element?.times(size / element.size) : undefined;
+    tidyTypes.set(type, whole ?? type.derive({ combiner: 'resized', lb: 0, extent: size }, dense));
+  }
+  return tidyTypes.get(type) as Datatype;
+}
+
+/** The region of a span or a record array. */
+class PlacedRegion extends Region {
+  private readonly placed: Placed;
+  private readonly placement: Placement;
+
+  constructor(placed: Placed) {
+    const placement = Placed.placementOf(placed) as Placement;
+    super(placement.origin, placement.count, placement.type, bufferOf(placement.memory));
+    this.placed = placed;
+    this.placement = placement;
+  }
+
+  override get source(): MpiBuffer {
+    return this.placed as MpiBuffer;
+  }
+
+  override get layout(): Layout {
+    return this.placement.layout;
+  }
+
+  override get start(): number {
+    return byteOffsetOf(this.view) + this.layout.low;
+  }
+
+  override get end(): number {
+    return byteOffsetOf(this.view) + this.layout.high;
+  }
+
+  override intact(): boolean {
+    return this.layout.size === 0 || lengthOf(this.placement.memory) !== 0;
+  }
+
+  override allocate(count: number): Region {
+    if (this.placed instanceof RecordArray) return arrayRegion(this.type, count);
+    const type = tidy(this.type);
+    const bytes = type.size === 0 ? 0 : count * type.extent;
+    const like = basicTypeOf(this.placement.memory);
+    const { ArrayType, size } = bytes % like.size === 0 ? like : basicTypes.byte;
+    return new PlacedRegion(new Span(type, count, new ArrayType(bytes / size), 0));
+  }
+
+  override slice(start: number, count: number): Region {
+    if (this.placed instanceof RecordArray)
+      return new PlacedRegion(this.placed.subarray(start, start + count));
+    const { memory } = this.placement;
+    const { type } = this;
+    const at = byteOffsetOf(this.view) - byteOffsetOf(memory) + start * type.extent;
+    if (at >= 0 && at <= byteLengthOf(memory)) return new PlacedRegion(new Span(type, count, memory, at));
+    // An element's displacement 0 can lie outside the memory that holds its data.
+    const shape = resize(
+      { ...type.shape, layout: sequence([at], [type.shape.layout]) },
+      type.lb + at,
+      type.extent,
+    );
+    const moved = type.derive({ combiner: 'hindexedBlock', blockLength: 1, byteDisplacements: [at] }, shape);
+    return new PlacedRegion(new Span(moved, count, memory, 0));
+  }
+
+  override clone(): Region {
+    const copy = this.allocate(this.count);
+    this.copyTo(copy);
+    return copy;
+  }
+}
+
+/** `count` zeroed elements of a number or record type, in new memory. */
+export function arrayRegion(type: Datatype, count: number): Region {
+  if (type instanceof RecordType) return new PlacedRegion(type.allocate(count));
+  return regionOf((type as BasicType).array(count), 'the result');
+}
+
+function placedRegionOf(buf: unknown, name: string): Region {
+  const placement = Placed.placementOf(buf);
+  if (placement === undefined) throw invalid(name, 'a typed array, a RecordArray or a Span', buf);
+  stableBufferOf(placement.memory, name);
+  placement.type.usable();
+  return new PlacedRegion(buf as Placed);
 }
 
 /** Arrays that have passed their checks. All that can change about one is that it gets detached. */
@@ -89,7 +236,7 @@ export function regionOf(buf: unknown, name: string): Region {
   const known = remembered.get(buf as object);
   if (known !== undefined && lengthOf(known.view) !== 0) return known;
   const region = checkArray(buf, name);
-  if (state.phase === Phase.running && --untilRemembered === 0) {
+  if (region.view === buf && state.phase === Phase.running && --untilRemembered === 0) {
     untilRemembered = REMEMBER_EVERY;
     remembered.set(region.view, locate(region));
   }
@@ -104,16 +251,22 @@ export function locate(region: Region): Region {
 
 function checkArray(buf: unknown, name: string): Region {
   const type = basicTypeOf(buf);
-  if (type === undefined) throw invalid(name, 'a typed array', buf);
+  if (type === undefined) return placedRegionOf(buf, name);
   const view = buf as TypedArray;
-  const count = lengthOf(view);
-  if (count > INT_MAX) throw outOfRange(`the length of ${name}`, `at most ${INT_MAX}`, count);
-  return new Region(view, count, type, stableBufferOf(view, name));
+  return new Region(view, lengthOf(view), type, stableBufferOf(view, name));
 }
 
 /** Checks a buffer that MPI will write. */
 export function writableRegionOf(buf: unknown, name: string): Region {
-  return regionOf(buf, name);
+  const region = regionOf(buf, name);
+  if (region.view !== buf && overlapsItself(region.layout)) throw overlapping(region, name);
+  return region;
+}
+
+function overlapping({ count, type }: Region, name: string): Error {
+  return new TypeError(
+    `Expected elements that do not overlap for ${name}, which is written to, but received ${count} × ${type.name}, which names some bytes twice`,
+  );
 }
 
 /** Stands in for the buffer that a call ignores on this rank. */

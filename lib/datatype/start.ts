@@ -1,9 +1,12 @@
 import { datatypes } from '../binding/datatypes.js';
 import { ops } from '../binding/ops.js';
+import { decodeType } from './decode.js';
+import { decodeWith } from './fortran.js';
 import { applyUserOp } from './user-op.js';
 
 /** Gives the predefined types and ops their handles, once MPI has started. */
 export function startDatatypes(): void {
   datatypes.addPredefinedTypes();
+  decodeWith(decodeType);
   ops.addPredefinedOps(applyUserOp);
 }

@@ -76,7 +76,11 @@ function end(code: number): void {
     endJob(code, `exited with code ${code}`, 'A top-level await may never have settled.');
   if (code !== 0) {
     const stack = currentStack();
-    endJob(code, `exited with code ${code}`, stack.includes('process.exit ') ? stack : 'process.exitCode was set.');
+    endJob(
+      code,
+      `exited with code ${code}`,
+      stack.includes('process.exit ') ? stack : 'process.exitCode was set.',
+    );
   }
   state.phase = Phase.running;
   finishPending();

@@ -8,6 +8,8 @@ export class BlockLayout implements Blocks {
   readonly displacements: Int32Array;
   /** The counts, as a call returns them. */
   readonly list: number[];
+  /** Where each block starts. */
+  readonly starts: number[];
   /** The least length of a buffer that holds every block. */
   readonly end: number;
 
@@ -19,15 +21,21 @@ export class BlockLayout implements Blocks {
     this.counts = new Int32Array(memory, 0, ranks);
     this.displacements = new Int32Array(memory, 4 * ranks, ranks);
     this.list = counts;
+    this.starts = [];
     let end = 0;
     for (let rank = 0; rank < ranks; rank++) {
       const start = displacements === undefined ? end : displacements[rank];
       this.counts[rank] = counts[rank];
-      this.displacements[rank] = start;
+      this.displacements[rank] = counts[rank] > 0 || start <= INT_MAX ? start : 0;
+      this.starts.push(start);
       if (counts[rank] > 0) end = Math.max(end, start + counts[rank]);
     }
-    if (end > INT_MAX) throw outOfRange('the total of counts', `at most ${INT_MAX}`, end);
     this.end = end;
+  }
+
+  /** Whether `counts` and `displacements` cannot hold the blocks, which then need `withBlocks`. */
+  get isWide(): boolean {
+    return this.end > INT_MAX;
   }
 
   /** Throws unless a buffer of `length` elements, the argument `name`, holds every block. */
@@ -39,7 +47,7 @@ export class BlockLayout implements Blocks {
 
 /** Checks a list with one count or displacement for each of `ranks` ranks. */
 export function checkCounts(counts: unknown, name: string, ranks: number): number[] {
-  return checkIntegers(counts, name, ranks, INT_MAX);
+  return checkIntegers(counts, name, ranks);
 }
 
 /** Checks displacements, which may be left out. */

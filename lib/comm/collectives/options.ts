@@ -1,10 +1,9 @@
-import type { ScalarOf } from '../../datatype/basic.js';
+import type { OperandOf } from '../../datatype/pack.js';
 import type { MpiBuffer } from '../../datatype/region.js';
 import type { ArrayOfScalar, Scalar, Widened } from '../../datatype/scalar.js';
-import type { TypedArray } from '../../datatype/typed-array.js';
 
 /** What an op combines, in a reduction of `X`. */
-export type ElementOf<X> = X extends Scalar ? Widened<X> : X extends TypedArray ? ScalarOf<X> : never;
+export type ElementOf<X> = X extends Scalar ? Widened<X> : OperandOf<X>;
 
 /** What a reduction of `X` returns. */
 export type Reduced<X> = X extends Scalar ? Widened<X> : X;

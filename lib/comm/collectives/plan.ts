@@ -1,12 +1,14 @@
 import { type Blocks, type Collective, type CollectiveCall, collective } from '../../binding/collectives.js';
-import type { Mode } from '../../binding/constants.js';
+import { INT_MAX, type Mode } from '../../binding/constants.js';
+import { repeatAlike } from '../../datatype/layout/signature.js';
 import { NO_REDUCER, type Reducer } from '../../datatype/op.js';
-import { type Region, regionOf, writableRegionOf } from '../../datatype/region.js';
+import { NO_REGION, type Region, regionOf, writableRegionOf } from '../../datatype/region.js';
 import { isScalar, openCell } from '../../datatype/scalar.js';
 import { beginUserOp, endUserOp } from '../../datatype/user-op.js';
 import { outOfRange } from '../../runtime/arguments.js';
 import { type Operation, Role } from '../../runtime/native-request.js';
 import type { Context } from '../context.js';
+import type { BlockLayout } from './blocks.js';
 
 /** One collective with checked arguments, for its blocking and nonblocking forms. */
 export class Plan<T> implements Operation<T>, CollectiveCall {
@@ -20,6 +22,8 @@ export class Plan<T> implements Operation<T>, CollectiveCall {
   declare sendBlocks: Blocks | undefined;
   declare recvBlocks: Blocks | undefined;
   declare reducer: Reducer;
+  /** Whether `send` is a copy of the input, made because that overlaps `recv`. */
+  declare readonly copiedInput: boolean;
   declare private readonly finish: (plan: Plan<T>) => T;
   declare private userOpType: number;
 
@@ -34,7 +38,8 @@ export class Plan<T> implements Operation<T>, CollectiveCall {
   ) {
     this.context = context;
     this.kind = kind;
-    this.send = send !== recv && send.overlaps(recv) ? send.clone() : send;
+    this.copiedInput = send !== recv && send.overlaps(recv);
+    this.send = this.copiedInput ? send.clone() : send;
     this.recv = recv;
     this.root = root;
     this.sendCount = send.count;
@@ -51,14 +56,16 @@ export class Plan<T> implements Operation<T>, CollectiveCall {
   }
 
   /** Sets how many elements go to and come from each rank, where that is not the whole buffer. */
-  perRank(count: number): this {
-    this.sendCount = count;
-    this.recvCount = count;
+  perRank(sent: number, received = sent): this {
+    this.sendCount = sent;
+    this.recvCount = received;
     return this;
   }
 
   /** Sets each rank's block in the send and receive buffers. */
-  blocks(send: Blocks | undefined, recv: Blocks | undefined): this {
+  blocks(send: BlockLayout | undefined, recv: BlockLayout | undefined): this {
+    const wide = send?.isWide ? send : recv?.isWide ? recv : undefined;
+    if (wide) throw outOfRange('the total of counts', `at most ${INT_MAX}`, wide.end);
     this.sendBlocks = send;
     this.recvBlocks = recv;
     return this;
@@ -70,7 +77,38 @@ export class Plan<T> implements Operation<T>, CollectiveCall {
     return this;
   }
 
+  /** This call on other memory or counts, without a result. */
+  part(
+    changes: Partial<Pick<Plan<T>, 'send' | 'recv' | `${'send' | 'recv'}${'Count' | 'Blocks'}`>>,
+  ): Plan<unknown> {
+    const part = new Plan(this.context, this.kind, NO_REGION, NO_REGION, this.root, nothing);
+    return Object.assign(part, this, changes, { finish: nothing });
+  }
+
+  /** Issues the call with each count that is too large for an `int` as one element of a larger type. */
+  private issueLarge(mode: Mode, request: number): void {
+    const bundle = ({ type }: Region, count: number, blocks: Blocks | undefined): [number, number] =>
+      count > INT_MAX && blocks === undefined
+        ? [1, type.times(count).id]
+        : [Math.min(count, INT_MAX), type.id];
+    const [sendCount, sendType] = bundle(this.send, this.sendCount, this.sendBlocks);
+    const [recvCount, recvType] = bundle(this.recv, this.recvCount, this.recvBlocks);
+    collective(
+      mode,
+      request,
+      this.context.id,
+      this.part({ sendCount, recvCount }),
+      sendType,
+      recvType,
+      this.reducer.id,
+    );
+  }
+
   issue(mode: Mode, request: number): void {
+    if (this.sendCount > INT_MAX || this.recvCount > INT_MAX) {
+      this.issueLarge(mode, request);
+      return;
+    }
     const { id, fn } = this.reducer;
     if (fn !== undefined) this.userOpType = beginUserOp(fn, this.send.type);
     const sendType = fn === undefined ? this.send.typeId : this.userOpType;
@@ -102,9 +140,9 @@ export function inputOf(x: unknown): Region {
   return isScalar(x) ? openCell(x, 'x') : regionOf(x, 'x');
 }
 
-/** Throws unless `region`, the argument `name`, has the elements of `like`. */
+/** Throws unless `region`, the argument `name`, holds the same types of number as `like`. */
 export function assertSameElements(region: Region, like: Region, name: string): void {
-  if (region.type === like.type) return;
+  if (region.type === like.type || repeatAlike(region.type.shape.layout, like.type.shape.layout)) return;
   throw new TypeError(`Expected ${like.type.name} elements for ${name} but received ${region.type.name}`);
 }
 
@@ -118,6 +156,17 @@ export function apartFrom(output: Region | undefined, input: Region): Region {
   return output === input || output?.overlaps(input) ? input.clone() : input;
 }
 
+/** How many elements of `region`, the argument `name`, hold as much as `count` elements of `like`. */
+export function countIn(region: Region, like: Region, count: number, name: string): number {
+  if (region.type === like.type || count * like.type.size === 0)
+    return like.type.size === region.type.size ? count : 0;
+  const converted = (count * like.type.size) / region.type.size;
+  if (Number.isInteger(converted)) return converted;
+  throw new RangeError(
+    `Expected whole elements for ${name} but ${count} × ${like.type.name} make ${converted} × ${region.type.name}`,
+  );
+}
+
 /** Checks that `out` can take elements of `input`. It is `input` itself for a call in place. */
 export function outputLike(input: Region, out: unknown): Region {
   const output = writableRegionOf(out, 'out');
@@ -125,11 +174,11 @@ export function outputLike(input: Region, out: unknown): Region {
   return out === input.source ? input : output;
 }
 
-/** The memory for `count` results: `out` if it is given, else new. */
+/** The memory for as much as `count` elements of `input`: `out` if it is given, else new. */
 export function outputOf(input: Region, out: unknown, count: number): Region {
   if (out === undefined) return input.allocate(count);
   const output = outputLike(input, out);
-  assertLength(output, count, 'out');
+  assertLength(output, countIn(output, input, count, 'out'), 'out');
   return output;
 }
 

@@ -1,10 +1,20 @@
 // reduce, allreduce, scan, exscan and reduceScatter.
 import { Collective } from '../../binding/collectives.js';
-import type { BasicType } from '../../datatype/basic.js';
-import { identityOf, reducerFor, scalarReducerFor } from '../../datatype/op.js';
-import { NO_REGION, regionOf } from '../../datatype/region.js';
+import { INT_MAX } from '../../binding/constants.js';
+import type { Datatype } from '../../datatype/datatype.js';
+import { type Reducer, reducerFor, scalarReducerFor } from '../../datatype/op.js';
+import {
+  copyAs,
+  fillIdentity,
+  OPERANDS_PER_CALL,
+  operandTypeOf,
+  roomFor,
+  viewAs,
+} from '../../datatype/operands.js';
+import { NO_REGION, type Region, regionOf } from '../../datatype/region.js';
 import { closeCell, isScalar, openCell, type Scalar } from '../../datatype/scalar.js';
 import { invalid } from '../../runtime/arguments.js';
+import { type Steps, step, type Work } from '../../runtime/steps.js';
 import { blockBounds } from '../block-range.js';
 import type { Context } from '../context.js';
 import { BlockLayout, checkCounts } from './blocks.js';
@@ -21,7 +31,7 @@ function withIdentity(finish: Finish): Finish {
   return (plan) => {
     const { name } = plan.reducer;
     if (name === undefined) return undefined;
-    (plan.recv.view as Float64Array).fill(identityOf(name, plan.recv.type as BasicType) as number);
+    fillIdentity(plan.recv, name);
     return finish(plan);
   };
 }
@@ -45,6 +55,62 @@ function scalarReduction(
   return new Plan(context, kind, cell, cell, root, finish).reducing(reducer);
 }
 
+/** One call on arrays of operands. Off the root of a reduce, `output` is NO_REGION. */
+function arrayReduction(
+  context: Context,
+  kind: Collective,
+  input: Region,
+  output: Region,
+  reducer: Reducer,
+  root: number,
+): Plan<unknown> {
+  const first = kind === Collective.exscan && context.rank === 0;
+  const finish = output === NO_REGION ? nothing : first ? bufferIdentity : received;
+  // MPICH 4.0 crashes when it reduces in place to a root other than 0.
+  const operand = output === input && root !== 0 ? input.clone() : input;
+  return new Plan(context, kind, operand, output, root, finish).reducing(reducer);
+}
+
+/** `arrayReduction` for any count. MPI's ops refuse the larger types in which other calls carry such counts. */
+function* inParts(
+  context: Context,
+  kind: Collective,
+  input: Region,
+  output: Region,
+  reducer: Reducer,
+  root: number,
+): Steps<unknown> {
+  if (input.count <= INT_MAX) return yield arrayReduction(context, kind, input, output, reducer, root);
+  let result: unknown;
+  for (let start = 0; start < input.count; start += OPERANDS_PER_CALL) {
+    const from = input.slice(start, Math.min(OPERANDS_PER_CALL, input.count - start));
+    const to = output === input ? from : output === NO_REGION ? output : output.slice(start, from.count);
+    result = yield arrayReduction(context, kind, from, to, reducer, root);
+  }
+  return result;
+}
+
+/** Runs `reduce` on the two as arrays of `operand`, through copies where they are laid out otherwise. */
+function* asOperands(
+  operand: Datatype,
+  input: Region,
+  output: Region,
+  reduce: (from: Region, to: Region) => Steps<unknown>,
+): Steps<unknown> {
+  const direct = output === NO_REGION ? output : viewAs(output, operand);
+  const usable = output === input ? direct : input.overlaps(output) ? undefined : viewAs(input, operand);
+  const from = usable ?? copyAs(input, operand);
+  const to = output === input ? from : (direct ?? roomFor(output, operand));
+  if ((yield* reduce(from, to)) === undefined) return undefined;
+  if (direct === undefined) to.copyTo(output);
+  return output.source;
+}
+
+/** Whether MPI can take `region` as it is, in one call. */
+const isPlain = (region: Region, operand: Datatype): boolean =>
+  region === NO_REGION ||
+  (region.type === operand && region.count <= INT_MAX && viewAs(region, operand) === region);
+
 /** Plans a reduce, allreduce, scan or exscan of a scalar or a buffer. */
 export function reduction(
   context: Context,
@@ -53,21 +119,27 @@ export function reduction(
   op: unknown,
   out: unknown,
   root = 0,
-): Plan<unknown> {
-  if (isScalar(x)) {
-    if (out !== undefined) throw invalid('out', 'nothing, as x is a scalar,', out);
-    return scalarReduction(context, kind, x, op, root);
-  }
-  const input = regionOf(x, 'x');
-  const reducer = reducerFor(op, input.type);
-  if (kind === Collective.reduce && context.rank !== root) {
-    return new Plan<unknown>(context, kind, input, NO_REGION, root, nothing).reducing(reducer);
-  }
-  const finish = kind === Collective.exscan && context.rank === 0 ? bufferIdentity : received;
-  const output = outputOf(input, out, input.count);
-  // MPICH 4.0 crashes when it reduces in place to a root other than 0.
-  const operand = output === input && root !== 0 ? input.clone() : input;
-  return new Plan(context, kind, operand, output, root, finish).reducing(reducer);
+): Work<unknown> {
+  if (!isScalar(x)) return bufferReduction(context, kind, regionOf(x, 'x'), op, out, root);
+  if (out !== undefined) throw invalid('out', 'nothing, as x is a scalar,', out);
+  return scalarReduction(context, kind, x, op, root);
+}
+
+function bufferReduction(
+  context: Context,
+  kind: Collective,
+  input: Region,
+  op: unknown,
+  out: unknown,
+  root: number,
+): Work<unknown> {
+  const operand = operandTypeOf(op, input.type);
+  const reducer = reducerFor(op, operand);
+  const output =
+    kind === Collective.reduce && context.rank !== root ? NO_REGION : outputOf(input, out, input.count);
+  if (isPlain(input, operand) && isPlain(output, operand))
+    return arrayReduction(context, kind, input, output, reducer, root);
+  return asOperands(operand, input, output, (from, to) => inParts(context, kind, from, to, reducer, root));
 }
 
 function balancedCounts(length: number, ranks: number): number[] {
@@ -77,6 +149,30 @@ function balancedCounts(length: number, ranks: number): number[] {
   });
 }
 
+/** A reduceScatter whose total is too large for MPI, as a reduce to each rank. */
+function* blockByBlock(
+  context: Context,
+  input: Region,
+  output: Region,
+  layout: BlockLayout,
+  reducer: Reducer,
+): Steps<unknown> {
+  const mine = output === input ? input.allocate(layout.list[context.rank]) : output;
+  for (const [root, count] of layout.list.entries()) {
+    const block = input.slice(layout.starts[root], count);
+    yield* inParts(
+      context,
+      Collective.reduce,
+      block,
+      root === context.rank ? mine : NO_REGION,
+      reducer,
+      root,
+    );
+  }
+  if (mine !== output) mine.copyTo(output);
+  return output.source;
+}
+
 /** Plans a reduceScatter. Without counts, the shares are balanced. */
 export function reduceScatter(
   context: Context,
@@ -84,21 +180,35 @@ export function reduceScatter(
   op: unknown,
   counts: unknown,
   out: unknown,
-): Plan<unknown> {
+): Work<unknown> {
   const { rank, size } = context;
   const given = counts === undefined ? undefined : checkCounts(counts, 'counts', size);
   const input = regionOf(buf, 'buf');
-  const reducer = reducerFor(op, input.type);
-  const layout = new BlockLayout(given ?? balancedCounts(input.count, size));
-  assertLength(input, layout.end, 'buf');
-  const share = layout.list[rank];
-  const output = out === buf ? outputLike(input, out) : outputOf(input, out, share);
-  const kind =
-    given === undefined && input.count % size === 0
-      ? Collective.reduceScatterBlock
-      : Collective.reduceScatter;
-  return new Plan(context, kind, input, output, 0, received)
-    .perRank(share)
-    .blocks(undefined, layout)
-    .reducing(reducer);
+  const operand = operandTypeOf(op, input.type);
+  const reducer = reducerFor(op, operand);
+  const shares = given ?? balancedCounts(input.count, size);
+  assertLength(
+    input,
+    shares.reduce((total, count) => total + count),
+    'buf',
+  );
+  const output = out === buf ? outputLike(input, out) : outputOf(input, out, shares[rank]);
+  const layout = new BlockLayout(shares.map((count) => (count * input.type.size) / operand.size));
+  const isEven = given === undefined && input.count % size === 0;
+  const planFor = (from: Region, to: Region): Plan<unknown> =>
+    new Plan(
+      context,
+      isEven ? Collective.reduceScatterBlock : Collective.reduceScatter,
+      from,
+      to,
+      0,
+      received,
+    )
+      .perRank(layout.list[rank])
+      .blocks(undefined, layout)
+      .reducing(reducer);
+  if (isPlain(input, operand) && isPlain(output, operand)) return planFor(input, output);
+  return asOperands(operand, input, output, (from, to) =>
+    layout.isWide ? blockByBlock(context, from, to, layout, reducer) : step(planFor(from, to)),
+  );
 }

@@ -6,6 +6,7 @@ import {
   apartFrom,
   assertLength,
   assertSameElements,
+  countIn,
   equalShare,
   inputOf,
   nothing,
@@ -38,19 +39,25 @@ export function gather(context: Context, x: unknown, out: unknown, root?: number
     return new Plan<unknown>(context, kind, block, NO_REGION, root, nothing);
   }
   const output = inPlace ? outputLike(input, out) : outputOf(input, out, share * size);
-  return new Plan(context, kind, input, output, root ?? 0, received).perRank(share);
+  return new Plan(context, kind, input, output, root ?? 0, received).perRank(
+    share,
+    countIn(output, input, share, 'out'),
+  );
 }
 
 /** Plans a scatter. */
 export function scatter(context: Context, buf: unknown, out: unknown, root: number): Plan<unknown> {
   const output = writableRegionOf(out, 'out');
   let input = NO_REGION;
+  let share = 0;
   if (context.rank === root) {
     input = regionOf(buf, 'buf');
     assertSameElements(output, input, 'out');
-    assertLength(input, output.count * context.size, 'buf');
+    share = countIn(input, output, output.count, 'buf');
+    assertLength(input, share * context.size, 'buf');
   }
   return new Plan(context, Collective.scatter, apartFrom(output, input), output, root, received).perRank(
+    share,
     output.count,
   );
 }
@@ -59,12 +66,9 @@ export function scatter(context: Context, buf: unknown, out: unknown, root: numb
 export function alltoall(context: Context, buf: unknown, out: unknown): Plan<unknown> {
   const input = regionOf(buf, 'buf');
   const share = equalShare(context, input, 'buf');
-  return new Plan(
-    context,
-    Collective.alltoall,
-    input,
-    outputOf(input, out, input.count),
-    0,
-    received,
-  ).perRank(share);
+  const output = outputOf(input, out, input.count);
+  return new Plan(context, Collective.alltoall, input, output, 0, received).perRank(
+    share,
+    countIn(output, input, share, 'out'),
+  );
 }

@@ -1,14 +1,31 @@
 // The collectives in which ranks have different numbers of elements.
 import { Collective } from '../../binding/collectives.js';
+import { basicTypes } from '../../datatype/basic.js';
 import { groupByBucket } from '../../datatype/permute.js';
-import { type MpiBuffer, NO_REGION, type Region, regionOf, writableRegionOf } from '../../datatype/region.js';
+import {
+  arrayRegion,
+  type MpiBuffer,
+  NO_REGION,
+  type Region,
+  regionOf,
+  writableRegionOf,
+} from '../../datatype/region.js';
 import { badNumber, invalid, outOfRange } from '../../runtime/arguments.js';
 import { type Steps, step, type Work } from '../../runtime/steps.js';
 import type { Context } from '../context.js';
 import { BlockLayout, checkCounts, checkDisplacements, receiveLayout } from './blocks.js';
-import { apartFrom, assertLength, assertSameElements, nothing, outputLike, Plan, received } from './plan.js';
+import { largest, roundsFor, withBlocks } from './large.js';
+import {
+  apartFrom,
+  assertLength,
+  assertSameElements,
+  countIn,
+  nothing,
+  outputLike,
+  Plan,
+  received,
+} from './plan.js';
 import { alltoall, gather } from './regular.js';
-
 /** What a v-collective received: the elements, and how many came from each rank. */
 export interface Gathered<B extends MpiBuffer> {
   data: B;
@@ -23,7 +40,7 @@ export interface BlockArguments {
 }
 
 /** Plans the call, given where its blocks go. */
-export type PlanFor = (layout: BlockLayout, output: Region) => Plan<unknown>;
+export type PlanFor = (layout: BlockLayout, output: Region, rounds: number) => Work<unknown>;
 
 const gathered = (plan: Plan<unknown>): Gathered<MpiBuffer> => ({
   data: plan.recv.source,
@@ -45,13 +62,44 @@ export function withCounts(
   counts: number[],
   displacements: number[] | undefined,
   planFor: PlanFor,
-): Plan<unknown> {
+  rounds = 1,
+): Work<unknown> {
   const layout = receiveLayout(counts, displacements);
   if (output !== undefined) layout.assertFits(output.count, 'out');
-  return planFor(layout, output ?? input.allocate(layout.end));
+  return planFor(layout, output ?? input.allocate(layout.end), rounds);
 }
 
-/** Learns the counts from `counting`, then moves the data. */
+/** What a rank tells those it sends `counts` elements of `input` to: for each, the bytes and the rounds that it needs. */
+export function announcement(input: Region, counts: number[]): Float64Array {
+  const rounds = roundsFor(largest(counts));
+  const pairs = new Float64Array(2 * counts.length);
+  counts.forEach((count, i) => {
+    pairs[2 * i] = count * input.type.size;
+    pairs[2 * i + 1] = rounds;
+  });
+  return pairs;
+}
+
+function* listen(counting: Plan<unknown>): Steps<{ sizes: number[]; rounds: number }> {
+  const pairs = (yield* step(counting)) as Float64Array;
+  const sizes: number[] = [];
+  let rounds = 1;
+  for (let i = 0; i < pairs.length; i += 2) {
+    sizes.push(pairs[i]);
+    rounds = Math.max(rounds, pairs[i + 1]);
+  }
+  return { sizes, rounds };
+}
+
+function countsOf(sizes: number[], { type }: Region): number[] {
+  return sizes.map((bytes, i) => {
+    const count = bytes && bytes / type.size;
+    if (Number.isInteger(count)) return count;
+    throw new RangeError(`Expected whole ${type.name} elements for block ${i} but received ${bytes} bytes`);
+  });
+}
+
+/** Learns the counts from `counting`, which collects each sender's `announcement`, then moves the data. */
 export function* withExchangedCounts(
   counting: Plan<unknown>,
   input: Region,
@@ -59,21 +107,24 @@ export function* withExchangedCounts(
   displacements: number[] | undefined,
   planFor: PlanFor,
 ): Steps<unknown> {
-  const counts = Array.from((yield* step(counting)) as Float64Array);
-  let plan: Plan<unknown>;
+  const { sizes, rounds } = yield* listen(counting);
+  let work: Work<unknown>;
   try {
-    plan = withCounts(input, output, counts, displacements, planFor);
+    work = withCounts(input, output, countsOf(sizes, output ?? input), displacements, planFor, rounds);
   } catch (error) {
     // The other ranks are past the point of no return. Taking part keeps the communicator in step.
-    yield withCounts(input, undefined, counts, undefined, planFor);
+    const like = sizes.every((bytes) => bytes % input.type.size === 0)
+      ? input
+      : arrayRegion(basicTypes.byte, 0);
+    yield* step(withCounts(like, undefined, countsOf(sizes, like), undefined, planFor, rounds));
     throw error;
   }
-  return yield plan;
+  return yield* step(work);
 }
 
-function* inTurn(first: Plan<unknown>, second: Plan<unknown>): Steps<unknown> {
-  yield first;
-  return yield second;
+function* afterCounting(counting: Plan<unknown>, sending: Plan<unknown>): Steps<unknown> {
+  const { rounds } = yield* listen(counting);
+  return yield* step(withBlocks(sending, undefined, undefined, rounds));
 }
 
 /** Plans a gatherv, or without a root an allgatherv. */
@@ -85,34 +136,40 @@ export function gatherv(context: Context, buf: unknown, given: BlockArguments, r
   const displacements = checkDisplacements(given.displacements, 'displacements', size);
   let input = regionOf(buf, 'buf');
   const inPlace = out === buf && counts !== undefined;
+  const receives = root === undefined || rank === root;
+  const output = !receives ? undefined : inPlace ? outputLike(input, out) : separateOutput(input, out);
   if (inPlace) {
     const layout = receiveLayout(counts, displacements).assertFits(input.count, 'buf');
-    if (root !== undefined && rank !== root)
-      input = input.slice(counts[rank] && layout.displacements[rank], counts[rank]);
+    if (!receives) input = input.slice(counts[rank] && layout.starts[rank], counts[rank]);
   } else if (counts !== undefined) {
-    assertLength(input, counts[rank], `buf, as counts[${rank}] says,`);
+    assertLength(
+      input,
+      countIn(input, output ?? input, counts[rank], 'buf'),
+      `buf, as counts[${rank}] says,`,
+    );
   }
-  const counting = (): Plan<unknown> => gather(context, input.count, undefined, root);
-  if (root !== undefined && rank !== root) {
+  // Every rank hears every count, as one large block changes the steps of all.
+  const counting = (): Plan<unknown> => gather(context, announcement(input, [input.count]), undefined);
+  const rounds = counts === undefined ? 1 : roundsFor(largest(counts));
+  if (!receives) {
     const sending = new Plan<unknown>(context, kind, input, NO_REGION, root, nothing);
-    return counts === undefined ? inTurn(counting(), sending) : sending;
+    return counts === undefined
+      ? afterCounting(counting(), sending)
+      : withBlocks(sending, undefined, undefined, rounds);
   }
-  const output = inPlace ? outputLike(input, out) : separateOutput(input, out);
-  const planFor: PlanFor = (layout, into) =>
-    new Plan<unknown>(
-      context,
-      kind,
-      inPlace ? input : apartFrom(into, input),
-      into,
-      root ?? 0,
-      gathered,
-    ).blocks(undefined, layout);
+  const planFor: PlanFor = (layout, into, rounds) =>
+    withBlocks(
+      new Plan<unknown>(context, kind, inPlace ? input : apartFrom(into, input), into, root ?? 0, gathered),
+      undefined,
+      layout,
+      rounds,
+    );
   if (counts === undefined) return withExchangedCounts(counting(), input, output, displacements, planFor);
-  return withCounts(input, output, counts, displacements, planFor);
+  return withCounts(input, output, counts, displacements, planFor, rounds);
 }
 
 /** Plans a scatterv. Only the root needs counts. */
-export function scatterv(context: Context, buf: unknown, given: BlockArguments, root: number): Plan<unknown> {
+export function scatterv(context: Context, buf: unknown, given: BlockArguments, root: number): Work<unknown> {
   const { rank, size } = context;
   if (rank !== root) {
     const share = given.counts == null ? undefined : checkCounts(given.counts, 'counts', size)[rank];
@@ -129,11 +186,12 @@ function scatterInto(
   input: Region,
   layout: BlockLayout | undefined,
   out: unknown,
-  share: number | undefined,
+  count: number | undefined,
   root: number,
-): Plan<unknown> {
+): Work<unknown> {
   const output = writableRegionOf(out, 'out');
   if (layout !== undefined) assertSameElements(output, input, 'out');
+  const share = count === undefined ? undefined : countIn(output, layout ? input : output, count, 'out');
   if (share !== undefined && output.count < share) {
     throw outOfRange(
       'the length of out',
@@ -141,9 +199,8 @@ function scatterInto(
       output.count,
     );
   }
-  return new Plan(context, Collective.scatterv, apartFrom(output, input), output, root, received)
-    .perRank(share ?? output.count)
-    .blocks(layout, undefined);
+  const plan = new Plan(context, Collective.scatterv, apartFrom(output, input), output, root, received);
+  return withBlocks(plan.perRank(0, share ?? output.count), layout, undefined);
 }
 
 function allToAllBlocks(
@@ -156,21 +213,20 @@ function allToAllBlocks(
   const counts = given.counts === undefined ? undefined : checkCounts(given.counts, 'recvCounts', size);
   const displacements = checkDisplacements(given.displacements, 'recvDisplacements', size);
   const output = separateOutput(input, given.out);
-  const planFor: PlanFor = (layout, into) =>
-    new Plan<unknown>(context, Collective.alltoallv, apartFrom(into, input), into, 0, gathered).blocks(
+  const planFor: PlanFor = (layout, into, rounds) =>
+    withBlocks(
+      new Plan<unknown>(context, Collective.alltoallv, apartFrom(into, input), into, 0, gathered),
       sending,
       layout,
+      rounds,
     );
   if (counts === undefined) {
-    const counting = alltoall(context, Float64Array.from(sending.list), undefined);
+    const counting = alltoall(context, announcement(input, sending.list), undefined);
     return withExchangedCounts(counting, input, output, displacements, planFor);
   }
-  if (counts[rank] !== sending.list[rank]) {
-    throw outOfRange(
-      `recvCounts[${rank}]`,
-      `${sending.list[rank]}, which this rank sends itself,`,
-      counts[rank],
-    );
+  const own = countIn(output ?? input, input, sending.list[rank], 'out');
+  if (counts[rank] !== own) {
+    throw outOfRange(`recvCounts[${rank}]`, `${own}, which this rank sends itself,`, counts[rank]);
   }
   return withCounts(input, output, counts, displacements, planFor);
 }
@@ -212,5 +268,5 @@ export function exchange(context: Context, buf: unknown, destinations: unknown):
     counts[rank]++;
   }
   const layout = new BlockLayout(counts);
-  return allToAllBlocks(context, groupByBucket(input, ranks, layout.displacements), layout, {});
+  return allToAllBlocks(context, groupByBucket(input, ranks, layout.starts), layout, {});
 }

@@ -1,0 +1,126 @@
+// MPI's copies of derived types. Each is made from the layout alone and then given its bounds, because libraries
+// disagree on the bounds of empty, unaligned and resized parts, and buffers are checked against ours.
+import { INT_MAX } from '../binding/constants.js';
+import { datatypes, predefinedTypeId } from '../binding/datatypes.js';
+import { state } from '../runtime/state.js';
+import type { Layout } from './layout/layout.js';
+import { extentOf, type Shape } from './layout/shape.js';
+
+/** What a count too large for MPI's `int` is cut into. */
+export const CHUNK = 2 ** 30;
+
+/** `length` adjacent elements of the MPI type `id`. */
+type Block = readonly [length: number, id: number];
+
+/** Makes the MPI types for one layout. */
+class Builder {
+  readonly made: number[] = [];
+  private readonly blocks = new Map<Layout, Block>();
+
+  block(layout: Layout): Block {
+    const block = this.blocks.get(layout) ?? this.build(layout);
+    this.blocks.set(layout, block);
+    return block;
+  }
+
+  /** One MPI type for a block. */
+  whole([length, id]: Block): number {
+    return length === 1 ? id : this.keep(datatypes.typeContiguous(length, id))[1];
+  }
+
+  private keep(id: number): Block {
+    this.made.push(id);
+    return [1, id];
+  }
+
+  private build(layout: Layout): Block {
+    if (layout.size === 0) return [0, predefinedTypeId('byte')];
+    if (layout.kind === 'repeat') return this.repeat(this.block(layout.child), layout.count, layout.stride);
+    if (layout.kind === 'sequence') {
+      if (layout.id !== undefined) return [1, layout.id];
+      const blocks = layout.children.map((child) => this.block(child));
+      return this.struct(layout.offsets, blocks);
+    }
+    const { numbers, type } = layout;
+    if (numbers <= INT_MAX) return [numbers, type.id];
+    return this.inGroups((count) => [count, type.id], numbers, type.size, CHUNK);
+  }
+
+  private struct(offsets: readonly number[], blocks: readonly Block[]): Block {
+    const lengths = Int32Array.from(blocks, (block) => block[0]);
+    const ids = Int32Array.from(blocks, (block) => block[1]);
+    return this.keep(datatypes.typeStruct(lengths, Float64Array.from(offsets), ids));
+  }
+
+  private repeat(block: Block, count: number, stride: number): Block {
+    if (count === 1) return block;
+    if (stride === -1) {
+      // Open MPI reads a stride of -1 byte as "adjacent".
+      const pair = this.struct([0, -1], [block, block]);
+      return this.inGroups((copies) => (copies === 2 ? pair : block), count, stride, 2);
+    }
+    if (count > INT_MAX)
+      return this.inGroups((copies) => this.repeat(block, copies, stride), count, stride, CHUNK);
+    return this.keep(datatypes.typeHvector(count, block[0], stride, block[1]));
+  }
+
+  private inGroups(part: (count: number) => Block, count: number, stride: number, group: number): Block {
+    const rest = count % group;
+    const groups = this.repeat(part(group), (count - rest) / group, group * stride);
+    return rest === 0 ? groups : this.struct([0, (count - rest) * stride], [groups, part(rest)]);
+  }
+}
+
+function commit(shape: Shape): number {
+  const builder = new Builder();
+  try {
+    return datatypes.typeCommitResized(builder.whole(builder.block(shape.layout)), shape.lb, extentOf(shape));
+  } finally {
+    for (const id of builder.made) datatypes.typeFree(id);
+  }
+}
+
+const live = new Set<Committed>();
+let sinceSweep = 0;
+
+/**
+ * MPI's copy of one type, made on demand. Copies that lie unused are freed, so types that a program drops
+ * without `free()` do not pile up. MPI keeps a freed type for the operations that are using it.
+ */
+export class Committed {
+  private readonly shape: Shape;
+  private handle = -1;
+  private used = false;
+  /** Whether other native code may hold the handle. */
+  pinned = false;
+
+  constructor(shape: Shape) {
+    this.shape = shape;
+  }
+
+  /** The addon's handle. Pass it to MPI at once, and do not store it. */
+  get id(): number {
+    this.used = true;
+    if (this.handle < 0) {
+      // One call can name two types for each rank, and must not see two sweeps.
+      if (++sinceSweep > 1024 + 4 * state.size) Committed.sweep();
+      this.handle = commit(this.shape);
+      live.add(this);
+    }
+    return this.handle;
+  }
+
+  release(): void {
+    if (live.delete(this)) datatypes.typeFree(this.handle);
+    this.handle = -1;
+    this.pinned = false;
+  }
+
+  private static sweep(): void {
+    sinceSweep = 0;
+    for (const copy of live) {
+      if (!copy.used && !copy.pinned) copy.release();
+      copy.used = false;
+    }
+  }
+}

@@ -1,0 +1,93 @@
+// Copies between layouts, on this rank alone.
+import { checkInteger, checkOptions, invalid, outOfRange } from '../runtime/arguments.js';
+import { MpiError } from '../runtime/errors.js';
+import type { ScalarOf } from './basic.js';
+import { prefix } from './layout/layout.js';
+import { sameSignature } from './layout/signature.js';
+import { type ReduceOp, reducerFor } from './op.js';
+import { combine, copyAs, operandTypeOf, roomFor, viewAs } from './operands.js';
+import type { RecordArray } from './record/record-array.js';
+import { type MpiBuffer, type Region, regionOf, writableRegionOf } from './region.js';
+import type { Span } from './span.js';
+import { kindOf, type TypedArray } from './typed-array.js';
+
+type Innermost<V> = V extends readonly (infer Item)[] ? Innermost<Item> : V;
+
+/** What a function combines, in a buffer `B`. */
+export type OperandOf<B> = B extends TypedArray
+  ? ScalarOf<B>
+  : B extends RecordArray<infer V>
+    ? V
+    : B extends Span<infer A, infer V>
+      ? unknown extends V
+        ? ScalarOf<A>
+        : Innermost<V>
+      : never;
+
+/** The `size` bytes at `position` in the argument `name`. */
+function packedPart(bytes: unknown, name: string, position: unknown, size: number): Region {
+  if (kindOf(bytes) !== 'Uint8Array') throw invalid(name, 'a Uint8Array', bytes);
+  const all = regionOf(bytes, name);
+  const start = checkInteger(position, 'position', 0, all.count);
+  if (start + size > all.count)
+    throw outOfRange(`the length of ${name}`, `at least ${start + size}`, all.count);
+  return all.slice(start, size);
+}
+
+/**
+ * Copies the data of `buf` to adjacent bytes, and returns those bytes. With `out`, they are a view of it that
+ * starts at `position`. Not collective; works before `init()`.
+ */
+export function pack(buf: MpiBuffer, options?: { out?: Uint8Array; position?: number }): Uint8Array {
+  const { out, position = 0 } = checkOptions(options);
+  const data = regionOf(buf, 'buf');
+  if (out === undefined && position !== 0) throw outOfRange('position', '0, as there is no out,', position);
+  const packed = packedPart(out === undefined ? new Uint8Array(data.size) : out, 'out', position, data.size);
+  data.copyTo(packed);
+  return packed.view as Uint8Array;
+}
+
+/**
+ * Fills `buf` from the bytes at `position`, and returns the position after them. With an `op`, each element
+ * becomes `old op new`. Not collective; only MPI's own ops need `init()`.
+ */
+export function unpack<B extends MpiBuffer>(
+  bytes: Uint8Array,
+  buf: B,
+  options?: { position?: number; op?: ReduceOp<OperandOf<B>> | 'replace' | 'noOp' },
+): number {
+  const { position = 0, op = 'replace' } = checkOptions(options);
+  const target = writableRegionOf(buf, 'buf');
+  const packed = packedPart(bytes, 'bytes', position, target.size);
+  if (op === 'replace') packed.copyTo(target);
+  else if (op !== 'noOp') {
+    const operand = operandTypeOf(op, target.type);
+    const reducer = reducerFor(op, operand);
+    const result = roomFor(target, operand);
+    packed.copyTo(result);
+    combine(reducer, viewAs(target, operand) ?? copyAs(target, operand), result);
+    result.copyTo(target);
+  }
+  return position + packed.count;
+}
+
+/**
+ * Copies `from` to the start of `to`, as a message from one to the other would. They may overlap. Too much
+ * data throws `MPI_ERR_TRUNCATE` and copies nothing. Not collective; works before `init()`.
+ */
+export function copy(from: MpiBuffer, to: MpiBuffer): void {
+  const source = regionOf(from, 'from');
+  const target = writableRegionOf(to, 'to');
+  if (source.size > target.size) {
+    throw new MpiError(
+      'MPI_ERR_TRUNCATE',
+      `The ${source.size} bytes of from do not fit in the ${target.size} of to`,
+    );
+  }
+  if (!sameSignature(source.layout, prefix(target.layout, source.size))) {
+    throw new TypeError(
+      `Expected the numbers of ${source.type.name} for to but received ${target.type.name}`,
+    );
+  }
+  source.copyTo(target);
+}
