@@ -287,11 +287,10 @@ export class Datatype<V = unknown> extends Handle {
     at: readonly number[],
     scale: number,
   ): Datatype {
-    const each = Array.isArray(lengths)
-      ? lengths
-      : Array(at.length).fill(checkInteger(lengths, 'blockLength'));
+    const each =
+      'blockLength' in call ? Array(at.length).fill(checkInteger(lengths, 'blockLength')) : lengths;
     const offsets = at.map((displacement) => displacement * scale + 0);
-    return this.derive(call, blocks(this.usable().shape, each, offsets));
+    return this.derive(call, blocks(this.usable().shape, each as number[], offsets));
   }
 
   /** The box of `subShape` at `starts` in an array of `shape`. Its extent is the whole array's. */
