@@ -1,17 +1,22 @@
 import { isTypedArray } from 'node:util/types';
 import { BasicType, basicTypeOf, basicTypes } from '../datatype/basic.js';
-import type { TypedArray } from '../datatype/typed-array.js';
+import type { Datatype } from '../datatype/datatype.js';
+import { RecordType } from '../datatype/record/record.js';
+import { RecordArray } from '../datatype/record/record-array.js';
+import { stableBufferOf, type TypedArray } from '../datatype/typed-array.js';
 import { invalid } from '../runtime/arguments.js';
 
 /** An array that holds elements of a distributed object. */
-export type Elements = TypedArray;
+export type Elements = TypedArray | RecordArray<AnyElements>;
 
 /** Stands for any `Elements` in the type of an operand, whose callbacks make its own type invariant. */
 // biome-ignore lint/suspicious/noExplicitAny: see above
 export type AnyElements = any;
 
-/** The type of a distributed object's elements. */
-export type ElementType<A extends Elements = Elements> = BasicType<A>;
+/** The type of a distributed object's elements: a number type or a record type. */
+export interface ElementType<A extends Elements = Elements> extends Datatype {
+  array(length: number): A;
+}
 
 /** One element of an `A`. */
 export type ElementOf<A> = 0 extends 1 & A
@@ -31,6 +36,7 @@ export const isInteger = (type: ElementType): boolean => isNumeric(type) && type
 
 export function checkElementType(value: unknown, name = 'type'): ElementType {
   if (value instanceof BasicType) return value;
+  if (value instanceof RecordType) return value.usable();
   throw invalid(name, 'a number type or a record type', value);
 }
 
@@ -59,25 +65,26 @@ export function typeKey(type: ElementType): string {
 
 /** Describes `type` alike on every rank. */
 export function typeName(type: ElementType): string {
-  return isNumeric(type) ? typeKey(type) : `${(type as ElementType).extent}-byte record`;
+  return type instanceof RecordType
+    ? `${type.extent}-byte record {${Object.keys(type.fields).join(', ')}}`
+    : typeKey(type);
 }
 
 /** How many entries of `wordsOf` make one element. */
 export function wordsPerElement(type: ElementType): number {
-  if (isNumeric(type)) return 1;
-  const { extent } = type as ElementType;
-  return extent % 4 === 0 ? extent / 4 : extent;
+  if (type instanceof RecordType) return type.shape.alignment >= 4 ? type.extent / 4 : type.extent;
+  return 1;
 }
 
 /** The memory of `array` as a typed array, for copying. */
 export function wordsOf(type: ElementType, array: Elements): TypedArray {
-  if (isNumeric(type)) return array as TypedArray;
-  const Words = (type as ElementType).extent % 4 === 0 ? Int32Array : Uint8Array;
+  if (!(array instanceof RecordArray)) return array;
+  const Words = wordsPerElement(type) < type.extent ? Int32Array : Uint8Array;
   return new Words(array.buffer as ArrayBuffer, array.byteOffset, array.length * wordsPerElement(type));
 }
 
 export function elementAt(array: Elements, index: number): unknown {
-  return array[index];
+  return array instanceof RecordArray ? array.get(index) : array[index];
 }
 
 export function setElement(
@@ -87,7 +94,8 @@ export function setElement(
   value: unknown,
   name: string,
 ): void {
-  array[index] = convertScalar(type, value, name) as never;
+  if (array instanceof RecordArray) array.set(index, value);
+  else array[index] = convertScalar(type as BasicType, value, name) as never;
 }
 
 /** `value` as an element of `type`. Numbers, bigints and booleans are converted where nothing is lost. */
@@ -113,7 +121,12 @@ export function singleton(type: ElementType, value: unknown, name: string): Elem
 
 /** `values` itself if it is an array of `type`, else a copy in one. Every value must fit. */
 export function toElements(type: ElementType, values: unknown, name: string): Elements {
-  if (isNumeric(type) && values instanceof type.ArrayType) return values;
+  if (values instanceof RecordArray)
+    return values.type === type ? values : toElements(type, [...values], name);
+  if (isNumeric(type) && values instanceof type.ArrayType) {
+    stableBufferOf(values, name);
+    return values;
+  }
   if (!Array.isArray(values) && !isTypedArray(values))
     throw invalid(name, `an array of ${typeName(type)}`, values);
   const elements = type.array(values.length);
@@ -125,6 +138,7 @@ export const NUMERIC_TYPES: readonly ElementType[] = Object.values(basicTypes);
 
 /** The type that `array` holds. A plain array holds float64, or int64 if it starts with a bigint. */
 export function elementTypeOf(array: unknown, name: string): ElementType {
+  if (array instanceof RecordArray) return array.type;
   if (Array.isArray(array)) return typeof array[0] === 'bigint' ? basicTypes.int64 : basicTypes.float64;
   const type = isTypedArray(array) ? basicTypeOf(array) : undefined;
   if (type && type.kind !== 'opaque') return type;

@@ -35,7 +35,7 @@ export function iexchangeHalo(store: Store): MpiRequest<void> {
   const { team } = store;
   team.begin('iexchangeHalo');
   const plan = claimPlan(store, 'iexchangeHalo');
-  const { array, memory } = store;
+  const { array } = store;
   const exchange = plan.open(store.type).pack(array, true).post(array);
   // The vector may be freed or resized before the exchange ends.
   const isInUse = () => !store.freed && store.array === array;
@@ -50,7 +50,7 @@ export function iexchangeHalo(store: Store): MpiRequest<void> {
     if (yield* team.anyOf(wroteRemotely)) {
       yield* arrival(exchange);
       if (isInUse()) {
-        memory.sync();
+        store.sync();
         exchange.pack(array, true);
       }
       // Ranks post this round at different times, so it needs a tag of its own.

@@ -15,7 +15,7 @@ import type { Team } from './team.js';
 import type { View } from './view.js';
 
 /** What arithmetic on an `A` gives: 64-bit integers stay exact, all else is computed in float64. */
-export type Arithmetic<A> = A extends BigInt64Array | BigUint64Array ? A : Float64Array;
+export type Arithmetic<A> = ElementOf<A> extends number ? Float64Array : A;
 
 /** The other side of an arithmetic operation. */
 export type ArithmeticOperand = View<AnyElements> | number | bigint;

@@ -100,14 +100,14 @@ export class Store extends Handle {
     this.team.expectAlike(this.#id);
     this.team.expectAlike(start);
     this.team.expectAlike(length);
-    this.team.touch(this.#memory);
+    this.team.touch(this);
     return region;
   }
 
   /** Returns `this` after `initialize`, and frees it if that throws. */
   initialized(initialize: (store: this) => void): this {
     try {
-      this.team.touch(this.#memory);
+      this.team.touch(this);
       initialize(this);
       return this;
     } catch (error) {
@@ -122,6 +122,17 @@ export class Store extends Handle {
     [this.#memory, other.#memory] = [other.#memory, this.#memory];
     [this.#whole, other.#whole] = [other.#whole, this.#whole];
     other.free();
+  }
+
+  /** Hands the memory over between local and one-sided access. No barrier. */
+  sync(): void {
+    if (!this.isFreed) this.#memory.sync();
+  }
+
+  override free(): void {
+    if (this.team.isLoopingOver(this))
+      throw new Error('A callback cannot free an operand of the call that runs it');
+    super.free();
   }
 
   protected override freedError(): Error {

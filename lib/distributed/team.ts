@@ -90,6 +90,10 @@ export class Team {
     this.#touched.push(memory);
   }
 
+  isLoopingOver(memory: Shared): boolean {
+    return this.#inCallback && this.#touched.includes(memory);
+  }
+
   /** Starts the collective call `name`, whose errors until it meets are thrown on this rank alone. */
   begin(name: string): void {
     if (this.#inCallback) {

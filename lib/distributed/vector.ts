@@ -17,6 +17,9 @@ export interface LayoutOptions {
   halo?: HaloOption;
 }
 
+type PartOptions<A extends Elements> = { type?: ElementType<A>; halo?: HaloOption };
+type FromOptions<A extends Elements> = PartOptions<A> & LayoutOptions & { root?: number };
+
 /**
  * A one-dimensional array that is spread over the ranks of a communicator.
  *
@@ -43,18 +46,30 @@ export class DistributedVector<A extends Elements = Float64Array> extends Writab
   /** A copy of the `root` rank's `array`; the other ranks' is ignored. Records need `type`. Collective. */
   static from<A extends Elements = Float64Array>(
     comm: Communicator,
-    array: A | readonly ElementOf<A>[] | null | undefined,
-    options?: LayoutOptions & { root?: number; type?: ElementType<A> },
-  ): DistributedVector<A> {
+    array: A | null | undefined,
+    options?: FromOptions<A>,
+  ): DistributedVector<A>;
+  static from<A extends Elements = Float64Array>(
+    comm: Communicator,
+    array: readonly ElementOf<A>[] | null | undefined,
+    options?: FromOptions<A>,
+  ): DistributedVector<A>;
+  static from(comm: Communicator, array: unknown, options?: FromOptions<Elements>): unknown {
     return new DistributedVector(createFromRoot(Team.of(comm), array, options));
   }
 
   /** Copies of all ranks' parts, joined in rank order. Each stays on its rank. Collective. */
+  static fromLocal<A extends Elements>(
+    comm: Communicator,
+    part: A,
+    options?: PartOptions<A>,
+  ): DistributedVector<A>;
   static fromLocal<A extends Elements = Float64Array>(
     comm: Communicator,
-    part: A | readonly ElementOf<A>[],
-    options?: { type?: ElementType<A>; halo?: HaloOption },
-  ): DistributedVector<A> {
+    part: readonly ElementOf<A>[],
+    options?: PartOptions<A>,
+  ): DistributedVector<A>;
+  static fromLocal(comm: Communicator, part: unknown, options?: PartOptions<Elements>): unknown {
     return new DistributedVector(createFromParts(Team.of(comm), part, options));
   }
 

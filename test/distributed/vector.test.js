@@ -8,6 +8,7 @@ import {
   contiguousLayouts,
   distributionOf,
   forVectors,
+  gives,
   holds,
   layouts,
   lengths,
@@ -303,6 +304,7 @@ test('misuse is refused with its cause', oneSided, () => {
     [() => create(2 ** 52), /./],
     [() => v.count(() => v.sum()), /collective/],
     [() => v.generate((i) => v.get(5 - i)), /operand/],
+    [() => v.count(() => v.free()), /cannot free/],
     [() => deep.sum(), /materialize/],
   ]) {
     assert.throws(call, message, `${call}`);
@@ -346,4 +348,73 @@ test('vectors work on a part of the ranks', oneSided, () => {
   assert.equal(v.sort().get(0), -4 - (rank % 2));
   v.free();
   half.free();
+});
+
+const Particle = types.record({ id: types.int16, mass: types.float64, pos: types.float32.contiguous(2) });
+const Pixel = types.record({ id: types.uint8, mass: types.uint8, pos: types.int8.contiguous(1) });
+
+test('vectors of records move, map, filter, scan and sort', () => {
+  const cases = fc.tuple(fc.constantFrom(Particle, Pixel), lengths, layouts, layouts);
+  const check = ([type, length, first, second]) => {
+    const at = (i) => ({ id: i, mass: (i * 7) % 5, pos: type === Pixel ? [-i | 0] : [i / 2, 1] });
+    const model = range(length, at);
+    const options = { type, root: size - 1, distribution: distributionOf(first, length) };
+    const v = DistributedVector.from(world, isLast ? type.from(model) : null, options);
+    holds(v, model);
+    const other = DistributedVector.create(world, type, length, {
+      fill: at(3),
+      distribution: distributionOf(second, length),
+    });
+    holds(
+      other,
+      range(length, () => at(3)),
+    );
+    assert.ok(other.generate(at).equals(v));
+    other.assign(zip(v, other).map((p, q) => ({ ...p, mass: p.mass + q.mass + 1 })));
+    assert.equal(other.equals(v), length === 0);
+    assert.equal(
+      other.map((p) => p.mass).sum(),
+      model.reduce((sum, p) => sum + 2 * p.mass + 1, 0),
+    );
+    holds(other.assign(v), model);
+    gives(
+      v.filter((p) => p.mass > 1),
+      model.filter((p) => p.mass > 1),
+    );
+    const heavier = (p, q) => (q.mass > p.mass ? q : p);
+    assert.deepEqual(v.reduce(heavier, at(0)), model.reduce(heavier, at(0)));
+    gives(
+      v.inclusiveScan({ op: heavier }),
+      model.map((_, i) => model.slice(0, i + 1).reduce(heavier)),
+    );
+    const compare = (p, q) => p.mass - q.mass;
+    holds(other.sort({ compare }), model.toSorted(compare));
+    if (length > 0) {
+      assert.deepEqual([...v.gatherAt([length - 1, 0])], [model.at(-1), model[0]]);
+      v.scatterAt([0], [at(rank)], { op: heavier });
+      model[0] = range(size, at).reduce(heavier);
+    }
+    holds(v.resize(length + 2, at(9)), [...model, at(9), at(9)]);
+    v.free();
+    other.free();
+  };
+  forAll(cases, check, { runs: 30 });
+});
+
+test('records have halos and one-sided access, and refuse what needs numbers', oneSided, () => {
+  const at = (id) => ({ id, mass: 1.5, pos: [id, 2] });
+  const part = Particle.from([at(rank)]);
+  const v = DistributedVector.fromLocal(world, part, { halo: { after: 1, periodic: true } });
+  v.exchangeHalo();
+  assert.deepEqual([...v.localWithHalo], [at(rank), at((rank + 1) % size)]);
+  if (isLast) v.set(0, at(70));
+  v.sync();
+  assert.deepEqual([...v], [at(70), ...range(size, at).slice(1)]);
+  assert.deepEqual(v.get(0), at(70));
+  assert.throws(() => v.count((p) => p.mass++), /read only/);
+  assert.throws(() => v.generate(() => ({ id: 1 })), /mass/);
+  for (const call of ['sum', 'max', 'sqrt', 'iota', 'unique']) assert.throws(() => v[call](), /map them/);
+  assert.throws(() => v.sort(), /compare/);
+  assert.throws(() => v.assign(create(size)), /record type/);
+  assert.throws(() => DistributedVector.create(world, types.float64.contiguous(2), 1), /record type/);
 });

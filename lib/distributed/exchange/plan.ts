@@ -1,6 +1,7 @@
+import type { TypedArray } from '../../datatype/index.js';
 import type { MpiRequest } from '../../runtime/request.js';
 import { waitAll } from '../../runtime/wait.js';
-import type { Elements, ElementType } from '../elements.js';
+import { type Elements, type ElementType, wordsOf } from '../elements.js';
 import type { Combiner } from '../loop/combiner.js';
 import type { Team } from '../team.js';
 import { temporary } from '../temporary.js';
@@ -109,11 +110,13 @@ export class Exchange {
     return this;
   }
 
-  #messages(buffer: Elements): Elements[] {
-    const step = Math.ceil(MAX_MESSAGE_BYTES / this.type.extent);
-    if (buffer.length <= step) return [buffer];
-    return Array.from({ length: Math.ceil(buffer.length / step) }, (_, i) =>
-      buffer.subarray(i * step, Math.min(buffer.length, (i + 1) * step)),
+  /** Records travel as plain words, which MPI copies faster than a struct with padding. */
+  #messages(buffer: Elements): TypedArray[] {
+    const words = wordsOf(this.type, buffer);
+    const step = MAX_MESSAGE_BYTES / words.BYTES_PER_ELEMENT;
+    if (words.length <= step) return [words];
+    return Array.from({ length: Math.ceil(words.length / step) }, (_, i) =>
+      words.subarray(i * step, (i + 1) * step),
     );
   }
 

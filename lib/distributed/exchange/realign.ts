@@ -1,3 +1,4 @@
+import { CyclicPartition } from '../layout/partition.js';
 import type { Region, Storage } from '../layout/region.js';
 import type { Team } from '../team.js';
 import { ExchangePlan } from './plan.js';
@@ -21,18 +22,32 @@ export function realignPlan(team: Team, from: Placed, to: Placed, skipOwn = fals
 function byOwnerIn(other: Region, mine: Placed, skipOwn: boolean): Transfer[] {
   const { partition, rank, first, count, start } = mine.region;
   const runs = new RunsByRank();
+  const theirs = other.partition;
+  const shift = other.start - start;
+  const add = (index: number, offset: number, length: number, repeats = 1, stride = 0) => {
+    const owner = theirs.owner(index + shift);
+    if (!skipOwn || owner !== rank) runs.add(owner, offset, length, repeats, stride);
+  };
   for (let position = first, end = first + count; position < end; ) {
     const index = partition.globalIndex(rank, position);
-    const otherIndex = index - start + other.start;
-    const length = Math.min(
-      end - position,
-      partition.runLength(index),
-      other.partition.runLength(otherIndex),
-      mine.storage.adjacentFrom(rank, position),
-    );
-    const owner = other.partition.owner(otherIndex);
-    if (!skipOwn || owner !== rank) runs.add(owner, mine.storage.offsetOf(rank, position), length);
-    position += length;
+    const offset = mine.storage.offsetOf(rank, position);
+    const adjacent = Math.min(end - position, mine.storage.adjacentFrom(rank, position));
+    const run = theirs.runLength(index + shift);
+    const period =
+      theirs instanceof CyclicPartition && run === theirs.blockSize ? run * theirs.ranks : Infinity;
+    const rounds = Math.floor(Math.min(adjacent, partition.runLength(index)) / period);
+    if (rounds > 0) {
+      // Whole rounds of cyclic blocks are described at once, or small blocks would take longer than their data.
+      for (let at = 0; at < period; at += run) add(index + at, offset + at, run, rounds, period);
+      position += rounds * period;
+    } else {
+      const length = Math.min(
+        adjacent,
+        partition.countBelow(rank, Math.min(index + run, partition.length)) - position,
+      );
+      add(index, offset, length);
+      position += length;
+    }
   }
   return runs.transfers();
 }

@@ -92,13 +92,13 @@ export class Runs extends Selection {
     return this.table.length === 4 && this.table[2] === 1 ? this.table[0] : -1;
   }
 
-  /** Appends the `length` elements from `offset` on. */
-  add(offset: number, length: number): this {
+  /** Appends the `length` elements from `offset` on, and as many again every `stride`, `times` in all. */
+  add(offset: number, length: number, times = 1, stride = 0): this {
     if (length === 0) return this;
-    this.count += length;
+    this.count += length * times;
     const { table } = this;
     const last = table.length - 4;
-    if (last >= 0) {
+    if (last >= 0 && times === 1) {
       const gap = offset - table[last];
       const repeats = table[last + 2];
       if (repeats === 1 && gap === table[last + 1]) {
@@ -111,7 +111,7 @@ export class Runs extends Selection {
         return this;
       }
     }
-    table.push(offset, length, 1, 0);
+    table.push(offset, length, times, stride);
     return this;
   }
 
@@ -136,9 +136,9 @@ export interface Transfer {
 export class RunsByRank {
   readonly #runs: Runs[] = [];
 
-  add(rank: number, offset: number, length: number): void {
+  add(rank: number, offset: number, length: number, times = 1, stride = 0): void {
     this.#runs[rank] ??= new Runs();
-    this.#runs[rank].add(offset, length);
+    this.#runs[rank].add(offset, length, times, stride);
   }
 
   /** In rank order. */

@@ -79,8 +79,8 @@ export class CyclicPartition implements Partition {
 
   constructor(
     readonly length: number,
-    private readonly ranks: number,
-    private readonly blockSize: number,
+    readonly ranks: number,
+    readonly blockSize: number,
   ) {
     this.key = `cyclic ${blockSize} ${length}`;
   }

@@ -26,7 +26,12 @@ const textOf = (fn: AnyFunction) => Function.prototype.toString.call(fn);
 export function inliningCost(fn: AnyFunction): number {
   const text = textOf(fn);
   const body = text.slice(text.search(/=>|\{/)).replace(/\s+|Math\.\w+\(/g, '');
-  return /[\w$\])]\(/.test(body) ? Infinity : body.length * 1.5 + 8;
+  return /[\w$\])]\(|\[nativecode/.test(body) ? Infinity : body.length * 1.5 + 8;
+}
+
+/** Whether `fn` has no assignment and no call but to `Math`, and so surely leaves its arguments unchanged. */
+export function onlyReads(fn: AnyFunction): boolean {
+  return inliningCost(fn) < Infinity && !/[^=!<>]=[^=>]|[<>]{2}=|\+\+|--|delete|`/.test(textOf(fn));
 }
 
 /** Whether `fn` surely looks at no more than its first `count` arguments. */

@@ -1,4 +1,5 @@
 import { types } from '../../datatype/index.js';
+import { fitsSource } from '../../datatype/record/value.js';
 import { convertScalar, type ElementType, isNumeric, typeKey } from '../elements.js';
 
 /** Source that reads `array[index]`. */
@@ -17,18 +18,8 @@ export function store(type: ElementType, array: string, index: string, value: st
  */
 export function fit(type: ElementType, name: string): string {
   if (!isNumeric(type)) return '';
-  const bits = type.size * 8;
-  const otherwise = `${name} = convert(${name}, '${typeKey(type)}');`;
-  if (type.kind === 'float') {
-    const round = bits === 32 ? `${name} = Math.fround(${name});` : '';
-    return `if (typeof ${name} !== 'number') ${otherwise} ${round}`;
-  }
-  if (type.isBigInt) {
-    const wrapped = `BigInt.${type.kind === 'int' ? 'asIntN' : 'asUintN'}(64, ${name})`;
-    return `if (typeof ${name} !== 'bigint' || ${wrapped} !== ${name}) ${otherwise}`;
-  }
-  const wrapped = `${name} << ${32 - bits} ${type.kind === 'int' ? '>>' : '>>>'} ${32 - bits}`;
-  return `if (typeof ${name} !== 'number' || (${wrapped}) !== ${name}) ${otherwise}`;
+  const round = type.ArrayType === Float32Array ? `${name} = Math.fround(${name});` : '';
+  return `if (!(${fitsSource(type, name)})) ${name} = convert(${name}, '${typeKey(type)}'); ${round}`;
 }
 
 /** The slow path of `fit`. */

@@ -1,8 +1,10 @@
 import { ArrayLoop, type LoopSource } from '../../codegen/array-loop.js';
+import { RecordType } from '../../datatype/record/record.js';
+import { codecOf } from '../../datatype/record/value.js';
 import { type ElementType, isBigInt, isNumeric } from '../elements.js';
-import { type Callback, inliningCost } from './callback.js';
+import { type Callback, inliningCost, onlyReads } from './callback.js';
 import { type Expression, OPERATORS, usesIndex } from './expression.js';
-import { type convert, fit, load, store } from './fragments.js';
+import { type convert, fit } from './fragments.js';
 
 /** One element's turn in an unrolled loop, as source. */
 export interface Turn {
@@ -44,7 +46,7 @@ export type Kernel = (
 
 /** The expressions of one loop, flattened. Its arrays are the leaves in order, then the target. */
 export class Program {
-  /** The run-time values that the source refers to: two slots a node. */
+  /** The run-time values that the source refers to: two slots a node, then one for the target. */
   readonly values: unknown[] = [];
   readonly #key: string;
 
@@ -58,9 +60,9 @@ export class Program {
       key += node.key;
       for (const input of node.inputs) key += SLOT_KEYS[nodes.indexOf(input)];
       key += ';';
-      const value = node.kind === 'scalar' ? node.value : node.kind === 'call' ? node.callback.fn : undefined;
-      this.values.push(value, asSmallInteger(node.start));
+      this.values.push(runTimeValue(node), asSmallInteger(node.start));
     }
+    this.values.push(targetType && codecFor(targetType));
     if (roots.length > 1) for (const root of roots) key += SLOT_KEYS[nodes.indexOf(root)];
     this.#key = key;
   }
@@ -83,6 +85,20 @@ export class Program {
       { length: arrayCount },
       (_, i) => `const shift${i} = offsets[${i}] - begin | 0;`,
     );
+    // Records go through their codec, which V8 can inline, so that unused fields are never even read.
+    const openRecords = (array: number, slot: number) =>
+      declarations.push(`const codec${array} = values[${slot}],
+    bytes${array} = new DataView(array${array}.buffer, array${array}.byteOffset, array${array}.byteLength);`);
+    const recordAt = (array: number, type: ElementType) =>
+      `bytes${array}, (${offsetIn(array)}) * ${type.extent}`;
+    if (targetType && !isNumeric(targetType)) openRecords(leaves.length, 2 * nodes.length);
+    // Freezing takes longer than most callbacks. It is there to catch one that expects its changes to be stored.
+    const callbacks = [
+      sink.callback,
+      ...nodes.map((node) => (node.kind === 'call' ? node.callback : undefined)),
+    ];
+    const read = callbacks.every((callback) => !callback || onlyReads(callback.fn)) ? 'read' : 'readFrozen';
+
     const statements = nodes.map((node, slot) => {
       const name = nameOf(node);
       const inputs = node.inputs.map(nameOf);
@@ -92,7 +108,9 @@ export class Program {
       switch (node.kind) {
         case 'leaf': {
           const array = leaves.indexOf(node);
-          return `const ${name} = ${load(node.type, `array${array}`, offsetIn(array))};`;
+          if (isNumeric(node.type)) return `const ${name} = array${array}[${offsetIn(array)}];`;
+          openRecords(array, 2 * slot);
+          return `const ${name} = codec${array}.${read}(${recordAt(array, node.type)});`;
         }
         case 'scalar':
           declarations.push(`const ${name} = ${node.key === 'number' ? '+' : ''}values[${2 * slot}];`);
@@ -122,8 +140,11 @@ export class Program {
     });
 
     const values = this.roots.map(nameOf);
+    const target = leaves.length;
     const write = (value: string) =>
-      store(targetType as ElementType, `array${leaves.length}`, offsetIn(leaves.length), value);
+      targetType && !isNumeric(targetType)
+        ? `codec${target}.write(${recordAt(target, targetType)}, ${value}, 'each element');`
+        : `array${target}[${offsetIn(target)}] = ${value};`;
     // The mask tells V8 that the sum cannot overflow.
     const turn = (lane: number) => `{
       const at = (i & 0x3fffffff) + ${lane};
@@ -156,6 +177,14 @@ export class Program {
     }
     return [8, 4, 2].find((lanes) => (lanes + 1) * cost <= INLINING_BUDGET) ?? 1;
   }
+}
+
+const codecFor = (type: ElementType) => (type instanceof RecordType ? codecOf(type.form) : undefined);
+
+function runTimeValue(node: Expression): unknown {
+  if (node.kind === 'scalar') return node.value;
+  if (node.kind === 'call') return node.callback.fn;
+  return node.kind === 'leaf' ? codecFor(node.type) : undefined;
 }
 
 /** Somewhat under the bytes that V8 inlines into one function. */

@@ -1,12 +1,12 @@
 import { kernels } from '../../binding/kernels.js';
 import { compile } from '../../codegen/compile.js';
 import type { TypedArray } from '../../datatype/index.js';
-import { types } from '../../datatype/index.js';
+import { RecordArray, types } from '../../datatype/index.js';
+import { codecOf } from '../../datatype/record/value.js';
 import { poll } from '../../runtime/progress.js';
-import { type Elements, type ElementType, typeKey } from '../elements.js';
+import { type Elements, type ElementType, isNumeric, typeKey } from '../elements.js';
 import { Offsets, Runs } from '../exchange/selection.js';
-import type { Callback } from '../loop/callback.js';
-import { load } from '../loop/fragments.js';
+import { type Callback, onlyReads } from '../loop/callback.js';
 import type { IsAfter } from './splitters.js';
 
 /** Keys, and optionally the index that each came from. */
@@ -58,7 +58,7 @@ export const NUMERIC: Order = {
 };
 
 type Merge = (
-  keys: Elements,
+  keys: unknown,
   compare: unknown,
   from: Uint32Array,
   to: Uint32Array,
@@ -67,21 +67,28 @@ type Merge = (
 
 /** The order of a user's `compare`. It sorts positions rather than keys, which may be large records. */
 export function comparedBy({ fn: compare, key }: Callback, type: ElementType): Order {
+  const method = onlyReads(compare) ? 'read' : 'readFrozen';
+  const keyAt = (at: string) =>
+    isNumeric(type) ? `keys[${at}]` : `keys.codec.${method}(keys.bytes, ${at} * ${type.extent})`;
+  const readable = (keys: Elements) =>
+    keys instanceof RecordArray
+      ? { codec: codecOf(keys.type.form), bytes: new DataView(keys.buffer, keys.byteOffset, keys.byteLength) }
+      : keys;
   const merge = compile<Merge>(
     `merge ${key} ${typeKey(type)}`,
     () => `function (keys, compare, from, to, start, middle, end) {
       let left = start, right = middle, next = start;
       if (left < middle && right < end) {
-        let a = ${load(type, 'keys', 'from[left]')}, b = ${load(type, 'keys', 'from[right]')};
+        let a = ${keyAt('from[left]')}, b = ${keyAt('from[right]')};
         for (;;) {
           if (compare(a, b) > 0) {
             to[next++] = from[right++];
             if (right === end) break;
-            b = ${load(type, 'keys', 'from[right]')};
+            b = ${keyAt('from[right]')};
           } else {
             to[next++] = from[left++];
             if (left === middle) break;
-            a = ${load(type, 'keys', 'from[left]')};
+            a = ${keyAt('from[left]')};
           }
         }
       }
@@ -99,13 +106,14 @@ export function comparedBy({ fn: compare, key }: Callback, type: ElementType): O
     mayThrow: true,
     sort(data, spare) {
       const { keys } = data;
+      const source = readable(keys);
       // Both arrays hold the same positions on entry; depth first, the keys being merged stay in the cache.
       const sortInto = (to: Uint32Array, from: Uint32Array, start: number, end: number) => {
         if (end - start < 2) return;
         const middle = start + ((end - start) >>> 1);
         sortInto(from, to, start, middle);
         sortInto(from, to, middle, end);
-        merge(keys, compare, from, to, start, middle, end);
+        merge(source, compare, from, to, start, middle, end);
         if (end - start > 1 << 14) poll();
       };
       const order = positions(keys.length);
@@ -116,11 +124,12 @@ export function comparedBy({ fn: compare, key }: Callback, type: ElementType): O
     },
     merge(from, to, ends) {
       const { keys } = from;
+      const source = readable(keys);
       const order = mergeInPairs(
         positions(keys.length),
         new Uint32Array(keys.length),
         ends,
-        (a, b, ...bounds) => merge(keys, compare, a, b, ...bounds),
+        (a, b, ...bounds) => merge(source, compare, a, b, ...bounds),
       );
       permute(order, from, to);
     },
