@@ -3,7 +3,7 @@ const describeTopFrame = (_: Error, [frame]: NodeJS.CallSite[]) =>
 
 /**
  * Where the running function `entry` was called from. Callbacks of equal text at two places are different
- * functions to V8, which stops inlining them if they share a loop. Takes about 2 µs.
+ * functions to V8, which stops inlining them if they share a loop. Takes several µs.
  */
 export function callSite(entry: (...args: never[]) => unknown): string {
   const { prepareStackTrace, stackTraceLimit } = Error;

@@ -1,3 +1,4 @@
+import { BoundedCache } from '../../codegen/bounded-cache.js';
 import { callSite } from '../../codegen/call-site.js';
 import { callbackKey } from '../../codegen/compile.js';
 
@@ -6,6 +7,12 @@ export type AnyFunction = (...args: any[]) => unknown;
 
 /** Below this many elements a rank, finding the call site costs more than a shared loop can. */
 const WORTH_A_CALL_SITE = 2048;
+
+/** While a text is known from one place only, shorter loops look for another place just now and then. */
+const ALWAYS_LOOK = 2 ** 18;
+
+const sightings = new BoundedCache<string, { site?: string; isShared: boolean }>(1024);
+const unseen = () => ({ site: undefined, isShared: false });
 
 /** A user's function, with the key of the loops that may be shared with it. */
 export interface Callback {
@@ -17,7 +24,14 @@ export interface Callback {
 export function callback(fn: AnyFunction, entry: AnyFunction, elementsPerRank: number): Callback {
   if (typeof fn !== 'function') return { fn, key: '' };
   const key = callbackKey(fn);
-  return { fn, key: elementsPerRank < WORTH_A_CALL_SITE ? key : `${key}@${callSite(entry)}` };
+  if (elementsPerRank < WORTH_A_CALL_SITE) return { fn, key };
+  const seen = sightings.obtain(key, unseen);
+  if (seen.site !== undefined && !seen.isShared && Math.random() * ALWAYS_LOOK > elementsPerRank)
+    return { fn, key };
+  const site = callSite(entry);
+  seen.site ??= site;
+  seen.isShared ||= site !== seen.site;
+  return { fn, key: seen.isShared ? `${key}@${site}` : key };
 }
 
 const textOf = (fn: AnyFunction) => Function.prototype.toString.call(fn);

@@ -17,10 +17,6 @@ export interface Source<E extends Expression = Expression> {
   readonly shape?: readonly number[];
 }
 
-/** A loop runs in calls this long, so that V8 optimizes it as a whole function, and early. */
-const CHUNK = 4096;
-const NATIVE_CHUNK = 1 << 16;
-
 /**
  * One fused loop over expressions of equal length. Each rank computes the indices that it holds in `frame`.
  * Make it while a collective call checks its arguments, `fetch` once the ranks have met, then `run`.
@@ -131,12 +127,7 @@ export class Evaluation {
   #loop(sink: Sink, state: unknown, operands: Operand[], targetType?: ElementType): void {
     const { frame } = this;
     const program = new Program(this.#nodes, this.roots, targetType);
-    const pieces = new Pieces(
-      frame,
-      operands,
-      CHUNK,
-      !frame.partition.isContiguous && this.#nodes.some(usesIndex),
-    );
+    const pieces = new Pieces(frame, operands, !frame.partition.isContiguous && this.#nodes.some(usesIndex));
     const { arrays, offsets } = pieces;
     const kernels: (Kernel | undefined)[] = [undefined, undefined, undefined, undefined];
     while (pieces.next()) {
@@ -156,7 +147,7 @@ export class Evaluation {
   plainPieces(): Pieces | undefined {
     const { type } = this.roots[0];
     const isPlain = this.#nodes.every((node) => node.kind === 'leaf' && node.type === type);
-    return isPlain ? new Pieces(this.frame, this.#operands, NATIVE_CHUNK) : undefined;
+    return isPlain ? new Pieces(this.frame, this.#operands) : undefined;
   }
 }
 
