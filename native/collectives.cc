@@ -1,5 +1,5 @@
 // Collectives. The kind slot picks the operation, the mode slot its form.
-#include "call.h"
+#include "forms.h"
 
 namespace mpi4node {
 namespace {
@@ -22,15 +22,22 @@ enum Kind {
   kAllgatherv,
   kScatterv,
   kAlltoallv,
+  kNeighborAllgather,
+  kNeighborAllgatherv,
+  kNeighborAlltoall,
+  kNeighborAlltoallv,
 };
+
+// The value of ROOT in lib/binding/constants.ts.
+constexpr int kRoot = -1000004;
+
+int Root(double slot) { return Int(slot) == kRoot ? MPI_ROOT : Rank(slot); }
 
 // The arguments are the send and receive buffers, then the counts and displacements of each.
 int Collective(const Buffers<6>& buffers) {
   const int kind = Int(frame->kind);
   const MPI_Comm comm = comms[frame->comm];
-  MPI_Request* const request = Int(frame->mode) == kBlocking ? nullptr : NewRequest();
-#define ISSUE(Blocking, Nonblocking, ...) \
-  (request ? MPI_##Nonblocking(__VA_ARGS__, request) : MPI_##Blocking(__VA_ARGS__))
+#define ISSUE MPI4NODE_ISSUE
   if (kind == kBarrier) return ISSUE(Barrier, Ibarrier, comm);
 
   // MPICH refuses two equal addresses even when they carry nothing, and an empty array's is null.
@@ -39,10 +46,15 @@ int Collective(const Buffers<6>& buffers) {
   void* recv = buffers.at(1, frame->recvAddress);
   if (send == nullptr) send = &nothing[0];
   if (recv == nullptr || recv == send) recv = &nothing[1];
-  const int send_count = Int(frame->sendCount), recv_count = Int(frame->recvCount), root = Int(frame->peer);
+  const int send_count = Int(frame->sendCount), recv_count = Int(frame->recvCount), root = Root(frame->peer);
   const MPI_Datatype send_type = datatypes[frame->sendType], recv_type = datatypes[frame->recvType];
   const MPI_Op op = ops[frame->op];
-  const auto list = [&](size_t index) { return buffers.at<int>(index); };
+  const auto list = [&](size_t index) {
+    // A rank without neighbours has empty lists, and Open MPI refuses null ones.
+    static int empty[1];
+    int* const numbers = buffers.at<int>(index);
+    return numbers ? numbers : empty;
+  };
 
   switch (kind) {
     case kBcast:
@@ -79,13 +91,28 @@ int Collective(const Buffers<6>& buffers) {
     case kAlltoallv:
       return ISSUE(Alltoallv, Ialltoallv, send, list(2), list(3), send_type, recv, list(4), list(5),
                    recv_type, comm);
+    case kNeighborAllgather:
+      return ISSUE(Neighbor_allgather, Ineighbor_allgather, send, send_count, send_type, recv, recv_count,
+                   recv_type, comm);
+    case kNeighborAllgatherv:
+      return ISSUE(Neighbor_allgatherv, Ineighbor_allgatherv, send, send_count, send_type, recv, list(4),
+                   list(5), recv_type, comm);
+    case kNeighborAlltoall:
+      return ISSUE(Neighbor_alltoall, Ineighbor_alltoall, send, send_count, send_type, recv, recv_count,
+                   recv_type, comm);
+    case kNeighborAlltoallv:
+      return ISSUE(Neighbor_alltoallv, Ineighbor_alltoallv, send, list(2), list(3), send_type, recv, list(4),
+                   list(5), recv_type, comm);
     default:
       return MPI_ERR_INTERN;
   }
 #undef ISSUE
 }
 
-const Chapter chapter{{"collective", Hot<6, Collective>}};
+Napi::Value HasPersistentCollectives(Args) { return Js(FindPersistent("Bcast") != nullptr); }
+
+const Chapter chapter{{"collective", Hot<6, Collective>},
+                      {"hasPersistentCollectives", Cold<HasPersistentCollectives>}};
 
 }  // namespace
 }  // namespace mpi4node

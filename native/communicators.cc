@@ -1,18 +1,13 @@
-// Making and freeing communicators.
-#include <memory>
+// Making, describing and freeing communicators.
+#include "communicators.h"
 
-#include "call.h"
+#include <memory>
 
 namespace mpi4node {
 namespace {
 
 // MPI_Comm_idup may write its result as late as the completion, so that needs an address that stays.
 Table<MPI_Comm*> pending_duplicates;
-
-Napi::Value Added(int code, const MPI_Comm& comm) {
-  if (!Ok(code)) return {};
-  return Js(comm == MPI_COMM_NULL ? -1 : comms.Add(comm));
-}
 
 Napi::Value CommRank(Args args) {
   int rank;
@@ -55,6 +50,61 @@ Napi::Value CommSplitShared(Args args) {
                comm);
 }
 
+Napi::Value CommCreate(Args args) {
+  MPI_Comm comm;
+  return Added(MPI_Comm_create(comms[Number(args, 0)], groups[Number(args, 1)], &comm), comm);
+}
+
+Napi::Value CommCreateGroup(Args args) {
+  MPI_Comm comm;
+  return Added(MPI_Comm_create_group(comms[Number(args, 0)], groups[Number(args, 1)], IntArg(args, 2), &comm),
+               comm);
+}
+
+Napi::Value CommName(Args args) {
+  char name[MPI_MAX_OBJECT_NAME + 1] = "";
+  int length;
+  return Ok(MPI_Comm_get_name(comms[Number(args, 0)], name, &length)) ? Js<const char*>(name) : Napi::Value();
+}
+
+Napi::Value CommSetName(Args args) {
+  return Done(MPI_Comm_set_name(comms[Number(args, 0)], Text(args[1]).c_str()));
+}
+
+Napi::Value CommInfo(Args args) {
+  MPI_Info info;
+  return Ok(MPI_Comm_get_info(comms[Number(args, 0)], &info)) ? Js(infos.Add(info)) : Napi::Value();
+}
+
+Napi::Value CommSetInfo(Args args) {
+  return Done(MPI_Comm_set_info(comms[Number(args, 0)], infos[Number(args, 1)]));
+}
+
+// The standard ABI has no Fortran types.
+#ifdef MPI_ABI_VERSION
+int ToFortran(MPI_Comm comm) { return MPI_Comm_toint(comm); }
+MPI_Comm FromFortran(int handle) { return MPI_Comm_fromint(handle); }
+#else
+int ToFortran(MPI_Comm comm) { return MPI_Comm_c2f(comm); }
+MPI_Comm FromFortran(int handle) { return MPI_Comm_f2c(handle); }
+#endif
+
+Napi::Value CommToFortran(Args args) { return Js(ToFortran(comms[Number(args, 0)])); }
+
+// Adds a communicator that other code owns. Gives -1 if the handle is none, or is in the table already.
+Napi::Value CommBorrow(Args args) {
+  const MPI_Comm comm = FromFortran(IntArg(args, 0));
+  int size;
+  if (!comm || comm == MPI_COMM_NULL || comms.Find(comm) >= 0 || MPI_Comm_size(comm, &size) != MPI_SUCCESS)
+    return Js(-1);
+  return Added(MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN), comm);
+}
+
+Napi::Value CommForget(Args args) {
+  comms.Take(Number(args, 0));
+  return {};
+}
+
 Napi::Value CommFree(Args args) {
   MPI_Comm comm = comms.Take(Number(args, 0));
   return Done(MPI_Comm_free(&comm));
@@ -67,6 +117,15 @@ const Chapter chapter{{"commRank", Cold<CommRank>},
                       {"commIdupResult", Cold<CommIdupResult>},
                       {"commSplit", Cold<CommSplit>},
                       {"commSplitShared", Cold<CommSplitShared>},
+                      {"commCreate", Cold<CommCreate>},
+                      {"commCreateGroup", Cold<CommCreateGroup>},
+                      {"commName", Cold<CommName>},
+                      {"commSetName", Cold<CommSetName>},
+                      {"commInfo", Cold<CommInfo>},
+                      {"commSetInfo", Cold<CommSetInfo>},
+                      {"commToFortran", Cold<CommToFortran>},
+                      {"commBorrow", Cold<CommBorrow>},
+                      {"commForget", Cold<CommForget>},
                       {"commFree", Cold<CommFree>}};
 
 }  // namespace

@@ -2,7 +2,13 @@ import { addon } from './addon.js';
 import type { Mode } from './constants.js';
 import { frame, type Memory, Slot } from './frame.js';
 
-const native = addon as { collective(...views: (ArrayBufferView | undefined)[]): void };
+const native = addon as {
+  collective(...views: (ArrayBufferView | undefined)[]): void;
+  hasPersistentCollectives(): boolean;
+};
+
+/** Whether the library has the persistent collectives. */
+export const hasPersistentCollectives = (): boolean => native.hasPersistentCollectives();
 
 /** The operations of native/collectives.cc, in its order. */
 export enum Collective {
@@ -22,6 +28,10 @@ export enum Collective {
   allgatherv,
   scatterv,
   alltoallv,
+  neighborAllgather,
+  neighborAllgatherv,
+  neighborAlltoall,
+  neighborAlltoallv,
 }
 
 /** One block for each rank, in elements. */

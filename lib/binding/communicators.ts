@@ -12,6 +12,17 @@ export const communicators = addon as {
   /** A negative color leaves this rank out. */
   commSplit(comm: number, color: number, key: number): number;
   commSplitShared(comm: number, key: number): number;
+  commCreate(comm: number, group: number): number;
+  commCreateGroup(comm: number, group: number, tag: number): number;
+  commName(comm: number): string;
+  commSetName(comm: number, name: string): void;
+  commInfo(comm: number): number;
+  commSetInfo(comm: number, info: number): void;
+  commToFortran(comm: number): number;
+  /** Gives an id to a Fortran handle of other code's. -1 if it is no communicator, or has an id already. */
+  commBorrow(handle: number): number;
+  /** Undoes `commBorrow`. */
+  commForget(comm: number): void;
   commFree(comm: number): void;
 };
 

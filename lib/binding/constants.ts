@@ -6,6 +6,8 @@ export const ANY_SOURCE = -1000001;
 export const ANY_TAG = -1000002;
 /** As a source or destination: no rank. The call does nothing and returns at once. */
 export const PROC_NULL = -1000003;
+/** As the root of an intercommunicator's collective: this rank is it. */
+export const ROOT = -1000004;
 
 /** The ids of the predefined communicators. */
 export const WORLD = 0;

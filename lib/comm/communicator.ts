@@ -1,33 +1,42 @@
 import { communicators } from '../binding/communicators.js';
 import { INT_MAX, SELF, WORLD } from '../binding/constants.js';
-import { checkInteger, checkOptions, invalid } from '../runtime/arguments.js';
-import { Collectives } from './collectives/collectives.js';
-import { Context } from './context.js';
-import { Group } from './group.js';
+import { intercommunicators } from '../binding/intercommunicators.js';
+import { topologies } from '../binding/topologies.js';
+import { checkInteger, checkOptions, invalid, outOfRange } from '../runtime/arguments.js';
+import { assertRunning } from '../runtime/state.js';
+import { byFortranHandle, checkKey, type KeyOption } from './base-communicator.js';
+import { PersistentCollectives } from './collectives/persistent.js';
+import { Context, checkSendTag } from './context.js';
+import { checkGroup, type Group } from './group.js';
+import { type BridgeOptions, bridgeTo } from './inter/bridge.js';
+import type { Intercommunicator } from './inter/intercommunicator.js';
+import { type SpawnOptions, spawnProcesses } from './inter/spawn.js';
 import { Objects } from './objects/objects.js';
+import type { TagOption } from './point-to-point.js';
+import type { CartesianCommunicator } from './topology/cartesian.js';
+import { type CartesianOptions, createCartesian, createGraph, type GraphOptions } from './topology/create.js';
+import type { GraphCommunicator } from './topology/graph.js';
 
-/** The order of the ranks in a new communicator. */
-export interface KeyOption {
-  /** Lower keys get lower ranks; equal keys keep their order. By default, 0. */
-  key?: number;
-}
-
-function checkKey(options: KeyOption | undefined): number {
-  const { key = 0 } = checkOptions(options);
-  return checkInteger(key, 'key', -INT_MAX, INT_MAX);
-}
+/** The classes that build on this one. world.ts names them, since importing them here would be a cycle. */
+export const classes = {} as {
+  cartesian: typeof CartesianCommunicator;
+  graph: typeof GraphCommunicator;
+  inter: typeof Intercommunicator;
+};
 
 /** A group of ranks, and a space of messages that no other communicator's can match. */
-export class Communicator extends Collectives {
+export class Communicator extends PersistentCollectives {
   #objects: Objects | undefined;
   #internal: Communicator | undefined;
-  #group: Group | undefined;
 
-  /** The processes of this communicator, in rank order. */
-  get group(): Group {
-    const { context } = this;
-    if (this.#group === undefined || this.#group.freed) this.#group = Group.of(context);
-    return this.#group;
+  /**
+   * The communicator with this handle, from `toFortran()` or from other native code. That code keeps owning its
+   * own: it must outlive the result, and `free()` leaves it alone. Not collective.
+   */
+  static fromFortran(handle: number): Communicator {
+    const comm = communicatorWithHandle(handle);
+    if (comm instanceof Communicator) return comm;
+    throw new TypeError(`Handle ${handle} has two groups: use Intercommunicator.fromFortran`);
   }
 
   /** The same calls for any value that `structuredClone` can copy. */
@@ -36,25 +45,74 @@ export class Communicator extends Collectives {
     return this.#objects;
   }
 
-  /** Collective. A communicator with the same ranks and its own messages. */
-  dup(): Communicator {
-    return new Communicator(this.context.derive((id) => communicators.commDup(id)) as Context);
-  }
-
   /** Collective. A communicator of the ranks that pass the same `color`. Undefined leaves this rank out. */
   split(color: number, options?: KeyOption): Communicator;
   split(color: number | undefined | null, options?: KeyOption): Communicator | undefined;
   split(color: number | undefined | null, options?: KeyOption): Communicator | undefined {
-    const key = checkKey(options);
-    const checked = color === undefined || color === null ? -1 : checkInteger(color, 'color', 0, INT_MAX);
-    const context = this.context.derive((id) => communicators.commSplit(id, checked, key));
-    return context && new Communicator(context);
+    return plain(this.splitContext(color, options));
   }
 
   /** Collective. A communicator of the ranks that can share memory with this one: those on its host. */
   splitShared(options?: KeyOption): Communicator {
     const key = checkKey(options);
     return new Communicator(this.context.derive((id) => communicators.commSplitShared(id, key)) as Context);
+  }
+
+  /** Collective. A communicator of `group`, which all its members pass. Other ranks get undefined. */
+  create(group: Group): Communicator | undefined {
+    const { context } = this;
+    return checkGroup(group).withNative(context, (members) =>
+      plain(context.derive((id) => communicators.commCreate(id, members))),
+    );
+  }
+
+  /** Like `create`, but collective only over `group`. Other ranks need not call it. */
+  createGroup(group: Group, options?: TagOption): Communicator | undefined {
+    const tag = checkSendTag(checkOptions(options).tag);
+    const { context } = this;
+    return checkGroup(group).withNative(context, (members) =>
+      group.rank === undefined
+        ? undefined
+        : plain(context.adopt(() => communicators.commCreateGroup(context.id, members, tag))),
+    );
+  }
+
+  /**
+   * Collective. The ranks as a grid in C order. Give the number of axes, or each axis's length, with 0 for those
+   * that MPI chooses. If the grid is smaller than the communicator, the other ranks get undefined.
+   */
+  cartesian(axes: number, options?: CartesianOptions): CartesianCommunicator;
+  cartesian(dims: number | ArrayLike<number>, options?: CartesianOptions): CartesianCommunicator | undefined;
+  cartesian(dims: number | ArrayLike<number>, options?: CartesianOptions): CartesianCommunicator | undefined {
+    const context = createCartesian(this, dims, options);
+    return context && new classes.cartesian(context);
+  }
+
+  /** Collective. The ranks as a directed graph. Each edge is listed at both of its ends. */
+  graph(edges: GraphOptions): GraphCommunicator {
+    return new classes.graph(createGraph(this, edges));
+  }
+
+  /**
+   * Collective over this communicator and one with none of its ranks. Joins the two. Their leaders find each other
+   * in `bridge`, where the other one has rank `remoteLeader`; other ranks' `bridge` and `remoteLeader` are ignored.
+   */
+  createIntercommunicator(
+    bridge: Communicator | null | undefined,
+    remoteLeader: number,
+    options?: BridgeOptions,
+  ): Intercommunicator {
+    return new classes.inter(
+      bridgeTo(this, () => checkCommunicator(bridge, 'bridge'), remoteLeader, options),
+    );
+  }
+
+  /**
+   * Collective. Runs `script` in new Node processes, which form a world of their own and reach these ranks through
+   * `parent()`. Returns once they have started MPI. Only the root's script and options count.
+   */
+  spawn(script: string | URL, options?: SpawnOptions): Intercommunicator {
+    return new classes.inter(spawnProcesses(this, script, options));
   }
 
   /**
@@ -69,14 +127,38 @@ export class Communicator extends Collectives {
   }
 }
 
+const plain = (context: Context | undefined): Communicator | undefined =>
+  context && new Communicator(context);
+
 /** `init()`'s and `self()`'s communicators, which last as long as MPI. */
 class Predefined extends Communicator {
   override free(): void {}
+
+  protected override like(context: Context): this {
+    return new Communicator(context) as this;
+  }
 }
 
 /** The communicator of all ranks, and that of this rank alone. */
 export function predefinedCommunicators(): { world: Communicator; self: Communicator } {
-  return { world: new Predefined(new Context(WORLD)), self: new Predefined(new Context(SELF)) };
+  const predefined = { world: new Predefined(new Context(WORLD)), self: new Predefined(new Context(SELF)) };
+  // Other native code has these handles without asking.
+  for (const comm of Object.values(predefined)) comm.toFortran();
+  return predefined;
+}
+
+/** The communicator of any class that has this Fortran handle. */
+export function communicatorWithHandle(handle: unknown): Communicator | Intercommunicator {
+  const checked = checkInteger(handle, 'handle', -INT_MAX - 1, INT_MAX);
+  assertRunning();
+  const known = byFortranHandle.get(checked);
+  if (known !== undefined) return known as Communicator | Intercommunicator;
+  const id = communicators.commBorrow(checked);
+  if (id < 0) throw outOfRange('handle', 'the Fortran handle of a communicator', handle);
+  const kind = intercommunicators.remoteSize(id) > 0 ? 'inter' : topologies.topologyOf(id);
+  const comm = new (kind === 'none' ? Communicator : classes[kind])(Context.borrowing(id));
+  comm.toFortran();
+  return comm;
 }
 
 /** Returns `comm` if it is a live communicator. */

@@ -1,5 +1,6 @@
 import { communicators, startDuplicate } from '../binding/communicators.js';
 import { ANY_SOURCE, ANY_TAG, PROC_NULL } from '../binding/constants.js';
+import { intercommunicators } from '../binding/intercommunicators.js';
 import { badNumber, checkInteger } from '../runtime/arguments.js';
 import { releaseContextId, reserveContextId } from '../runtime/context-ids.js';
 import { ErrorScope } from '../runtime/error-scope.js';
@@ -14,50 +15,88 @@ export class Context extends ErrorScope {
   readonly size: number;
   /** How many ranks can be a source or destination. */
   readonly peers: number;
+  /** The most neighbours that this rank has in either direction. */
+  degree = 0;
   readonly queue = new StepQueue(() => this.freeIfUnused());
   private users = 1;
   private freed = false;
   private duplicate: Context | undefined = undefined;
+  private end = (): void => communicators.commFree(this.id);
 
   /** Takes over the communicator `id`. */
-  constructor(id: number, peers?: number) {
+  constructor(id: number) {
     super();
     this.id = id;
     this.rank = communicators.commRank(id);
     this.size = communicators.commSize(id);
-    this.peers = peers ?? this.size;
+    this.peers = intercommunicators.remoteSize(id) || this.size;
+  }
+
+  /** Uses the communicator `id`, which other code owns. */
+  static borrowing(id: number): Context {
+    reserveContextId();
+    const context = new Context(id);
+    context.end = () => communicators.commForget(id);
+    return context;
   }
 
   /** Makes a communicator from this one by a blocking collective that returns its id, or -1 for none. */
   derive(make: (id: number) => number): Context | undefined {
-    reserveContextId();
-    let id = -1;
-    try {
-      this.queue.drain();
-      id = make(this.id);
-    } finally {
-      if (id < 0) releaseContextId();
-    }
-    return id < 0 ? undefined : new Context(id);
+    this.queue.drain();
+    return this.adopt(() => make(this.id));
   }
 
-  /** The library's own duplicate, on which nothing can match a user's receive. Collective the first time. */
-  *privateDuplicate(): Steps<Context> {
-    if (this.duplicate === undefined) {
+  /** As `derive`, for a call that is not collective over this communicator. */
+  adopt(make: () => number): Context | undefined {
+    const id = this.guard(() => {
       reserveContextId();
-      let ticket = -1;
-      // Always nonblocking, as a blocking collective and a nonblocking one may both be the first to need it.
+      let made = -1;
+      try {
+        made = make();
+      } finally {
+        if (made < 0) releaseContextId();
+      }
+      return made;
+    });
+    if (id < 0) return undefined;
+    const context = new Context(id);
+    context.handler = this.handler;
+    return context;
+  }
+
+  /** Makes a duplicate. Always nonblocking, so that blocking and nonblocking collectives can share the step. */
+  *duplicating(): Steps<Context> {
+    reserveContextId();
+    let ticket = -1;
+    try {
       const request = startOperation({
         role: Role.other,
+        context: this,
         issue: (_, request) => {
           ticket = startDuplicate(request, this.id);
         },
         result: () => communicators.commIdupResult(ticket),
         intact: () => true,
       });
-      this.duplicate = new Context(yield* step(request));
+      return new Context(yield* step(request));
+    } catch (error) {
+      releaseContextId();
+      throw error;
     }
+  }
+
+  /** The library's own duplicate, on which nothing can match a user's receive. Collective the first time. */
+  *privateDuplicate(): Steps<Context> {
+    this.duplicate ??= yield* this.duplicating();
     return this.duplicate;
+  }
+
+  /** Has the next `release()` disconnect the communicator, which is collective. */
+  disconnectOnRelease(): void {
+    this.queue.drain();
+    if (this.users > 1)
+      throw new TypeError('This communicator still has persistent requests, probes or object receives');
+    this.end = () => intercommunicators.commDisconnect(this.id);
   }
 
   /** Keeps the communicator until `release()`. */
@@ -75,11 +114,12 @@ export class Context extends ErrorScope {
     if (this.users > 0 || this.freed || !this.queue.idle) return;
     this.freed = true;
     this.duplicate?.release();
-    communicators.commFree(this.id);
+    this.end();
     releaseContextId();
   }
 
-  private isPeer(rank: unknown): boolean {
+  /** Whether `rank` can be a source or destination. */
+  isPeer(rank: unknown): boolean {
     return typeof rank === 'number' && (rank | 0) === rank && rank >= 0 && rank < this.peers;
   }
 

@@ -119,9 +119,9 @@ export abstract class PointToPoint extends Handle {
   }
 
   /** @internal */
-  protected persisting<T>(operation: Operation<T>): PersistentRequest<T> {
+  protected persisting<T>(operation: Operation<T>, mode?: Mode): PersistentRequest<T> {
     const context = this.#context;
-    const request = persist(operation, () => context.release());
+    const request = persist(operation, () => context.release(), mode);
     context.retain();
     return request;
   }
@@ -137,8 +137,12 @@ export abstract class PointToPoint extends Handle {
     const { sendTag, recvTag } = checkOptions(options);
     const [out, into] = this.#pair(sendBuf, dest, sendTag, recvBuf, source, recvTag);
     if (load.drivers > 0) return new SendrecvRequest(out, into).wait();
-    sendrecv(out.context.id, out.data.wire, out.dest, out.tag, into.room.wire, into.source, into.tag);
-    return readStatus(into.room.type, into.source);
+    try {
+      sendrecv(out.context.id, out.data.wire, out.dest, out.tag, into.room.wire, into.source, into.tag);
+      return readStatus(into.room.type, into.source);
+    } catch (error) {
+      throw out.context.handle(error);
+    }
   }
 
   /** The nonblocking `sendrecv`. */

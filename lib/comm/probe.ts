@@ -29,10 +29,12 @@ export class Message implements Status {
   /** Its length, in the elements that the probe named. */
   readonly count: number;
   readonly #byteLength: number;
+  readonly #context: Context;
   #id: number | undefined;
 
   /** @internal */
-  constructor(id: number, status: Status, byteLength: number) {
+  constructor(context: Context, id: number, status: Status, byteLength: number) {
+    this.#context = context;
     this.source = status.source;
     this.tag = status.tag;
     this.count = status.count;
@@ -61,6 +63,7 @@ export class Message implements Status {
     const { source } = this;
     return {
       role: Role.claimedReceive,
+      context: this.#context,
       issue: (mode, request) => native.mrecv(mode, request, id, room.wire),
       result: () => readStatus(room.type, source),
       intact: () => room.intact(),
@@ -86,7 +89,7 @@ export class Probe {
   /** The status of a waiting message. */
   look(mode: Mode): Status | undefined {
     if (!native.probe(mode, this.context.id, this.source, this.tag)) return undefined;
-    return readStatus(this.type, this.source);
+    return this.context.guard(() => readStatus(this.type, this.source));
   }
 
   /** Claims a waiting message. It is looked at first, so that a wrong `type` throws without losing it. */
@@ -94,7 +97,7 @@ export class Probe {
     const status = this.look(mode);
     if (status === undefined) return undefined;
     const id = native.mprobe(Mode.blocking, this.context.id, status.source, status.tag);
-    return new Message(id, status, status.source === PROC_NULL ? 0 : statusBytes());
+    return new Message(this.context, id, status, status.source === PROC_NULL ? 0 : statusBytes());
   }
 }
 

@@ -1,4 +1,4 @@
-export { ANY_SOURCE, ANY_TAG, PROC_NULL } from '../binding/constants.js';
+export { ANY_SOURCE, ANY_TAG, PROC_NULL, ROOT } from '../binding/constants.js';
 export { type Attributes, Keyval, type KeyvalOptions } from './attributes.js';
 export type { ErrorHandler } from './error-scope.js';
 export { MpiError } from './errors.js';
@@ -8,4 +8,4 @@ export { abort, finalize } from './lifecycle.js';
 export { type PersistentRequest, startAll } from './persistent-request.js';
 export { type Random, random } from './random.js';
 export { MpiRequest, type SignalOption } from './request.js';
-export { waitAll, waitAny } from './wait.js';
+export { type Completion, testAll, testAny, testSome, waitAll, waitAny, waitSome } from './wait.js';

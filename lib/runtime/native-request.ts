@@ -26,6 +26,8 @@ export interface Operation<T> {
   issue(mode: Mode, request: number): void;
   /** The result, once MPI has completed the call. A receive finds its status in the frame. */
   result(): T;
+  /** Called before each start of the persistent form. */
+  beforeStart?(): void;
   /** Whether no buffer has been detached. */
   intact(): boolean;
   /** Frees what `issue` acquired, once MPI is done with the call or has refused it. */

@@ -17,19 +17,22 @@ export interface PersistentRequest<T> extends MpiRequest<T> {
 class Persistent<T> extends NativeRequest<T> implements PersistentRequest<T> {
   private freed = false;
   private readonly onFree: () => void;
+  private readonly mode: Mode;
 
-  constructor(operation: Operation<T>, onFree: () => void) {
+  constructor(operation: Operation<T>, onFree: () => void, mode: Mode) {
     super(operation);
     this.onFree = onFree;
-    this.post(Mode.persistent);
+    this.mode = mode;
+    if (mode === Mode.persistent) this.post(mode);
     this.settle(Outcome.fulfilled, undefined);
     this.reported = true;
   }
 
   start(): this {
     this.assertStartable();
-    if (this.id < 0) this.post(Mode.persistent);
-    native.start(this.id);
+    this.operation.beforeStart?.();
+    if (this.id < 0) this.post(this.mode);
+    if (this.mode === Mode.persistent) native.start(this.id);
     this.reopen();
     this.activate();
     return this;
@@ -54,13 +57,20 @@ class Persistent<T> extends NativeRequest<T> implements PersistentRequest<T> {
 
   protected override afterCompletion(failed: boolean): void {
     // Open MPI frees a request that failed, so the next start makes a new one on any MPI.
-    if (failed || this.freed) this.retire(true);
+    if (failed || this.freed || this.mode !== Mode.persistent) this.retire(true);
   }
 }
 
-/** Sets `operation` up in its persistent form. `onFree` is called once, by `free()`. */
-export function persist<T>(operation: Operation<T>, onFree: () => void): PersistentRequest<T> {
-  return new Persistent(operation, onFree);
+/**
+ * Sets `operation` up in its persistent form; or, in the nonblocking mode, to be issued anew at each start.
+ * `onFree` is called once, by `free()`.
+ */
+export function persist<T>(
+  operation: Operation<T>,
+  onFree: () => void,
+  mode = Mode.persistent,
+): PersistentRequest<T> {
+  return new Persistent(operation, onFree, mode);
 }
 
 /** Starts each persistent request, in order, or none if one cannot be started. Not collective. */

@@ -1,6 +1,6 @@
 import { invalid } from './arguments.js';
 import { load, poll } from './progress.js';
-import { MpiRequest } from './request.js';
+import { MpiRequest, Outcome } from './request.js';
 import { assertRunning } from './state.js';
 
 const POLL_LIMIT = 512;
@@ -41,11 +41,46 @@ export function waitAll<const R extends readonly MpiRequest<unknown>[]>(requests
   return results as Results<R>;
 }
 
+/** A request that is done: its position in the list, and its result. */
+export interface Completion<T> {
+  index: number;
+  value: T;
+}
+
+const isNews = (request: MpiRequest<unknown>): boolean => request.done && !request.reported;
+
+function report<T>(list: MpiRequest<T>[], index: number): Completion<T> {
+  list[index].reported = true;
+  return { index, value: list[index].wait() };
+}
+
+function takeOne<T>(list: MpiRequest<T>[]): Completion<T> | undefined {
+  const index = list.findIndex(isNews);
+  return index < 0 ? undefined : report(list, index);
+}
+
+/** A failure is thrown by a call of its own, so that no result is lost with it. */
+function takeSome<T>(list: MpiRequest<T>[]): Completion<T>[] {
+  const failed = list.findIndex((request) => isNews(request) && request.outcome !== Outcome.fulfilled);
+  if (failed >= 0) report(list, failed);
+  const completions: Completion<T>[] = [];
+  for (let index = 0; index < list.length; index++)
+    if (isNews(list[index])) completions.push(report(list, index));
+  return completions;
+}
+
+/** Makes progress once, if any of the requests needs it. */
+function advance(list: MpiRequest<unknown>[]): void {
+  if (list.every((request) => request.done)) return;
+  assertRunning();
+  poll();
+}
+
 /**
  * Blocks until one request is done, and returns its position and result. As in MPI, each completion is
  * returned once, so the same list can be passed again until all have been. Not collective.
  */
-export function waitAny<T>(requests: readonly MpiRequest<T>[]): { index: number; value: T } {
+export function waitAny<T>(requests: readonly MpiRequest<T>[]): Completion<T> {
   const list = checkRequests(requests);
   if (list.every((request) => request.reported)) {
     throw new RangeError(
@@ -53,12 +88,40 @@ export function waitAny<T>(requests: readonly MpiRequest<T>[]): { index: number;
     );
   }
   for (;;) {
-    const index = list.findIndex((request) => request.done && !request.reported);
-    if (index >= 0) {
-      list[index].reported = true;
-      return { index, value: list[index].wait() };
-    }
-    assertRunning();
-    poll();
+    const completion = takeOne(list);
+    if (completion !== undefined) return completion;
+    advance(list);
   }
+}
+
+/**
+ * Like `waitAny`, but returns every new completion; none once all have been returned. A failed request throws,
+ * and leaves the others to the next call. Not collective.
+ */
+export function waitSome<T>(requests: readonly MpiRequest<T>[]): Completion<T>[] {
+  const list = checkRequests(requests);
+  do advance(list);
+  while (!list.some(isNews) && list.some((request) => !request.done));
+  return takeSome(list);
+}
+
+/** What `waitAll` gives if every request is done now, else undefined. Not collective. */
+export function testAll<const R extends readonly MpiRequest<unknown>[]>(requests: R): Results<R> | undefined {
+  const list = checkRequests(requests);
+  advance(list);
+  return list.every((request) => request.done) ? (waitAll(list) as Results<R>) : undefined;
+}
+
+/** What `waitAny` gives if there is a new completion now, else undefined. Not collective. */
+export function testAny<T>(requests: readonly MpiRequest<T>[]): Completion<T> | undefined {
+  const list = checkRequests(requests);
+  advance(list);
+  return takeOne(list);
+}
+
+/** Like `waitSome`, but returns at once, perhaps with none. Not collective. */
+export function testSome<T>(requests: readonly MpiRequest<T>[]): Completion<T>[] {
+  const list = checkRequests(requests);
+  advance(list);
+  return takeSome(list);
 }

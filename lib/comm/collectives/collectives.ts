@@ -2,10 +2,11 @@ import { Collective } from '../../binding/collectives.js';
 import type { BuiltInOp, ReduceOp } from '../../datatype/op.js';
 import type { MpiBuffer } from '../../datatype/region.js';
 import type { Scalar } from '../../datatype/scalar.js';
-import { checkOptions, checkSignal } from '../../runtime/arguments.js';
+import { checkOptions } from '../../runtime/arguments.js';
 import type { MpiRequest, SignalOption } from '../../runtime/request.js';
 import type { Work } from '../../runtime/steps.js';
-import { PointToPoint } from '../point-to-point.js';
+import { BaseCommunicator } from '../base-communicator.js';
+import { BlockwisePlan, type BufferList } from './alltoallw.js';
 import type {
   AlltoallvOptions,
   BlockOptions,
@@ -16,35 +17,14 @@ import type {
   RootOption,
 } from './options.js';
 import { reduceScatter, reduction } from './reductions.js';
-import { alltoall, barrier, bcast, gather, scatter } from './regular.js';
+import { alltoall, bcast, gather, scatter } from './regular.js';
 import { alltoallv, exchange, type Gathered, gatherv, scatterv } from './varying.js';
 
 /**
  * The collective calls of a communicator. Every rank makes them in the same order and in the same form:
  * a blocking call never matches a nonblocking one.
  */
-export abstract class Collectives extends PointToPoint {
-  /** Runs a collective in its blocking form. @internal */
-  perform<T>(work: Work<unknown>): T {
-    return this.context.queue.run(work) as T;
-  }
-
-  /** Starts a collective in its nonblocking form. @internal */
-  launch<T>(work: Work<unknown>, options: SignalOption | undefined): MpiRequest<T> {
-    const signal = checkSignal(checkOptions(options).signal);
-    return this.context.queue.start(work as Work<T>).abortOn(signal);
-  }
-
-  /** Collective. Returns once every rank has called it. */
-  barrier(): void {
-    this.perform(barrier(this.context));
-  }
-
-  /** Collective. The nonblocking `barrier`. */
-  ibarrier(options?: SignalOption): MpiRequest<void> {
-    return this.launch(barrier(this.context), options);
-  }
-
+export abstract class Collectives extends BaseCommunicator {
   /** Collective. Copies the root's `buf` into every other rank's, and returns it. */
   bcast<B extends MpiBuffer>(buf: B, options?: RootOption): B {
     return this.perform(this.#bcast(buf, options));
@@ -356,6 +336,16 @@ export abstract class Collectives extends PointToPoint {
       { counts: sendCounts, displacements: sendDisplacements },
       { counts: recvCounts, displacements: recvDisplacements, out },
     );
+  }
+
+  /** Collective. Sends `sendBufs[i]` to rank `i`, and fills `recvBufs[i]` from it. Each has its own type. Returns `recvBufs`. */
+  alltoallw<L extends BufferList>(sendBufs: BufferList, recvBufs: L): L {
+    return this.perform(new BlockwisePlan(this.context, sendBufs, recvBufs));
+  }
+
+  /** Collective. The nonblocking `alltoallw`. */
+  ialltoallw<L extends BufferList>(sendBufs: BufferList, recvBufs: L, options?: SignalOption): MpiRequest<L> {
+    return this.launch(new BlockwisePlan(this.context, sendBufs, recvBufs), options);
   }
 
   /** Collective. Sends element `i` to rank `destinations[i]`. Elements arrive by source rank, each source's in its order. */

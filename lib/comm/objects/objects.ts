@@ -3,7 +3,7 @@ import type { Combiner } from '../../datatype/op.js';
 import { checkFunction, checkOptions, checkSignal, invalid, outOfRange } from '../../runtime/arguments.js';
 import { MpiRequest, type SignalOption } from '../../runtime/request.js';
 import type { Steps } from '../../runtime/steps.js';
-import type { Collectives } from '../collectives/collectives.js';
+import type { BaseCommunicator } from '../base-communicator.js';
 import type { RootOption } from '../collectives/options.js';
 import { checkRecvTag, checkSendTag } from '../context.js';
 import type { TagOption } from '../point-to-point.js';
@@ -31,11 +31,11 @@ export interface MessagesOptions extends TagOption, SignalOption {
  * before it returns, so the value may be changed at once.
  */
 export class Objects {
-  readonly #comm: Collectives;
+  readonly #comm: BaseCommunicator;
   readonly #mailbox: Mailbox;
 
   /** @internal */
-  constructor(comm: Collectives) {
+  constructor(comm: BaseCommunicator) {
     this.#comm = comm;
     this.#mailbox = Mailbox.of(comm.context);
   }

@@ -1,0 +1,84 @@
+import { groups } from '../../binding/groups.js';
+import { intercommunicators } from '../../binding/intercommunicators.js';
+import { checkBoolean, checkOptions } from '../../runtime/arguments.js';
+import type { KeyOption } from '../base-communicator.js';
+import { Communicator, communicatorWithHandle } from '../communicator.js';
+import type { Context } from '../context.js';
+import { Group } from '../group.js';
+import { Objects } from '../objects/objects.js';
+import { InterCollectives } from './collectives.js';
+
+const OBJECT_CALLS = [
+  'send',
+  'isend',
+  'recv',
+  'irecv',
+  'recvWithStatus',
+  'irecvWithStatus',
+  'messages',
+] as const;
+
+/** The object calls that involve two ranks. */
+export type ObjectMessages = Pick<Objects, (typeof OBJECT_CALLS)[number]>;
+
+/** Joins two groups. `rank` and `size` describe this side; every source and destination is a rank of the other. */
+export class Intercommunicator extends InterCollectives {
+  /** How many ranks the other side has. */
+  readonly remoteSize: number;
+  #objects: ObjectMessages | undefined;
+
+  /** @internal */
+  constructor(context: Context) {
+    super(context);
+    this.remoteSize = context.peers;
+  }
+
+  /** As `Communicator.fromFortran`, for a handle with two groups. Not collective. */
+  static fromFortran(handle: number): Intercommunicator {
+    const comm = communicatorWithHandle(handle);
+    if (comm instanceof Intercommunicator) return comm;
+    throw new TypeError(`Handle ${handle} has one group: use Communicator.fromFortran`);
+  }
+
+  /** The processes of the other side, in rank order. */
+  get remoteGroup(): Group {
+    return new Group(groups.commMembers(this.context.id, true));
+  }
+
+  /** @internal */
+  protected override groups(): Group[] {
+    return [this.group, this.remoteGroup];
+  }
+
+  /** Sends and receives any value that `structuredClone` can copy. For object collectives, use `merge()`. */
+  get objects(): ObjectMessages {
+    if (this.#objects === undefined) {
+      const all = new Objects(this);
+      this.#objects = Object.fromEntries(
+        OBJECT_CALLS.map((name) => [name, all[name].bind(all)]),
+      ) as ObjectMessages;
+    }
+    return this.#objects;
+  }
+
+  /** Collective. A communicator of both sides. The side that passes `high: true` gets the higher ranks. */
+  merge(options?: { high?: boolean }): Communicator {
+    const { high = false } = checkOptions(options);
+    const flag = Number(checkBoolean(high, 'high'));
+    return new Communicator(
+      this.context.derive((id) => intercommunicators.intercommMerge(id, flag)) as Context,
+    );
+  }
+
+  /** Collective. Joins the ranks of the two sides that pass the same `color`. Undefined if the other side has none. */
+  split(color: number | undefined | null, options?: KeyOption): Intercommunicator | undefined {
+    const context = this.splitContext(color, options);
+    return context && new Intercommunicator(context);
+  }
+
+  /** Collective. Waits for the calls under way and frees this intercommunicator, so that spawned processes can end first. */
+  disconnect(): void {
+    this.context.disconnectOnRelease();
+    this.free();
+  }
+}

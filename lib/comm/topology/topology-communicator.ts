@@ -1,0 +1,172 @@
+import { Mode } from '../../binding/constants.js';
+import type { TopologyKind } from '../../binding/topologies.js';
+import type { MpiBuffer } from '../../datatype/region.js';
+import type { Scalar } from '../../datatype/scalar.js';
+import { checkOptions } from '../../runtime/arguments.js';
+import type { PersistentRequest } from '../../runtime/persistent-request.js';
+import type { MpiRequest, SignalOption } from '../../runtime/request.js';
+import type { Work } from '../../runtime/steps.js';
+import type { BufferList } from '../collectives/alltoallw.js';
+import type { AlltoallvOptions, BlockOptions, Collected, OutOption } from '../collectives/options.js';
+import {
+  bufferOnly,
+  type FixedAlltoallvOptions,
+  type FixedBlocks,
+  persistentMode,
+} from '../collectives/persistent.js';
+import type { BlockArguments, Gathered } from '../collectives/varying.js';
+import { Communicator } from '../communicator.js';
+import type { Context } from '../context.js';
+import { Neighborhood } from './neighborhood.js';
+
+/** A communicator whose ranks have neighbours. A block for PROC_NULL is not sent, and one from it is left as it is. */
+export abstract class TopologyCommunicator extends Communicator {
+  /** The ranks that this one receives from, in the order of their blocks. */
+  readonly sources: readonly number[];
+  /** The ranks that this one sends to, in the order of their blocks. */
+  readonly destinations: readonly number[];
+  readonly #neighborhood: Neighborhood;
+
+  /** @internal */
+  constructor(context: Context, topology: TopologyKind, sources: number[], destinations: number[]) {
+    super(context);
+    this.sources = Object.freeze(sources);
+    this.destinations = Object.freeze(destinations);
+    this.#neighborhood = new Neighborhood(context, topology, sources, destinations.length);
+  }
+
+  get #neighbors(): Neighborhood {
+    this.assertLive();
+    return this.#neighborhood;
+  }
+
+  /** Collective. Sends `x` to every destination, and returns what the sources sent, all of its length, in their order. */
+  neighborAllgather<X extends Scalar | MpiBuffer>(x: X, options?: OutOption<Collected<X>>): Collected<X> {
+    return this.perform(this.#allgather(x, options));
+  }
+
+  /** Collective. The nonblocking `neighborAllgather`. */
+  ineighborAllgather<X extends Scalar | MpiBuffer>(
+    x: X,
+    options?: OutOption<Collected<X>> & SignalOption,
+  ): MpiRequest<Collected<X>> {
+    return this.launch(this.#allgather(x, options), options);
+  }
+
+  /** Collective. The persistent `neighborAllgather`. */
+  neighborAllgatherInit<B extends MpiBuffer>(buf: B, options?: OutOption<B>): PersistentRequest<B> {
+    return this.prepare(this.#allgather(bufferOnly(buf), options), buf);
+  }
+
+  #allgather(x: unknown, options: { out?: unknown } | undefined): Work<unknown> {
+    const { out } = checkOptions(options);
+    return this.#neighbors.allgather(x, out);
+  }
+
+  /** Collective. A `neighborAllgather` of any lengths. Give `counts` on every rank or on none; if left out, they are exchanged. */
+  neighborAllgatherv<B extends MpiBuffer>(buf: B, options?: BlockOptions & OutOption<B>): Gathered<B> {
+    return this.perform(this.#allgatherv(buf, options));
+  }
+
+  /** Collective. The nonblocking `neighborAllgatherv`. */
+  ineighborAllgatherv<B extends MpiBuffer>(
+    buf: B,
+    options?: BlockOptions & OutOption<B> & SignalOption,
+  ): MpiRequest<Gathered<B>> {
+    return this.launch(this.#allgatherv(buf, options), options);
+  }
+
+  /** Collective. The persistent `neighborAllgatherv`. */
+  neighborAllgathervInit<B extends MpiBuffer>(
+    buf: B,
+    options: FixedBlocks & OutOption<B>,
+  ): PersistentRequest<Gathered<B>> {
+    return this.prepare(this.#allgatherv(buf, options), buf);
+  }
+
+  #allgatherv(buf: unknown, options: BlockArguments | undefined): Work<unknown> {
+    const { counts, displacements, out } = checkOptions(options);
+    return this.#neighbors.allgatherv(buf, { counts, displacements, out });
+  }
+
+  /** Collective. Cuts `buf` into equal blocks, one for each destination, and returns the sources' blocks in their order. */
+  neighborAlltoall<B extends MpiBuffer>(buf: B, options?: OutOption<B>): B {
+    return this.perform(this.#alltoall(Mode.blocking, buf, options));
+  }
+
+  /** Collective. The nonblocking `neighborAlltoall`. */
+  ineighborAlltoall<B extends MpiBuffer>(buf: B, options?: OutOption<B> & SignalOption): MpiRequest<B> {
+    return this.launch(this.#alltoall(Mode.nonblocking, buf, options), options);
+  }
+
+  /** Collective. The persistent `neighborAlltoall`. */
+  neighborAlltoallInit<B extends MpiBuffer>(buf: B, options?: OutOption<B>): PersistentRequest<B> {
+    return this.prepare(this.#alltoall(persistentMode(), buf, options), buf);
+  }
+
+  #alltoall(mode: Mode, buf: unknown, options: { out?: unknown } | undefined): Work<unknown> {
+    const { out } = checkOptions(options);
+    return this.#neighbors.alltoall(mode, buf, out);
+  }
+
+  /** Collective. A `neighborAlltoall` that sends `sendCounts[i]` elements to `destinations[i]`. */
+  neighborAlltoallv<B extends MpiBuffer>(
+    buf: B,
+    sendCounts: ArrayLike<number>,
+    options?: AlltoallvOptions<B>,
+  ): Gathered<B> {
+    return this.perform(this.#alltoallv(Mode.blocking, buf, sendCounts, options));
+  }
+
+  /** Collective. The nonblocking `neighborAlltoallv`. */
+  ineighborAlltoallv<B extends MpiBuffer>(
+    buf: B,
+    sendCounts: ArrayLike<number>,
+    options?: AlltoallvOptions<B> & SignalOption,
+  ): MpiRequest<Gathered<B>> {
+    return this.launch(this.#alltoallv(Mode.nonblocking, buf, sendCounts, options), options);
+  }
+
+  /** Collective. The persistent `neighborAlltoallv`. */
+  neighborAlltoallvInit<B extends MpiBuffer>(
+    buf: B,
+    sendCounts: ArrayLike<number>,
+    options: FixedAlltoallvOptions<B>,
+  ): PersistentRequest<Gathered<B>> {
+    return this.prepare(this.#alltoallv(persistentMode(), buf, sendCounts, options), buf);
+  }
+
+  #alltoallv<B extends MpiBuffer>(
+    mode: Mode,
+    buf: unknown,
+    sendCounts: unknown,
+    options: AlltoallvOptions<B> | undefined,
+  ): Work<unknown> {
+    const { recvCounts, sendDisplacements, recvDisplacements, out } = checkOptions(options);
+    return this.#neighbors.alltoallv(
+      mode,
+      buf,
+      { counts: sendCounts, displacements: sendDisplacements },
+      { counts: recvCounts, displacements: recvDisplacements, out },
+    );
+  }
+
+  /** Collective. Sends `sendBufs[i]` to `destinations[i]`, and fills `recvBufs[i]` from `sources[i]`. Returns `recvBufs`. */
+  neighborAlltoallw<L extends BufferList>(sendBufs: BufferList, recvBufs: L): L {
+    return this.perform(this.#neighbors.alltoallw(Mode.blocking, sendBufs, recvBufs));
+  }
+
+  /** Collective. The nonblocking `neighborAlltoallw`. */
+  ineighborAlltoallw<L extends BufferList>(
+    sendBufs: BufferList,
+    recvBufs: L,
+    options?: SignalOption,
+  ): MpiRequest<L> {
+    return this.launch(this.#neighbors.alltoallw(Mode.nonblocking, sendBufs, recvBufs), options);
+  }
+
+  /** Collective. The persistent `neighborAlltoallw`. */
+  neighborAlltoallwInit<L extends BufferList>(sendBufs: BufferList, recvBufs: L): PersistentRequest<L> {
+    return this.prepare(this.#neighbors.alltoallw(persistentMode(), sendBufs, recvBufs));
+  }
+}
