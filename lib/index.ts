@@ -4,6 +4,7 @@ import { world } from './comm/world.js';
 export * from './comm/index.js';
 export * from './datatype/index.js';
 export * from './distributed/index.js';
+export * from './file/index.js';
 export * from './runtime/index.js';
 
 /**

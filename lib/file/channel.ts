@@ -1,0 +1,190 @@
+import { closeSync, constants, fstatSync, openSync, statfsSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { files } from '../binding/files.js';
+import { agree } from '../comm/agree.js';
+import type { Communicator } from '../comm/communicator.js';
+import { checkOptions, invalid, outOfRange } from '../runtime/arguments.js';
+import { releaseContextId, reserveContextId } from '../runtime/context-ids.js';
+import { MpiError } from '../runtime/errors.js';
+import { checkInfo, checkText, type Info, type InfoOption, withInfo } from '../runtime/info.js';
+import { atExit } from '../runtime/lifecycle.js';
+import { StepQueue } from '../runtime/steps.js';
+import { withPath } from './errors.js';
+import { FileView } from './view.js';
+
+const MODES = ['r', 'r+', 'w', 'w+', 'wx', 'wx+', 'a', 'a+', 'ax', 'ax+'] as const;
+
+/** How a file is opened, as in `fs.open`. */
+export type FileMode = (typeof MODES)[number];
+
+/** Returns the path that a string or a `file:` URL names. */
+export function checkPath(path: unknown): string {
+  if (typeof path !== 'string' && !(path instanceof URL)) throw invalid('path', 'a string or a URL', path);
+  return checkText(path instanceof URL ? fileURLToPath(path) : path, 'path', 1);
+}
+
+/** Collective. Throws on every rank unless all pass the same `value` for `name`. */
+export function expectAlike(comm: Communicator, name: string, value: string | number | boolean): void {
+  const first = comm.objects.bcast(value);
+  agree(comm, () => {
+    if (value !== first) throw outOfRange(name, `what rank 0 passed, ${JSON.stringify(first)},`, value);
+  });
+}
+
+/** Opens the file outside MPI, whose errors name no cause and may leave other ranks waiting. */
+function openDescriptor(path: string, mode: FileMode, creates: boolean): number {
+  // Without O_NONBLOCK, opening a named pipe waits for its other end.
+  let flags = constants.O_NONBLOCK | (mode === 'r' ? constants.O_RDONLY : constants.O_RDWR);
+  if (creates && mode[0] !== 'r') {
+    flags |= constants.O_CREAT | (mode[0] === 'w' ? constants.O_TRUNC : 0);
+    if (mode[1] === 'x') flags |= constants.O_EXCL;
+  }
+  const descriptor = openSync(path, flags);
+  const stats = fstatSync(descriptor);
+  if (stats.isFile() || stats.isBlockDevice()) return descriptor;
+  closeSync(descriptor);
+  throw new MpiError('MPI_ERR_BAD_FILE', stats.isDirectory() ? 'it is a directory' : 'it is no regular file');
+}
+
+/**
+ * The name by which MPI opens the file. Given the user's, MPICH takes whatever precedes a colon for the name of
+ * a file system, and Open MPI makes files beside it and overruns a buffer on a long one.
+ */
+const aliasOf = (descriptor: number): string =>
+  `${process.platform === 'linux' ? '/proc/self' : '/dev'}/fd/${descriptor}`;
+
+function openInMpi(comm: Communicator, descriptor: number, mode: FileMode, hints: Info): number {
+  // Open MPI reads this at the first open. Its other shared file pointers need one name on all ranks.
+  process.env.OMPI_MCA_sharedfp ??= 'individual';
+  return withInfo(hints, (info) =>
+    files.fileOpen(comm.context.id, aliasOf(descriptor), +(mode !== 'r'), info),
+  );
+}
+
+/** Every file that MPI has open, oldest first: an order in which all ranks can close them. */
+const channels = new Set<Channel>();
+
+// Registered on import, so that it has the same place among the exit's collective steps on every rank.
+atExit(() => {
+  for (const channel of channels) channel.close();
+});
+
+/** A file that MPI has open. It outlives the user's handle until all ranks can close it together. */
+export class Channel {
+  /** This rank's independent transfers, which run in the order of their calls. */
+  readonly queue = new StepQueue(() => {});
+  view: FileView;
+  /** Whether any rank's view has gaps. */
+  interleaves = false;
+  atomic = false;
+  /** Whether this rank has freed its handle. */
+  retired = false;
+  /** In an append mode, the bytes that no write may touch. */
+  keptBytes: number;
+
+  private constructor(
+    readonly id: number,
+    /** The private communicator. */
+    readonly comm: Communicator,
+    readonly path: string,
+    private readonly descriptor: number,
+    readonly mode: FileMode,
+    readonly hints: Info,
+  ) {
+    this.view = new FileView();
+    this.keptBytes = mode[0] === 'a' ? this.byteLength : 0;
+    comm.context.retain();
+    channels.add(this);
+  }
+
+  /** Collective. Throws on every rank or on none. Messages name the file as `shownPath`, if that is given. */
+  static open(
+    comm: Communicator,
+    givenPath: unknown,
+    mode: FileMode,
+    options: InfoOption | undefined,
+    shownPath?: string,
+  ): Channel {
+    const { ownPath, hints } = agree(comm, () => {
+      if (!MODES.includes(mode)) throw invalid('mode', `one of '${MODES.join("', '")}'`, mode);
+      // A sieving write rewrites the gaps of its view, and with them what another rank is writing there.
+      const hints = { romio_ds_write: 'disable', ...checkInfo(checkOptions(options).info) };
+      return { ownPath: checkPath(givenPath), hints };
+    });
+    expectAlike(comm, 'path', ownPath);
+    expectAlike(comm, 'mode', mode);
+    Channel.closeRetired(comm);
+
+    const path = shownPath ?? ownPath;
+    const together = <T>(call: () => T): T => agree(comm, () => withPath('open', path, call));
+    let isReserved = false;
+    let descriptor = -1;
+    try {
+      together(() => {
+        reserveContextId();
+        isReserved = true;
+      });
+      // Rank 0 goes first, as it may create the file.
+      for (const isFirst of [true, false]) {
+        together(() => {
+          if (isFirst === (comm.rank === 0)) descriptor = openDescriptor(ownPath, mode, isFirst);
+        });
+      }
+      return together(
+        () => new Channel(openInMpi(comm, descriptor, mode, hints), comm, path, descriptor, mode, hints),
+      );
+    } catch (error) {
+      if (isReserved) releaseContextId();
+      if (descriptor >= 0) closeSync(descriptor);
+      throw error;
+    }
+  }
+
+  /** Collective. Closes the files of `comm` that every rank has freed. */
+  private static closeRetired(comm: Communicator): void {
+    const own = [...channels].filter((channel) => channel.comm === comm);
+    if (own.length === 0) return;
+    const retired = comm.allreduce(
+      Uint8Array.from(own, (channel) => +channel.retired),
+      'min',
+    );
+    for (const [i, channel] of own.entries()) if (retired[i]) channel.close();
+  }
+
+  get byteLength(): number {
+    return withPath('measure', this.path, () => files.fileSize(this.id));
+  }
+
+  /** The space left on the file's disk; NaN if the system does not say. */
+  get freeBytes(): number {
+    try {
+      const { bavail, bsize, blocks } = statfsSync(aliasOf(this.descriptor));
+      return blocks > 0 ? bavail * bsize : Number.NaN;
+    } catch {
+      return Number.NaN;
+    }
+  }
+
+  /** MPICH keeps its lock after a failed write. Closing any descriptor of a file drops a process's locks on it. */
+  dropLocks(): void {
+    withPath('unlock', this.path, () => closeSync(openSync(aliasOf(this.descriptor), 'r')));
+  }
+
+  /** Collective. */
+  close(): void {
+    this.queue.drain();
+    channels.delete(this);
+    try {
+      withPath('close', this.path, () => {
+        try {
+          files.fileClose(this.id);
+        } finally {
+          closeSync(this.descriptor);
+        }
+      });
+    } finally {
+      releaseContextId();
+      this.comm.context.release();
+    }
+  }
+}

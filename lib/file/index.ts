@@ -1,0 +1,2 @@
+export type { FileMode } from './channel.js';
+export { MpiFile, type SeekOptions, type ViewOptions } from './file.js';

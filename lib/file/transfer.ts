@@ -1,0 +1,181 @@
+// Moving data between buffers and files, in ways that report a full disk and the end of a file truly.
+//
+// MPI's own nonblocking transfers are not used: on a full disk they crash or hang Open MPI, and hang MPICH or
+// report success, and Open MPI's hang at the end of a file. A nonblocking call here makes a short blocking
+// transfer in each poll.
+import { constants } from 'node:os';
+import { FileAccess, fileTransfer, transferErrno } from '../binding/files.js';
+import { NO_REGION, type Region, regionOf, writableRegionOf } from '../datatype/region.js';
+import { checkInteger } from '../runtime/arguments.js';
+import { MpiError } from '../runtime/errors.js';
+import { addDriver, type Driver, removeDriver } from '../runtime/progress.js';
+import { MpiRequest, Outcome } from '../runtime/request.js';
+import type { Steps } from '../runtime/steps.js';
+import type { Channel } from './channel.js';
+import { fileError, withPath } from './errors.js';
+import { allOrNone, combine, locally } from './together.js';
+
+/** Libraries count a transfer's bytes in 32 bits. */
+const BLOCKING_PIECE_BYTES = 2 ** 30;
+const NONBLOCKING_PIECE_BYTES = 2 ** 20;
+/** Room for what a file system needs besides the data. */
+const SPARE_BYTES = 2 ** 24;
+
+const { ENOSPC, EDQUOT, EFBIG, EROFS, EIO } = constants.errno;
+/** Any other `errno` may be left over from MPI's own work. */
+const DISK_ERRORS = [ENOSPC, EDQUOT, EFBIG, EROFS, EIO];
+
+/** Ends in the next poll. */
+class Pause extends MpiRequest<void> implements Driver {
+  constructor() {
+    super();
+    addDriver(this);
+  }
+
+  drive(): void {
+    removeDriver(this);
+    this.settle(Outcome.fulfilled, undefined);
+  }
+
+  abandon(): void {}
+}
+
+/** One rank's read or write, with checked arguments. */
+export class Transfer {
+  readonly #region: Region;
+  readonly #pieceLength: number;
+  /** Where it starts, in bytes of the view. */
+  offset = 0;
+
+  constructor(
+    private readonly channel: Channel,
+    private readonly writes: boolean,
+    buf: unknown,
+    private readonly blocks: boolean,
+  ) {
+    const { mode, path } = channel;
+    if (!mode.endsWith('+') && writes === (mode === 'r')) {
+      const other = writes ? 'r+' : `${mode}+`;
+      throw new TypeError(
+        `Cannot ${this.#action} '${path}', which was opened with '${mode}': use '${other}'`,
+      );
+    }
+    this.#region = (writes ? regionOf : writableRegionOf)(buf, 'buf');
+    const pieceBytes = blocks || channel.atomic ? BLOCKING_PIECE_BYTES : NONBLOCKING_PIECE_BYTES;
+    this.#pieceLength = Math.ceil(pieceBytes / this.#region.type.size);
+  }
+
+  get #action(): string {
+    return this.writes ? 'write' : 'read';
+  }
+
+  /** The bytes of data in the buffer, or in `count` of its elements. */
+  bytes(count = this.#region.count): number {
+    return count * this.#region.type.size;
+  }
+
+  /** Checks and sets where the transfer starts. */
+  at(offset: unknown): this {
+    const bytes = this.bytes();
+    const { view, keptBytes, path } = this.channel;
+    this.offset = checkInteger(offset, 'byteOffset');
+    if (bytes === 0) return this;
+    view.checkReach(this.offset + bytes);
+    if (this.writes && view.isEmpty)
+      throw new RangeError(`Cannot write '${path}' through a view of no bytes`);
+    if (this.writes && keptBytes > 0 && view.locate(this.offset) < keptBytes) {
+      throw new RangeError(
+        `Cannot overwrite the first ${keptBytes} bytes of '${path}', which was opened to append: use 'r+'`,
+      );
+    }
+    return this;
+  }
+
+  /** How many elements to move. Under a view, libraries count what lies past the end of the file as read. */
+  #countToMove(): number {
+    const { count, type } = this.#region;
+    const bytes = this.bytes();
+    if (bytes === 0) return 0;
+    if (this.writes) return count;
+    const { view, byteLength } = this.channel;
+    if (!view.isEmpty && view.locate(this.offset + bytes - 1) < byteLength) return count;
+    return Math.max(0, Math.floor((view.lengthIn(byteLength) - this.offset) / type.size));
+  }
+
+  /** Moves the piece that starts at element `start`, of `count` in all. */
+  #move(access: FileAccess, start: number, count: number): void {
+    const { channel } = this;
+    const whole = this.#region;
+    if (!whole.intact()) throw new TypeError('Expected a usable buffer but it has been detached');
+    const length = Math.min(this.#pieceLength, count - start);
+    const piece = length <= 0 ? NO_REGION : length === whole.count ? whole : whole.slice(start, length);
+    const expected = this.bytes(piece.count);
+    let cause: unknown;
+    try {
+      const moved = fileTransfer(channel.id, access, this.offset + this.bytes(start), piece.wire);
+      if (moved === expected || expected === 0) return;
+      // Open MPI 4 returns success from a failed transfer.
+      cause = new MpiError('MPI_ERR_IO', `it stopped after ${moved} of ${expected} bytes`);
+    } catch (error) {
+      if (!(error instanceof MpiError)) throw error;
+      cause = error;
+    }
+    const errno = transferErrno();
+    if (DISK_ERRORS.includes(errno)) cause = { errno: -errno };
+    else if (this.writes && channel.freeBytes < expected) cause = { errno: -ENOSPC };
+    channel.dropLocks();
+    throw fileError(this.#action, channel.path, cause);
+  }
+
+  /** Moves the data without other ranks, and gives the number of elements. */
+  *alone(): Steps<number> {
+    const count = this.#countToMove();
+    for (let start = 0; start < count; start += this.#pieceLength) {
+      if (start > 0 && !this.blocks) yield new Pause();
+      this.#move(this.writes ? FileAccess.write : FileAccess.read, start, count);
+    }
+    return count;
+  }
+
+  /** Collective. Where views have gaps, MPI merges the ranks' small blocks into large ones. */
+  *together(): Steps<number> {
+    const { channel, writes } = this;
+    const { context } = channel.comm;
+    if (!channel.interleaves || !this.blocks) return yield* allOrNone(context, this.alone());
+
+    const { count, first, end } = yield* allOrNone(context, this.#extent());
+    const room = writes && context.rank === 0 ? channel.freeBytes || 0 : 0;
+    const mine = Float64Array.of(Math.ceil(count / this.#pieceLength), -first, end, room);
+    const [rounds, leastFirst, greatestEnd, free] = yield* combine(context, mine, 'max');
+    // A merged write that fails can leave ranks waiting, and Open MPI misses one that falls short.
+    if (writes && free < greatestEnd + leastFirst + SPARE_BYTES)
+      return yield* allOrNone(context, this.alone());
+    const access = writes ? FileAccess.writeAll : FileAccess.readAll;
+    for (let round = 0; round < rounds; round++) {
+      yield* allOrNone(
+        context,
+        locally(() => this.#move(access, round * this.#pieceLength, count)),
+      );
+    }
+    if (writes) yield* allOrNone(context, this.#repeatUnlessWrittenTo(end));
+    return count;
+  }
+
+  /** The elements to move, and the part of the file that they span. */
+  #extent(): Steps<{ count: number; first: number; end: number }> {
+    const { view, path } = this.channel;
+    return locally(() =>
+      withPath(this.#action, path, () => {
+        const count = this.#countToMove();
+        if (count === 0) return { count, first: Infinity, end: 0 };
+        const last = view.locate(this.offset + this.bytes(count) - 1);
+        return { count, first: view.locate(this.offset), end: last + 1 };
+      }),
+    );
+  }
+
+  /** A quota can cut a merged write short despite free space. An independent write then tells the cause. */
+  *#repeatUnlessWrittenTo(end: number): Steps<void> {
+    if (this.channel.byteLength < end) yield* this.alone();
+  }
+}
