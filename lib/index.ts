@@ -5,7 +5,9 @@ export * from './comm/index.js';
 export * from './datatype/index.js';
 export * from './distributed/index.js';
 export * from './file/index.js';
+export * from './pgas/index.js';
 export * from './runtime/index.js';
+export * from './window/index.js';
 
 /**
  * Starts MPI and returns the communicator of all ranks. Every rank calls it; further calls return the same

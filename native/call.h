@@ -81,6 +81,16 @@ inline double Number(Args args, size_t index) { return args[index].As<Napi::Numb
 
 inline int IntArg(Args args, size_t index) { return Int(Number(args, index)); }
 
+// An address that was passed as a bigint.
+inline void* Pointer(Args args, size_t index) {
+  bool lossless;
+  return reinterpret_cast<void*>(args[index].As<Napi::BigInt>().Int64Value(&lossless));
+}
+
+inline Napi::Value PointerValue(const void* address) {
+  return Napi::BigInt::New(main_env, static_cast<int64_t>(reinterpret_cast<intptr_t>(address)));
+}
+
 template <typename T>
 Napi::Value Js(T value) {
   return Napi::Value::From(main_env, value);

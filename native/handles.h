@@ -53,6 +53,7 @@ class Table {
 inline Table<MPI_Comm> comms;
 inline Table<MPI_Datatype> datatypes;
 inline Table<MPI_Op> ops;
+inline Table<MPI_Win> windows;
 inline Table<MPI_Message> messages;
 inline Table<MPI_Group> groups;
 inline Table<MPI_Info> infos;

@@ -41,6 +41,12 @@ export function failJob(reason: string, error: unknown): never {
   return endJob(1, reason, describeError(error));
 }
 
+/** Ends the job because a buffer was taken from under `user`. MPI may already have written to freed memory. */
+export function failForLostMemory(user: string): never {
+  const error = new TypeError(`A buffer was detached or transferred while ${user} was using it`);
+  return failJob('lost memory that MPI was using', error);
+}
+
 /** The frames of the current call, for a report that has no error to show. */
 export function currentStack(): string {
   return (new Error().stack ?? '').split('\n').slice(2).join('\n');

@@ -3,7 +3,7 @@ import { statusBytes } from '../binding/frame.js';
 import * as native from '../binding/requests.js';
 import { type ErrorScope, handled } from './error-scope.js';
 import { errorForCode } from './errors.js';
-import { failJob } from './failure.js';
+import { failForLostMemory } from './failure.js';
 import { enroll, load, type NativeOperation, poll, withdraw } from './progress.js';
 import { finalizedReason, MpiRequest, Outcome } from './request.js';
 import { keepTurning } from './scheduler.js';
@@ -87,10 +87,7 @@ export class NativeRequest<T> extends MpiRequest<T> implements NativeOperation {
   }
 
   checkMemory(): void {
-    if (this.active && !this.operation.intact()) {
-      const reason = 'A buffer was detached or transferred while a request was using it';
-      failJob('lost memory that MPI was using', new TypeError(reason));
-    }
+    if (this.active && !this.operation.intact()) failForLostMemory('a request');
   }
 
   abandon(): void {

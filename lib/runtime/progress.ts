@@ -22,10 +22,14 @@ export interface Driver {
   abandon(): void;
 }
 
+/** Memory that other ranks may access while this one is idle. */
+export type Exposed = Pick<NativeOperation, 'checkMemory'>;
+
 /** By request id. An inactive persistent request keeps its id. */
 const operations: (NativeOperation | undefined)[] = [];
 /** Unused ids. Those at or past `limit` are stale. */
 const vacant: number[] = [];
+const exposed = new Set<Exposed>();
 const drivers = new Set<Driver>();
 
 /** How much is under way. */
@@ -72,6 +76,17 @@ export function removeDriver(driver: Driver): void {
   load.drivers = drivers.size;
 }
 
+/** Keeps the progress loop turning for `window`. */
+export function addExposed(window: Exposed): void {
+  load.exposed = exposed.add(window).size;
+}
+
+/** Undoes `addExposed`. */
+export function removeExposed(window: Exposed): void {
+  exposed.delete(window);
+  load.exposed = exposed.size;
+}
+
 /** Lets MPI make progress, completes the requests that are done, and runs the drivers. Never blocks. */
 export function poll(): void {
   if (load.active > 0) {
@@ -87,9 +102,10 @@ function forEachOperation(visit: (operation: NativeOperation) => void): void {
   for (const operation of operations.slice(0, load.limit)) if (operation) visit(operation);
 }
 
-/** Ends the job if any pending operation's buffer has been detached. */
+/** Ends the job if a window's memory or a pending operation's buffer has been detached. */
 export function checkPendingMemory(): void {
   forEachOperation((operation) => operation.checkMemory());
+  for (const window of exposed) window.checkMemory();
 }
 
 /** Cancels every receive that has no message yet. */

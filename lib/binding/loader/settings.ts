@@ -26,6 +26,9 @@ export function configureBeforeOpen(probe: Probe, launcher: Launcher | undefined
     setDefault(probe, 'UCX_MEM_MMAP_HOOK_MODE', 'none');
   }
 
+  // MPICH 4.0's fast reductions compare unsigned integers as signed.
+  setDefault(probe, 'MPIR_CVAR_ENABLE_YAKSA_REDUCTION', '0');
+
   // MPICH spins, so with more ranks than cores a barrier takes milliseconds. The cores are the launcher's:
   // a rank may be bound to a single one.
   const crowded =

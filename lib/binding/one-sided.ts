@@ -1,0 +1,94 @@
+import { addon } from './addon.js';
+import type { Mode } from './constants.js';
+import { frame, type Memory, Slot } from './frame.js';
+
+const native = addon as { rma(origin: ArrayBufferView, result: ArrayBufferView): void; synchronize(): void };
+
+/** The one-sided calls of native/one_sided.cc, in its order. */
+export enum Access {
+  put,
+  get,
+  accumulate,
+  getAccumulate,
+  fetchAndOp,
+  /** Its origin holds the new value and, 8 bytes on, the expected one. */
+  compareAndSwap,
+}
+
+/** Its synchronization calls. */
+export enum Sync {
+  flush,
+  flushLocal,
+  flushAll,
+  flushLocalAll,
+  sync,
+  fence,
+  lock,
+  lockShared,
+  unlock,
+  lockAll,
+  unlockAll,
+  post,
+  start,
+  complete,
+  wait,
+  test,
+}
+
+/** The bit of each assertion. */
+export const ASSERTIONS = { noCheck: 1, noStore: 2, noPut: 4, noPrecede: 8, noSucceed: 16 } as const;
+
+/** Elements in a rank's window. */
+export interface Target {
+  readonly rank: number;
+  /** In the window's unit. */
+  readonly displacement: number;
+  readonly count: number;
+  readonly typeId: number;
+}
+
+/** Issues a one-sided call. The blocking mode stands for the forms without a request. */
+export function access(
+  mode: Mode,
+  request: number,
+  window: number,
+  kind: Access,
+  origin: Memory,
+  result: Memory,
+  target: Target,
+  op: number,
+): void {
+  frame[Slot.sendType] = origin.typeId;
+  frame[Slot.sendCount] = origin.count;
+  frame[Slot.sendAddress] = origin.address;
+  if (kind >= Access.getAccumulate) {
+    frame[Slot.recvType] = result.typeId;
+    frame[Slot.recvCount] = result.count;
+    frame[Slot.recvAddress] = result.address;
+  }
+  frame[Slot.targetType] = target.typeId;
+  frame[Slot.targetCount] = target.count;
+  frame[Slot.targetOffset] = target.displacement;
+  frame[Slot.peer] = target.rank;
+  frame[Slot.mode] = mode;
+  frame[Slot.request] = request;
+  frame[Slot.window] = window;
+  frame[Slot.kind] = kind;
+  frame[Slot.op] = op;
+  native.rma(origin.view, result.view);
+}
+
+/** Issues a synchronization call. `peer` is a rank, or the id of a group. */
+export function synchronize(window: number, kind: Sync, peer: number, assertions: number): void {
+  frame[Slot.window] = window;
+  frame[Slot.kind] = kind;
+  frame[Slot.peer] = peer;
+  frame[Slot.tag] = assertions;
+  native.synchronize();
+}
+
+/** Ends the exposure epoch if every origin has completed, and says whether it did. */
+export function testExposure(window: number): boolean {
+  synchronize(window, Sync.test, 0, 0);
+  return frame[Slot.result] !== 0;
+}

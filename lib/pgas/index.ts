@@ -1,0 +1,5 @@
+export type { SizesOption } from './collectives.js';
+export type { PgasLock } from './lock.js';
+export { Pgas } from './pgas.js';
+export { type Comparison, SymmetricArray } from './symmetric-array.js';
+export { SyncToken } from './sync-token.js';

@@ -1,0 +1,17 @@
+import { memory } from '../binding/memory.js';
+import { poll } from '../runtime/progress.js';
+
+/** A poll costs as much as a hundred reads of shared memory. */
+const READS_PER_POLL = 128;
+/** A rank that has read this often may be keeping the writer from a core. */
+const READS_PER_YIELD = 16 * READS_PER_POLL;
+
+let reads = 0;
+
+/** Call on every read of memory that another rank may be about to write. Now and then it lets that happen. */
+export function noteRead(): void {
+  reads = (reads + 1) & (READS_PER_YIELD - 1);
+  if ((reads & (READS_PER_POLL - 1)) !== 0) return;
+  poll();
+  if (reads === 0) memory.yieldCore();
+}

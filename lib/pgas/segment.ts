@@ -1,0 +1,172 @@
+import { BasicType } from '../datatype/basic.js';
+import type { Datatype } from '../datatype/datatype.js';
+import { copy } from '../datatype/pack.js';
+import { type MpiBuffer, type Region, regionOf, writableRegionOf } from '../datatype/region.js';
+import type { TypedArray } from '../datatype/typed-array.js';
+import { badNumber } from '../runtime/arguments.js';
+import { type Elements, type ElementType, elementsIn, Loans } from '../window/elements.js';
+import { memoryFence } from '../window/memory-fence.js';
+import { sameNumbers } from '../window/target.js';
+import type { Window } from '../window/window.js';
+import type { Chunk } from './chunk.js';
+
+/** The buffers of all live segments. */
+export const pinned = new WeakSet<object>();
+
+/** Up to this length a loop copies faster than a view can be made. */
+const SHORT_COPY = 16;
+
+/**
+ * One array on every rank, in the heap. This is the one place that chooses between direct memory and RMA.
+ * Callers check the ranks; everything else is checked here.
+ */
+export class Segment<A extends Elements = Elements> {
+  /** This rank's array, in a buffer of its own that `free()` detaches. */
+  readonly local: A;
+  readonly type: ElementType<A>;
+  /** The window for ranks whose memory this rank cannot address, in which offsets are `byteOffsetOf`'s. */
+  readonly remote: Window<Uint8Array> | undefined;
+  private readonly chunk: Chunk;
+  private readonly rank: number;
+  private readonly offset: number;
+  private readonly lengths: number | Float64Array;
+  private readonly retire: () => void;
+  private readonly loans = new Loans();
+  /** By rank; null where RMA is needed. */
+  private readonly views: (A | null | undefined)[] = [];
+
+  constructor(
+    chunk: Chunk,
+    offset: number,
+    type: ElementType<A>,
+    rank: number,
+    lengths: number | Float64Array,
+    retire: () => void,
+  ) {
+    this.chunk = chunk;
+    this.rank = rank;
+    this.remote = chunk.remote;
+    this.offset = offset;
+    this.type = type;
+    this.lengths = lengths;
+    this.retire = retire;
+    const length = this.lengthOf(rank);
+    const bytes = length * type.extent;
+    const buffer = this.loans.lend(chunk.claim(offset, bytes), bytes);
+    pinned.add(buffer);
+    this.local = elementsIn(type, buffer, 0, length);
+  }
+
+  /** Whether every rank can address every other's array. Alike on all ranks. */
+  get isAllDirect(): boolean {
+    return this.remote === undefined;
+  }
+
+  /** The length of the array of `rank`. */
+  lengthOf(rank: number): number {
+    return typeof this.lengths === 'number' ? this.lengths : this.lengths[rank];
+  }
+
+  /** Where element `index` lies in `remote`. */
+  byteOffsetOf(index: number): number {
+    return this.offset + index * this.type.extent;
+  }
+
+  /** The array of `rank`, if this rank can address it. Never hand it to users: `free()` does not empty it. */
+  direct(rank: number): A | undefined {
+    let view = this.views[rank];
+    if (view === undefined) {
+      const bytes = this.chunk.bytesOf(rank);
+      view =
+        bytes === undefined ? null : elementsIn(this.type, bytes.buffer, this.offset, this.lengthOf(rank));
+      this.views[rank] = view;
+    }
+    return view ?? undefined;
+  }
+
+  /** Checks that `region`, the argument `name`, fits at `offset` on `rank`, and returns how many elements it fills. */
+  measure(region: Region, name: string, rank: number, offset: unknown): number {
+    const type: Datatype = this.type;
+    const count = region.type === type ? region.count : (region.count * region.type.size) / type.size;
+    if (region.type !== type && !(sameNumbers(type, region.type) && Number.isInteger(count))) {
+      throw new TypeError(`Expected ${type.name} elements for ${name} but received ${region.type.name}`);
+    }
+    const last = this.lengthOf(rank) - count;
+    if (Number.isInteger(offset) && (offset as number) >= 0 && (offset as number) <= last) return count;
+    if (last < 0)
+      throw new RangeError(`Expected at most ${last + count} elements for ${name} but received ${count}`);
+    throw badNumber(
+      'offset',
+      `an integer from 0 to ${last}, so that the ${count} elements of ${name} fit,`,
+      offset,
+    );
+  }
+
+  /** Copies `src` to `offset` on `rank`. Complete at the target on return. */
+  put(src: MpiBuffer, rank: number, offset: number): void {
+    if (this.putDirectly(src, rank, offset)) return;
+    const remote = this.remote as Window;
+    remote.put(src, rank, this.byteOffsetOf(offset), this.layout);
+    remote.flush(rank);
+  }
+
+  /** Copies from `offset` on `rank` into `dst`. */
+  get(dst: MpiBuffer, rank: number, offset: number): void {
+    if (this.getDirectly(dst, rank, offset)) return;
+    const remote = this.remote as Window;
+    remote.get(dst, rank, this.byteOffsetOf(offset), this.layout);
+    remote.flushLocal(rank);
+  }
+
+  /** How elements lie in `remote`. */
+  get layout(): { targetType: Datatype } {
+    return { targetType: this.type };
+  }
+
+  /** Checks a put, and does it if that needs no RMA. */
+  putDirectly(src: MpiBuffer, rank: number, offset: number): boolean {
+    const region = regionOf(src, 'src');
+    const count = this.measure(region, 'src', rank, offset);
+    const view = this.direct(rank);
+    if (view === undefined) return false;
+    if (region.source === region.view && this.type instanceof BasicType)
+      (view as Float64Array).set(region.view as Float64Array, offset);
+    else copy(src, view.subarray(offset, offset + count));
+    return true;
+  }
+
+  /** Checks a get, and does it if that needs no RMA. */
+  getDirectly(dst: MpiBuffer, rank: number, offset: number): boolean {
+    const region = writableRegionOf(dst, 'dst');
+    const count = this.measure(region, 'dst', rank, offset);
+    const view = this.direct(rank);
+    if (view === undefined) return false;
+    if (region.source !== region.view || !(this.type instanceof BasicType))
+      copy(view.subarray(offset, offset + count), dst);
+    else copyOut(view as TypedArray, offset, count, region.view, rank === this.rank);
+    return true;
+  }
+
+  /** Orders this rank's direct access against one-sided access. No barrier. */
+  sync(): void {
+    if (this.remote !== undefined) this.chunk.sync();
+  }
+
+  /** After this rank has seen a signal, makes what was written before it visible. */
+  acquire(): void {
+    if (this.remote === undefined) memoryFence();
+    else this.chunk.sync();
+  }
+
+  /** Empties `local`. The space is reused once every rank has freed it; this waits for none of them. */
+  free(): void {
+    pinned.delete(this.local.buffer);
+    if (this.loans.recall()) this.retire();
+  }
+}
+
+function copyOut(from: TypedArray, offset: number, count: number, to: TypedArray, mayOverlap: boolean): void {
+  if (count > SHORT_COPY || mayOverlap)
+    Float64Array.prototype.set.call(to, from.subarray(offset, offset + count) as Float64Array);
+  else for (let i = 0; i < count; i++) to[i] = from[offset + i];
+}

@@ -1,0 +1,265 @@
+import { Sync } from '../binding/one-sided.js';
+import { ProbeRequest } from '../comm/probe.js';
+import { BasicType, type ScalarOf } from '../datatype/basic.js';
+import type { RecordArray } from '../datatype/record/record-array.js';
+import type { MpiBuffer } from '../datatype/region.js';
+import type { TypedArray } from '../datatype/typed-array.js';
+import { badNumber, checkOptions, checkSignal, invalid, outOfRange } from '../runtime/arguments.js';
+import { Handle } from '../runtime/handle.js';
+import type { MpiRequest, SignalOption } from '../runtime/request.js';
+import type { Elements, ElementType } from '../window/elements.js';
+import type { Window } from '../window/window.js';
+import { atomicsOf, type SegmentAtomics } from './atomics.js';
+import { noteRead } from './patience.js';
+import type { Segment } from './segment.js';
+import type { Space } from './space.js';
+import { Outstanding, SyncToken } from './sync-token.js';
+
+/** One element of `A`. */
+export type ElementIn<A> = A extends TypedArray ? ScalarOf<A> : A extends RecordArray<infer V> ? V : never;
+
+/** A number that an element of `A` can take. A 64-bit integer takes exact numbers too. */
+export type NumberFor<A> = A extends TypedArray ? ScalarOf<A> | number : never;
+
+/** How `waitUntil` compares an element with a value. */
+export type Comparison = '==' | '!=' | '<' | '<=' | '>' | '>=';
+
+/** A buffer, or a symmetric array, which stands for its `local`. */
+export type PgasBuffer = MpiBuffer | SymmetricArray;
+
+/** The buffer that `buf` stands for. */
+export function bufferOf<B>(buf: B | SymmetricArray): MpiBuffer {
+  if (!(buf instanceof SymmetricArray)) return buf as MpiBuffer;
+  buf.assertLive();
+  return buf.local;
+}
+
+type Value = number | bigint;
+
+function holds(seen: Value, comparison: Comparison, value: Value): boolean {
+  switch (comparison) {
+    case '>=':
+      return seen >= value;
+    case '==':
+      return seen === value;
+    case '!=':
+      return seen !== value;
+    case '>':
+      return seen > value;
+    case '<':
+      return seen < value;
+    case '<=':
+      return seen <= value;
+    default:
+      throw outOfRange('comparison', 'one of ==, !=, <, <=, >, >=', comparison);
+  }
+}
+
+/** The target of the read that follows an asynchronous put. */
+const echo = new Uint8Array(1);
+
+/** An array of one length on every rank, which any rank can read and write alone. No method is collective. */
+export class SymmetricArray<A extends Elements = Elements> extends Handle {
+  /** This rank's array. `free()` empties it. */
+  readonly local: A;
+  readonly type: ElementType<A>;
+  /** The number of elements on each rank. */
+  readonly length: number;
+  readonly #space: Space;
+  readonly #segment: Segment<A>;
+  readonly #numbers: BasicType | undefined;
+  readonly #atomics: SegmentAtomics | undefined;
+  readonly #transfers = new Outstanding();
+
+  /** @internal */
+  constructor(space: Space, segment: Segment<A>) {
+    super();
+    this.local = segment.local;
+    this.type = segment.type;
+    this.length = segment.local.length;
+    this.#space = space;
+    this.#segment = segment;
+    this.#numbers = segment.type instanceof BasicType ? segment.type : undefined;
+    this.#atomics = this.#numbers && atomicsOf(segment, this.#numbers);
+    space.handles.add(this);
+  }
+
+  /** @internal */
+  protected release(): void {
+    this.#space.handles.delete(this);
+    try {
+      this.#transfers.wait();
+    } finally {
+      this.#segment.free();
+    }
+  }
+
+  #checkPe(pe: number): number {
+    this.assertLive();
+    return this.#space.checkRank(pe, 'pe');
+  }
+
+  #checkElement(pe: number, i: number): void {
+    this.#checkPe(pe);
+    if (!(Number.isInteger(i) && i >= 0 && i < this.length))
+      throw badNumber('i', `an index below ${this.length}`, i);
+  }
+
+  #checkNumber(value: unknown, name: string): Value {
+    if (this.#numbers === undefined)
+      throw new TypeError('Expected an array of numbers for this call but it holds records');
+    return this.#numbers.checkScalar(value, name);
+  }
+
+  /** Copies from `offset` in the array of rank `pe` into `dst`. */
+  get(dst: PgasBuffer, pe: number, offset = 0): void {
+    this.#segment.get(bufferOf(dst), this.#checkPe(pe), offset);
+    noteRead();
+  }
+
+  /** Copies `src` to `offset` in the array of rank `pe`. Complete there on return. */
+  put(src: PgasBuffer, pe: number, offset = 0): void {
+    this.#segment.put(bufferOf(src), this.#checkPe(pe), offset);
+  }
+
+  /** A `get` whose data are in `dst` once the token has ended. */
+  getAsync(dst: PgasBuffer, pe: number, offset = 0): SyncToken {
+    const segment = this.#segment;
+    const room = bufferOf(dst);
+    if (segment.getDirectly(room, this.#checkPe(pe), offset)) return SyncToken.after([]);
+    return this.#track([
+      (segment.remote as Window).rget(room, pe, segment.byteOffsetOf(offset), segment.layout),
+    ]);
+  }
+
+  /** A `put` that is complete at the target once the token has ended. Leave `src` unchanged until then. */
+  putAsync(src: PgasBuffer, pe: number, offset = 0): SyncToken {
+    const segment = this.#segment;
+    const data = bufferOf(src);
+    if (segment.putDirectly(data, this.#checkPe(pe), offset)) return SyncToken.after([]);
+    const remote = segment.remote as Window;
+    const sent = remote.rput(data, pe, segment.byteOffsetOf(offset), segment.layout);
+    // A flush blocks until the target takes part. Once it has answered a read, that is brief.
+    return this.#track([sent, remote.rget(echo, pe, 0)], () => remote.exposure.synchronize(Sync.flush, pe));
+  }
+
+  #track(requests: MpiRequest<void>[], finish?: () => void): SyncToken {
+    return this.#space.transfers.add(this.#transfers.add(SyncToken.after(requests, finish)));
+  }
+
+  /** Element `i` of rank `pe`. A loop of loads lets other ranks' operations arrive. */
+  load(pe: number, i: number): ElementIn<A> {
+    this.#checkElement(pe, i);
+    noteRead();
+    let array = this.#segment.direct(pe);
+    let at = i;
+    if (array === undefined) {
+      array = this.type.array(1) as A;
+      this.#segment.get(array, pe, i);
+      at = 0;
+    }
+    return (this.#numbers ? (array as TypedArray)[at] : (array as RecordArray).get(at)) as ElementIn<A>;
+  }
+
+  /** Sets element `i` of rank `pe`. Complete there on return. */
+  store(value: ElementIn<A> | NumberFor<A>, pe: number, i: number): void {
+    this.#checkElement(pe, i);
+    const array = this.#numbers && this.#segment.direct(pe);
+    if (array !== undefined) {
+      (array as TypedArray)[i] = this.#checkNumber(value, 'value');
+      return;
+    }
+    const one = this.type.array(1);
+    if (this.#numbers) (one as TypedArray)[0] = this.#checkNumber(value, 'value');
+    else (one as RecordArray).set(0, value);
+    this.put(one, pe, i);
+  }
+
+  /** Atomically adds `value` to element `i` of rank `pe`, and returns the old value. */
+  fetchAdd(value: NumberFor<A>, pe: number, i: number): ElementIn<A> {
+    this.#checkElement(pe, i);
+    const checked = this.#checkNumber(value, 'value');
+    noteRead();
+    return (this.#atomics as SegmentAtomics).fetchAdd(checked, pe, i) as ElementIn<A>;
+  }
+
+  /** The same as `fetchAdd`. */
+  add(value: NumberFor<A>, pe: number, i: number): ElementIn<A> {
+    return this.fetchAdd(value, pe, i);
+  }
+
+  /** Atomically sets element `i` of rank `pe`, and returns the old value. */
+  exchange(value: NumberFor<A>, pe: number, i: number): ElementIn<A> {
+    this.#checkElement(pe, i);
+    const checked = this.#checkNumber(value, 'value');
+    noteRead();
+    return (this.#atomics as SegmentAtomics).exchange(checked, pe, i) as ElementIn<A>;
+  }
+
+  /** Atomically sets element `i` of rank `pe` if it has the bits of `expected`, and returns the old value. */
+  compareAndSwap(expected: NumberFor<A>, value: NumberFor<A>, pe: number, i: number): ElementIn<A> {
+    this.#checkElement(pe, i);
+    const before = this.#checkNumber(expected, 'expected');
+    const after = this.#checkNumber(value, 'value');
+    noteRead();
+    return (this.#atomics as SegmentAtomics).compareAndSwap(before, after, pe, i) as ElementIn<A>;
+  }
+
+  /** Puts `src`, then sets element `i` of `signals` on the same rank. Whoever sees that value sees the data. */
+  putSignal<S extends TypedArray>(
+    src: PgasBuffer,
+    pe: number,
+    offset: number,
+    signals: SymmetricArray<S>,
+    i: number,
+    value: NumberFor<S>,
+  ): void {
+    if (!(signals instanceof SymmetricArray)) throw invalid('signals', 'a SymmetricArray', signals);
+    signals.#checkElement(pe, i);
+    const checked = signals.#checkNumber(value, 'value');
+    this.put(src, pe, offset);
+    (signals.#atomics as SegmentAtomics).signal(checked, pe, i);
+  }
+
+  /** Checks a wait, and returns the value to compare with. */
+  #checkWait(i: number, comparison: Comparison, value: unknown): Value {
+    this.#checkElement(this.#space.rank, i);
+    const checked = this.#checkNumber(value, 'value');
+    holds(checked, comparison, checked);
+    return checked;
+  }
+
+  /** This rank's element `i`, if it compares as asked. What was written before it is then visible. */
+  #look(i: number, comparison: Comparison, value: Value): Value | undefined {
+    const segment = this.#segment;
+    const seen = (segment.direct(this.#space.rank) as TypedArray)[i];
+    if (!holds(seen, comparison, value)) return undefined;
+    segment.acquire();
+    return seen;
+  }
+
+  /** Blocks until this rank's element `i` compares with `value` as asked, and returns it. */
+  waitUntil(i: number, comparison: Comparison, value: NumberFor<A>): ElementIn<A> {
+    const checked = this.#checkWait(i, comparison, value);
+    for (;;) {
+      const seen = this.#look(i, comparison, checked);
+      if (seen !== undefined) return seen as ElementIn<A>;
+      noteRead();
+    }
+  }
+
+  /** The nonblocking `waitUntil`. */
+  waitUntilAsync(
+    i: number,
+    comparison: Comparison,
+    value: NumberFor<A>,
+    options?: SignalOption,
+  ): MpiRequest<ElementIn<A>> {
+    const signal = checkSignal(checkOptions(options).signal);
+    const checked = this.#checkWait(i, comparison, value);
+    return new ProbeRequest(this.#space.context, () => {
+      if (this.isFreed) throw this.freedError();
+      return this.#look(i, comparison, checked) as ElementIn<A> | undefined;
+    }).abortOn(signal);
+  }
+}

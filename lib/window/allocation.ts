@@ -1,0 +1,183 @@
+// The collective steps that make each kind of window.
+import { memory } from '../binding/memory.js';
+import { windows } from '../binding/windows.js';
+import { agree } from '../comm/agree.js';
+import { basicTypes } from '../datatype/basic.js';
+import { RecordArray } from '../datatype/record/record-array.js';
+import { type Region, regionOf, writableRegionOf } from '../datatype/region.js';
+import { checkOptions, invalid } from '../runtime/arguments.js';
+import { releaseContextId, reserveContextId } from '../runtime/context-ids.js';
+import { MpiError } from '../runtime/errors.js';
+import { checkInfo, type Info, type InfoOption, withInfo } from '../runtime/info.js';
+import { Community } from './community.js';
+import {
+  checkElementType,
+  checkLength,
+  type Elements,
+  type ElementType,
+  elementsIn,
+  signatureOf,
+} from './elements.js';
+import { Exposure } from './exposure.js';
+
+/** How a window was made. */
+export type Flavor = 'allocate' | 'shared' | 'create' | 'dynamic';
+
+/** A new window. */
+export interface Allocation {
+  readonly exposure: Exposure;
+  readonly flavor: Flavor;
+  readonly type: ElementType;
+  /** Every rank's length in elements. */
+  readonly lengths: Float64Array;
+  readonly local: Elements;
+  /** The address of `local`. */
+  readonly base: bigint;
+  readonly info: Info;
+}
+
+/** MPICH 4.0 returns wrong data unless each rank's size is a multiple of 16, and odd sizes misalign every MPI. */
+const padded = (bytes: number): number => Math.ceil(bytes / 64) * 64;
+
+interface Request {
+  type: ElementType;
+  length: number;
+}
+
+function convene<R extends Request>(
+  comm: unknown,
+  flavor: Flavor,
+  options: InfoOption | undefined,
+  check: () => R,
+) {
+  const community = Community.of(comm);
+  const { wish, lengths } = community.convene(community.windows, () => {
+    const info = checkInfo(checkOptions(options).info);
+    const request = check();
+    return { ...request, info, signature: `a window (${flavor}) of ${signatureOf(request.type)}` };
+  });
+  return { ...wish, community, flavor, lengths };
+}
+
+function open(community: Community, info: Info, make: (comm: number, info: number) => number): Exposure {
+  let reserved = false;
+  try {
+    agree(community.comm, () => {
+      reserveContextId();
+      reserved = true;
+    });
+    return new Exposure(
+      withInfo(info, (id) => make(community.comm.context.id, id)),
+      community,
+    );
+  } catch (error) {
+    if (reserved) releaseContextId();
+    throw error;
+  }
+}
+
+function openOver(
+  community: Community,
+  info: Info,
+  region: Region,
+  byteLength: number,
+  unit: number,
+): [Exposure, bigint] {
+  const exposure = open(community, info, (comm, hints) =>
+    windows.winCreate(comm, hints, byteLength, unit, region.view),
+  );
+  const base = memory.pointerTo(region.view);
+  exposure.attached.set(base, region);
+  return [exposure, base];
+}
+
+function privateMemory(bytes: number): Region {
+  try {
+    return regionOf(new Float64Array(bytes / 8), 'the window');
+  } catch (cause) {
+    throw new MpiError('MPI_ERR_NO_MEM', `There is no memory for a window of ${bytes} bytes`, { cause });
+  }
+}
+
+/** The error for a shared window that /dev/shm cannot hold. */
+export class NoSharedRoom extends MpiError {
+  constructor() {
+    super('MPI_ERR_NO_MEM', '/dev/shm is too small for this shared window. In Docker, raise --shm-size');
+  }
+}
+
+/** Collective. A zeroed window in memory that the library owns. */
+export function allocate(
+  comm: unknown,
+  flavor: 'allocate' | 'shared',
+  type: unknown,
+  length: unknown,
+  options?: InfoOption,
+): Allocation {
+  const made = convene(comm, flavor, options, () => {
+    const checked = checkElementType(type);
+    return { type: checked, length: checkLength(length, checked) };
+  });
+  const { community, info, lengths } = made;
+  const unit = made.type.extent || 1;
+  const bytes = made.length * made.type.extent;
+  // MPICH 4.0 would accept this.
+  if (flavor === 'shared' && !community.isOneHost) {
+    throw new MpiError(
+      'MPI_ERR_RMA_SHARED',
+      'A shared window needs all ranks on one host: use comm.splitShared()',
+    );
+  }
+  let exposure: Exposure;
+  let base: bigint;
+  if (community.hasSharedRoom(lengths, unit)) {
+    const call = flavor === 'shared' ? 'winAllocateShared' : 'winAllocate';
+    exposure = open(community, info, (id, hints) => windows[call](id, hints, padded(bytes), unit));
+    base = windows.winBase(exposure.id);
+    if (bytes > 0) memory.zeroMemory(base, bytes);
+  } else if (flavor === 'shared') {
+    throw new NoSharedRoom();
+  } else {
+    const backing = agree(community.comm, () => privateMemory(padded(bytes)));
+    [exposure, base] = openOver(community, info, backing, padded(bytes), unit);
+  }
+  community.comm.barrier();
+  return {
+    ...made,
+    exposure,
+    base,
+    local: elementsIn(made.type, exposure.loans.lend(base, bytes), 0, made.length),
+  };
+}
+
+/** Collective. A window over the caller's array. */
+export function create(comm: unknown, array: unknown, options?: InfoOption): Allocation {
+  const made = convene(comm, 'create', options, () => {
+    const region = elementsRegion(array);
+    return { type: region.type as ElementType, length: region.count, region };
+  });
+  const { extent } = made.type;
+  const [exposure, base] = openOver(
+    made.community,
+    made.info,
+    made.region,
+    made.length * extent,
+    extent || 1,
+  );
+  return { ...made, exposure, base, local: array as Elements };
+}
+
+/** Checks an array that a window will expose. */
+export function elementsRegion(array: unknown): Region {
+  const region = writableRegionOf(array, 'array');
+  if (!(ArrayBuffer.isView(array) || array instanceof RecordArray))
+    throw invalid('array', 'a typed array or a RecordArray', array);
+  return region;
+}
+
+/** Collective. A window with no memory yet. */
+export function createDynamic(comm: unknown, options?: InfoOption): Allocation {
+  const made = convene(comm, 'dynamic', options, () => ({ type: basicTypes.byte as ElementType, length: 0 }));
+  const exposure = open(made.community, made.info, (id, hints) => windows.winCreateDynamic(id, hints));
+  return { ...made, exposure, base: 0n, local: new Uint8Array(0) };
+}

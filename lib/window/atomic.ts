@@ -1,0 +1,183 @@
+import { Mode } from '../binding/constants.js';
+import { Access, Sync } from '../binding/one-sided.js';
+import { BasicType, basicTypes, type ScalarOf } from '../datatype/basic.js';
+import { locate, type Region, regionOf, writableRegionOf } from '../datatype/region.js';
+import type { TypedArray } from '../datatype/typed-array.js';
+import { checkOptions, invalid, outOfRange } from '../runtime/arguments.js';
+import { Accessible, type AccumulateOp, checkAccumulateOp, issue } from './accessible.js';
+import type { Elements, ElementType } from './elements.js';
+import { type AttachedRegion, Landing } from './target.js';
+
+/** Options of the atomic calls on one element. */
+export interface AtomicOptions {
+  /** On a dynamic window, the memory that the offset counts from. */
+  region?: AttachedRegion;
+  /** The element's type, where the window or region holds plain bytes. */
+  type?: BasicType;
+}
+
+/** Takes the old value, by the next flush or the epoch's end. Needed outside a lock. */
+export interface AtomicOut extends AtomicOptions {
+  out: TypedArray;
+}
+
+/** One element of `A`. A dynamic window's is that of the value. */
+type Value<A, V> = A extends TypedArray
+  ? Uint8Array extends A
+    ? V extends bigint
+      ? bigint
+      : number
+    : ScalarOf<A>
+  : never;
+
+/** The operands of one atomic call: the new value, 8 bytes on the expected one, and 8 further the result. */
+class Cell {
+  readonly values: { [index: number]: number | bigint };
+  readonly step: number;
+  readonly origin: Region;
+  readonly result: Region;
+
+  constructor(type: BasicType) {
+    const memory = new ArrayBuffer(24);
+    this.values = new type.ArrayType(memory);
+    this.step = 8 / type.size;
+    this.origin = locate(regionOf(new type.ArrayType(memory, 0, 1), 'value'));
+    this.result = locate(regionOf(new type.ArrayType(memory, 16, 1), 'value'));
+  }
+}
+
+/** For calls that are complete on return. */
+const sharedCells = new Map<BasicType, Cell>();
+
+function sharedCell(type: BasicType): Cell {
+  let cell = sharedCells.get(type);
+  if (cell === undefined) {
+    cell = new Cell(type);
+    sharedCells.set(type, cell);
+  }
+  return cell;
+}
+
+/** MPICH cannot compare floats, so their bits are compared. */
+const bitsOf = (type: BasicType): BasicType =>
+  type.kind !== 'float' ? type : type.size === 8 ? basicTypes.int64 : basicTypes.int32;
+
+/** A window's atomic calls on one element. None is collective. */
+export abstract class Atomic<A extends Elements> extends Accessible {
+  /** The type of the window's elements. */
+  abstract readonly type: ElementType<A>;
+
+  /** Combines `value` into one element. Under a lock it returns the old value, and is complete on return. */
+  fetchAndOp<V extends number | bigint>(
+    value: V,
+    rank: number,
+    offset: number,
+    op: AccumulateOp,
+    options?: AtomicOptions,
+  ): Value<A, V>;
+  fetchAndOp(
+    value: number | bigint,
+    rank: number,
+    offset: number,
+    op: AccumulateOp,
+    options: AtomicOut,
+  ): undefined;
+  fetchAndOp(
+    value: unknown,
+    rank: number,
+    offset: number,
+    op: unknown,
+    options?: Partial<AtomicOut>,
+  ): unknown {
+    return this.#atomic(Access.fetchAndOp, value, value, rank, offset, op, options);
+  }
+
+  /** Stores `value` if the element has the bits of `expected`. Gives the old value as `fetchAndOp` does. */
+  compareAndSwap<V extends number | bigint>(
+    expected: V,
+    value: V,
+    rank: number,
+    offset: number,
+    options?: AtomicOptions,
+  ): Value<A, V>;
+  compareAndSwap(
+    expected: number | bigint,
+    value: number | bigint,
+    rank: number,
+    offset: number,
+    options: AtomicOut,
+  ): undefined;
+  compareAndSwap(
+    expected: unknown,
+    value: unknown,
+    rank: number,
+    offset: number,
+    options?: Partial<AtomicOut>,
+  ): unknown {
+    return this.#atomic(Access.compareAndSwap, expected, value, rank, offset, 'replace', options);
+  }
+
+  #land(
+    value: unknown,
+    rank: number,
+    offset: unknown,
+    region: unknown,
+    given: unknown,
+    out: Region | undefined,
+  ): Landing {
+    const area = this.targets.areaOf(rank, region);
+    const isBare = region !== undefined && area.unit === undefined;
+    const guess = typeof value === 'bigint' ? basicTypes.int64 : basicTypes.float64;
+    const type = given ?? area.type ?? (isBare ? (out?.type ?? guess) : basicTypes.uint8);
+    if (!(type instanceof BasicType) || (area.type !== undefined && type !== area.type)) {
+      throw invalid('type', "the window's number type", type);
+    }
+    const landing = this.targets.within(area, rank, offset, 1, type);
+    // Only in plain bytes can an offset fall between elements.
+    if (area.type === undefined && landing.displacement % type.size !== 0)
+      throw outOfRange('offset', `a multiple of ${type.size}`, offset);
+    return landing;
+  }
+
+  #atomic(
+    kind: Access,
+    expected: unknown,
+    value: unknown,
+    rank: number,
+    offset: unknown,
+    op: unknown,
+    options: Partial<AtomicOut> | undefined,
+  ): unknown {
+    const { out, region, type: given } = checkOptions(options);
+    this.checkRank(rank);
+    const room = out === undefined ? undefined : writableRegionOf(out, 'out');
+    const isPlain = options === undefined && this.type instanceof BasicType;
+    const landing =
+      (isPlain ? this.targets.plain(this.type, 1, rank, offset) : undefined) ??
+      this.#land(value, rank, offset, region, given, room);
+    const type = landing.type as BasicType;
+    const opId = checkAccumulateOp(op, type);
+    if (room !== undefined && (room.type !== type || room.count === 0))
+      throw invalid('out', `an array of ${type.name}`, out);
+    const cell = room === undefined ? sharedCell(type) : new Cell(type);
+    cell.values[0] = type.checkScalar(value, 'value');
+    const isSwap = kind === Access.compareAndSwap;
+    if (isSwap) cell.values[cell.step] = type.checkScalar(expected, 'expected');
+    const target = isSwap ? new Landing(rank, landing.displacement, 1, bitsOf(type)) : landing;
+
+    const { exposure } = this;
+    if (room === undefined && !exposure.epochs.isPassive) {
+      throw exposure.epochs.refusal(
+        'An atomic call returns its value only under a lock. In other epochs, pass {out}',
+      );
+    }
+    exposure.epochs.admit(rank);
+    issue(exposure, Mode.blocking, 0, kind, cell.origin, room ?? cell.result, target, opId);
+    if (room !== undefined) {
+      this.hold(exposure, rank, cell.origin, room);
+      return undefined;
+    }
+    exposure.synchronize(Sync.flush, rank);
+    return cell.values[2 * cell.step];
+  }
+}

@@ -1,0 +1,75 @@
+// Arrays of any element type over memory that MPI owns.
+import { constants } from 'node:buffer';
+import { memory } from '../binding/memory.js';
+import { BasicType } from '../datatype/basic.js';
+import { RecordType } from '../datatype/record/record.js';
+import { RecordArray } from '../datatype/record/record-array.js';
+import type { TypedArray } from '../datatype/typed-array.js';
+import { checkInteger, invalid } from '../runtime/arguments.js';
+
+/** The contents of a window. */
+export type Elements = TypedArray | RecordArray<unknown>;
+
+/** A number or record type, whose arrays are `A`. */
+export type ElementType<A extends Elements = Elements> = (BasicType | RecordType<unknown>) & {
+  array(length: number): A;
+};
+
+/** Returns `type` if it has arrays. */
+export function checkElementType(type: unknown): ElementType {
+  if (!(type instanceof BasicType || type instanceof RecordType))
+    throw invalid('type', 'a number or record type', type);
+  return type.usable() as ElementType;
+}
+
+/** Returns `length` if this Node can view so many elements of `type` as one buffer. */
+export function checkLength(length: unknown, type: ElementType): number {
+  return checkInteger(
+    length,
+    'length',
+    0,
+    Math.floor(Math.min(constants.MAX_LENGTH, 2 ** 50) / (type.extent || 1)),
+  );
+}
+
+/** What tells two element types apart, across ranks. */
+export function signatureOf(type: ElementType): string {
+  return type instanceof BasicType ? type.name : `records of ${type.extent} bytes`;
+}
+
+/** `length` elements of `type` in `buffer`. */
+export function elementsIn<A extends Elements>(
+  type: ElementType<A>,
+  buffer: ArrayBufferLike,
+  byteOffset: number,
+  length: number,
+): A {
+  if (type instanceof BasicType) return new type.ArrayType(buffer, byteOffset, length) as A;
+  return new RecordArray(
+    type as RecordType<unknown>,
+    length,
+    new Uint8Array(buffer, byteOffset, length * type.extent),
+  ) as A;
+}
+
+/** Buffers that JavaScript has been lent over memory that will be freed. */
+export class Loans {
+  private buffers: ArrayBuffer[] = [];
+
+  /** A buffer of its own over these bytes. */
+  lend(address: bigint, byteLength: number): ArrayBuffer {
+    if (byteLength === 0) return new ArrayBuffer(0);
+    const buffer = memory.externalBuffer(address, byteLength);
+    this.buffers.push(buffer);
+    return buffer;
+  }
+
+  /** Empties every view. False if a buffer has been transferred: its memory must then stay for good. */
+  recall(): boolean {
+    const held = this.buffers.filter((buffer) => buffer.byteLength > 0);
+    for (const buffer of held) memory.detachBuffer(buffer);
+    const isComplete = held.length === this.buffers.length;
+    this.buffers = [];
+    return isComplete;
+  }
+}

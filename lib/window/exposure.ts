@@ -1,0 +1,129 @@
+import { performance } from 'node:perf_hooks';
+import { ASSERTIONS, Sync, synchronize, testExposure } from '../binding/one-sided.js';
+import { windows } from '../binding/windows.js';
+import type { Region } from '../datatype/region.js';
+import { releaseContextId } from '../runtime/context-ids.js';
+import { ErrorScope } from '../runtime/error-scope.js';
+import { failForLostMemory, failJob } from '../runtime/failure.js';
+import { atExit } from '../runtime/lifecycle.js';
+import { addExposed, removeExposed } from '../runtime/progress.js';
+import { keepTurning } from '../runtime/scheduler.js';
+import type { Community } from './community.js';
+import { Loans } from './elements.js';
+import { Epoch, Epochs } from './epochs.js';
+import { Origins } from './origins.js';
+
+/** How long a released window waits for the end of an exposure epoch that was left open. */
+const EXPOSURE_PATIENCE_MS = 2000;
+
+/** Every window that MPI still has, in the order of creation. */
+const unreleased = new Set<Exposure>();
+
+// Newest first, because a window may lie in the memory of an older one.
+atExit(() => {
+  for (const exposure of unreleased) exposure.dropLocks();
+  for (const exposure of [...unreleased].reverse()) exposure.release();
+});
+
+/** One MPI window. It outlives the user's handle until every rank has freed its own. */
+export class Exposure extends ErrorScope {
+  readonly id: number;
+  readonly community: Community;
+  readonly epochs: Epochs = new Epochs(this);
+  readonly origins = new Origins();
+  readonly loans = new Loans();
+  /** JavaScript's memory that other ranks can reach, by its address. */
+  readonly attached = new Map<bigint, Region>();
+  /** Whether the last fence opened an epoch. Alike on all ranks. */
+  fenced = false;
+  private readonly byBuffer = new WeakMap<ArrayBufferLike, Set<Region>>();
+  private readonly serial: number;
+
+  /** Takes over the window `id`, whose context id has been reserved. */
+  constructor(id: number, community: Community) {
+    super();
+    this.id = id;
+    this.community = community;
+    this.serial = community.windows.enlist();
+    unreleased.add(this);
+    addExposed(this);
+    keepTurning();
+  }
+
+  /** Makes a synchronization call. */
+  synchronize(kind: Sync, peer = 0, assertions = 0): void {
+    try {
+      synchronize(this.id, kind, peer, assertions);
+    } catch (error) {
+      throw this.handle(error);
+    }
+  }
+
+  /** Exposes `region` in a dynamic window, and returns its address. */
+  attach(region: Region): bigint {
+    const siblings = this.byBuffer.get(region.buffer) ?? new Set();
+    for (const other of siblings) {
+      if (other.overlaps(region)) throw new RangeError('Expected memory that is not yet attached for array');
+    }
+    const address = this.guard(() =>
+      windows.winAttach(this.id, region.view, region.count * region.type.extent),
+    );
+    this.byBuffer.set(region.buffer, siblings.add(region));
+    this.attached.set(address, region);
+    return address;
+  }
+
+  /** Undoes `attach`. */
+  detach(address: bigint): void {
+    const region = this.attached.get(address) as Region;
+    this.guard(() => windows.winDetach(this.id, address));
+    this.byBuffer.get(region.buffer)?.delete(region);
+    this.attached.delete(address);
+  }
+
+  /** Ends the job if exposed memory has been taken away. */
+  checkMemory(): void {
+    for (const region of this.attached.values()) if (!region.intact()) failForLostMemory('a window');
+  }
+
+  /** Ends this rank's passive epoch, so that no other rank waits for its locks. */
+  dropLocks(): void {
+    const { epochs } = this;
+    if (!epochs.isPassive) return;
+    if (epochs.access === Epoch.lockAll) this.synchronize(Sync.unlockAll);
+    for (const rank of epochs.targets) this.synchronize(Sync.unlock, rank);
+    epochs.become(Epoch.none);
+    this.origins.releaseAll();
+  }
+
+  /** This rank is done with the window. Waits for no other rank to be. */
+  retire(): void {
+    this.dropLocks();
+    // A transferred buffer still points at the memory, which therefore stays until exit.
+    if (this.loans.recall()) this.community.windows.retire(this.serial, () => this.release());
+  }
+
+  /** Collective. Closes what was left open and frees the window. */
+  release(): void {
+    this.dropLocks();
+    this.loans.recall();
+    if (this.epochs.access === Epoch.start) this.synchronize(Sync.complete);
+    // Some MPIs free a window's memory before every rank has stopped using it.
+    this.community.comm.barrier();
+    if (this.epochs.exposed) this.endExposure();
+    if (this.fenced) this.synchronize(Sync.fence, 0, ASSERTIONS.noSucceed);
+    windows.winFree(this.id);
+    releaseContextId();
+    this.attached.clear();
+    unreleased.delete(this);
+    removeExposed(this);
+  }
+
+  private endExposure(): void {
+    const end = performance.now() + EXPOSURE_PATIENCE_MS;
+    while (!testExposure(this.id)) {
+      if (performance.now() > end)
+        failJob('cannot free a window', new Error('A post() was never answered by start()'));
+    }
+  }
+}

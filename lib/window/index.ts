@@ -1,0 +1,6 @@
+export type { AccumulateOp } from './accessible.js';
+export type { Flavor } from './allocation.js';
+export type { AtomicOptions, AtomicOut } from './atomic.js';
+export type { Assertion, AssertOption, LockOptions } from './synchronized.js';
+export type { AttachedRegion, TargetOptions } from './target.js';
+export { Window } from './window.js';

@@ -1,0 +1,6 @@
+const cell = new Int32Array(new SharedArrayBuffer(4));
+
+/** Keeps the processor and the compiler from moving reads and writes across this point. */
+export function memoryFence(): void {
+  Atomics.add(cell, 0, 0);
+}

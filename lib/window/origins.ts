@@ -1,0 +1,38 @@
+import type { Region } from '../datatype/region.js';
+import { failForLostMemory } from '../runtime/failure.js';
+
+/** The buffers of one-sided operations that MPI may still read or write, by target rank. */
+export class Origins {
+  /** How many buffers are held. */
+  count = 0;
+  private readonly byRank: (Region[] | undefined)[] = [];
+  private readonly targets: number[] = [];
+
+  /** Keeps `region` until `release(rank)`. */
+  hold(rank: number, region: Region): void {
+    let regions = this.byRank[rank];
+    if (regions === undefined) {
+      regions = [];
+      this.byRank[rank] = regions;
+      this.targets.push(rank);
+    }
+    const { length } = regions;
+    if (length > 0 && regions[length - 1] === region) return;
+    regions.push(region);
+    this.count++;
+  }
+
+  /** Lets go of the buffers of operations on `rank`, which have completed here. */
+  release(rank: number): void {
+    const regions = this.byRank[rank];
+    if (regions === undefined) return;
+    this.count -= regions.length;
+    while (regions.length > 0)
+      if (!(regions.pop() as Region).intact()) failForLostMemory('a one-sided operation');
+  }
+
+  /** Lets go of all. */
+  releaseAll(): void {
+    for (let i = 0; i < this.targets.length && this.count > 0; i++) this.release(this.targets[i]);
+  }
+}
