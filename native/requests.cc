@@ -81,11 +81,13 @@ int Free() {
 }
 
 // A probe that finds nothing is the one portable call that only makes progress.
+// MPICH makes none for MPI_COMM_SELF, so this asks the world for a message that a rank is unlikely to send
+// itself.
 int Progress() {
-  static MPI_Comm silent = MPI_COMM_NULL;
-  if (silent == MPI_COMM_NULL) MPI_Comm_dup(MPI_COMM_SELF, &silent);
-  int found;
-  return MPI_Iprobe(MPI_ANY_SOURCE, 0, silent, &found, MPI_STATUS_IGNORE);
+  constexpr int kUnlikelyTag = 32749;
+  int rank, found;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  return MPI_Iprobe(rank, kUnlikelyTag, MPI_COMM_WORLD, &found, MPI_STATUS_IGNORE);
 }
 
 const Chapter chapter{{"wait", Hot<Wait>},         {"test", Hot<Test>},

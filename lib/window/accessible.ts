@@ -4,6 +4,7 @@ import { OP_IDS } from '../binding/ops.js';
 import type { Communicator } from '../comm/communicator.js';
 import type { Datatype } from '../datatype/datatype.js';
 import { type BuiltInOp, builtInReducer } from '../datatype/op.js';
+import { operandTypeOf } from '../datatype/operands.js';
 import { type MpiBuffer, type Region, regionOf, writableRegionOf } from '../datatype/region.js';
 import { checkOptions, checkSignal } from '../runtime/arguments.js';
 import { MpiError } from '../runtime/errors.js';
@@ -23,10 +24,11 @@ const HELD_LIMIT = 4096;
 
 /** Checks the op of a one-sided call on elements of `type`, and returns its id. */
 export function checkAccumulateOp(op: unknown, type: Datatype): number {
-  const base = type.unit?.isMpiPredefined ? type.unit : type.element;
-  if (base === undefined)
-    throw new TypeError(`Expected numbers of one type to accumulate but received ${type.name}`);
-  if (op === 'replace' || op === 'noOp') return OP_IDS[op];
+  if (op === 'replace' || op === 'noOp') {
+    if (type.element !== undefined || type.unit?.isMpiPredefined) return OP_IDS[op];
+    throw new TypeError(`Expected numbers of one type for op '${op}' but received ${type.name}`);
+  }
+  const base = operandTypeOf(op, type);
   const { id } = builtInReducer(op, base, 'replace or noOp');
   // It would abort the job.
   if (base.size !== base.extent && library().vendor === 'Open MPI') {

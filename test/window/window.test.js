@@ -127,7 +127,7 @@ for (const [kind, make] of Object.entries(KINDS)) {
     const { win, local, at } = make(types.int32, 1);
     world.barrier();
     if (rank === 0) win.withLock(last, () => win.put(Int32Array.of(7), last, 0, at(last)));
-    else if (rank === last) while (local[0] !== 7) await sleep(20);
+    else if (rank === last) for (let i = 0; local[0] !== 7; i++) await sleep(20, assert.ok(i < 250));
     world.barrier();
     win.free();
   });

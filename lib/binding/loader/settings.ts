@@ -47,6 +47,8 @@ export function configureBeforeInit(probe: Probe, library: OpenLibrary): void {
   // Without a device, Open MPI 4's rdma component crashes in 64-bit compare-and-swap and fails across hosts.
   // Open MPI 5 needs that component, and its ucx one prints an error for every window.
   if (!hasRdmaDevice()) setDefault(probe, 'OMPI_MCA_osc', openMpiMajor < 5 ? '^ucx,rdma' : '^ucx');
+  // That component's shortcut for one element takes the min and max of unsigned integers as signed.
+  setDefault(probe, 'OMPI_MCA_osc_rdma_acc_use_amo', 'false');
   // The AVX ops saturate sums of 8 and 16 bits in most of an array, and wrap them in the rest.
   setDefault(probe, 'OMPI_MCA_op', '^avx');
   keepReceivesInBounds(probe, openMpiMajor);
