@@ -50,9 +50,7 @@ Napi::Value WinSharedQuery(Args args) {
 }
 
 Napi::Value WinAttach(Args args) {
-  void* const base = Address(args.Env(), args[1]);
-  const int code = MPI_Win_attach(WindowArg(args), base, static_cast<MPI_Aint>(Number(args, 2)));
-  return Ok(code) ? PointerValue(base) : Napi::Value();
+  return Done(MPI_Win_attach(WindowArg(args), Pointer(args, 1), static_cast<MPI_Aint>(Number(args, 2))));
 }
 
 Napi::Value WinDetach(Args args) { return Done(MPI_Win_detach(WindowArg(args), Pointer(args, 1))); }

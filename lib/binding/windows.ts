@@ -8,8 +8,7 @@ export const windows = addon as {
   winCreateDynamic(comm: number, info: number): number;
   winBase(window: number): bigint;
   winSharedQuery(window: number, rank: number): bigint;
-  /** Returns the address of `view`. */
-  winAttach(window: number, view: ArrayBufferView, byteLength: number): bigint;
+  winAttach(window: number, address: bigint, byteLength: number): void;
   winDetach(window: number, address: bigint): void;
   winSetName(window: number, name: string): void;
   winGetInfo(window: number): number;

@@ -32,7 +32,7 @@ export function checkAccumulateOp(op: unknown, type: Datatype): number {
   const { id } = builtInReducer(op, base, 'replace or noOp');
   // It would abort the job.
   if (base.size !== base.extent && library().vendor === 'Open MPI') {
-    const message = `Open MPI has no one-sided ${op} for ${base.name}, which is padded. Use float64Pair or int64Pair`;
+    const message = `Open MPI has no one-sided ${op} for ${base.name}, which is padded. Use float32Int or int32Int`;
     throw new MpiError('MPI_ERR_UNSUPPORTED_OPERATION', message);
   }
   return id;

@@ -1,10 +1,12 @@
 import { performance } from 'node:perf_hooks';
+import { memory } from '../binding/memory.js';
 import { ASSERTIONS, Sync, synchronize, testExposure } from '../binding/one-sided.js';
 import { windows } from '../binding/windows.js';
 import type { Region } from '../datatype/region.js';
 import { releaseContextId } from '../runtime/context-ids.js';
 import { ErrorScope } from '../runtime/error-scope.js';
 import { failForLostMemory, failJob } from '../runtime/failure.js';
+import { library } from '../runtime/library.js';
 import { atExit } from '../runtime/lifecycle.js';
 import { addExposed, removeExposed } from '../runtime/progress.js';
 import { keepTurning } from '../runtime/scheduler.js';
@@ -37,6 +39,7 @@ export class Exposure extends ErrorScope {
   /** Whether the last fence opened an epoch. Alike on all ranks. */
   fenced = false;
   private readonly byBuffer = new WeakMap<ArrayBufferLike, Set<Region>>();
+  private hasEverything = false;
   private readonly serial: number;
 
   /** Takes over the window `id`, whose context id has been reserved. */
@@ -65,18 +68,30 @@ export class Exposure extends ErrorScope {
     for (const other of siblings) {
       if (other.overlaps(region)) throw new RangeError('Expected memory that is not yet attached for array');
     }
-    const address = this.guard(() =>
-      windows.winAttach(this.id, region.view, region.count * region.type.extent),
-    );
+    const address = memory.pointerTo(region.view);
+    if (!this.attachEverything())
+      this.guard(() => windows.winAttach(this.id, address, region.count * region.type.extent));
     this.byBuffer.set(region.buffer, siblings.add(region));
     this.attached.set(address, region);
     return address;
   }
 
+  /**
+   * Open MPI 5 loses track of attachments that share a page, and deadlocks past 64. Without an RDMA device it
+   * registers nothing, so one attachment can stand for all memory; origins check each range against its region.
+   */
+  private attachEverything(): boolean {
+    if (!this.hasEverything && library().vendor === 'Open MPI' && process.env.OMPI_MCA_osc === '^ucx') {
+      this.guard(() => windows.winAttach(this.id, 1n << 16n, 2 ** 52));
+      this.hasEverything = true;
+    }
+    return this.hasEverything;
+  }
+
   /** Undoes `attach`. */
   detach(address: bigint): void {
     const region = this.attached.get(address) as Region;
-    this.guard(() => windows.winDetach(this.id, address));
+    if (!this.hasEverything) this.guard(() => windows.winDetach(this.id, address));
     this.byBuffer.get(region.buffer)?.delete(region);
     this.attached.delete(address);
   }

@@ -191,8 +191,8 @@ test('atomics in a fence epoch deliver to out', () => {
 test('records and pairs go through windows', () => {
   const Point = types.record({ id: types.int8, x: types.float64 });
   const points = Window.allocate(world, Point, 2);
-  const best = Window.create(world, types.float64Pair.array(1));
-  const [point, pair] = [Point.array(1), types.float64Pair.array(1)];
+  const best = Window.create(world, types.int32Int.array(1));
+  const [point, pair] = [Point.array(1), types.int32Int.array(1)];
   point.set(0, { id: rank, x: 0.5 });
   pair.set(0, { value: rank + 1, index: 10 + rank });
   points.withFence(() => points.put(point, next, 1));
@@ -208,7 +208,7 @@ test('a padded pair is accumulated, or refused where MPI would abort', () => {
   const pair = types.float64Int.array(1);
   pair.set(0, { value: 1, index: 4 });
   const accumulate = () => win.withFence(() => win.accumulate(pair, next, 0, 'maxloc'));
-  if (library().vendor === 'Open MPI') assert.throws(accumulate, /Use float64Pair/);
+  if (library().vendor === 'Open MPI') assert.throws(accumulate, /Use float32Int/);
   else assert.equal(accumulate() ?? win.local.get(0).index, 4);
   win.free();
 });
