@@ -4,8 +4,9 @@
 namespace mpi4node {
 namespace {
 
-// The orders are those of Access and Sync in lib/binding/one-sided.ts.
+// The orders are those of Access, Completion and Sync in lib/binding/one-sided.ts.
 enum Access { kPut, kGet, kAccumulate, kGetAccumulate, kFetchAndOp, kCompareAndSwap };
+enum Completion { kByEpoch, kByRequest, kOnReturn };
 enum Sync {
   kFlush,
   kFlushLocal,
@@ -34,7 +35,11 @@ int Rma(const Buffers<2>& buffers) {
   const MPI_Datatype type = datatypes[frame->sendType], target_type = datatypes[frame->targetType];
   char* const origin = buffers.at(0, frame->sendAddress);
   const auto result = [&] { return buffers.at(1, frame->recvAddress); };
-  MPI_Request* const request = Int(frame->mode) == kBlocking ? nullptr : NewRequest();
+  const int completion = Int(frame->mode);
+  MPI_Request* const request = completion == kByRequest ? NewRequest() : nullptr;
+  const auto flushed = [&](int code) {
+    return code == MPI_SUCCESS && completion == kOnReturn ? MPI_Win_flush(rank, window) : code;
+  };
 #define ISSUE(Plain, WithRequest, ...) \
   (request ? MPI_##WithRequest(__VA_ARGS__, window, request) : MPI_##Plain(__VA_ARGS__, window))
   switch (kind) {
@@ -49,10 +54,10 @@ int Rma(const Buffers<2>& buffers) {
       return ISSUE(Get_accumulate, Rget_accumulate, origin, count, type, result(), Int(frame->recvCount),
                    datatypes[frame->recvType], rank, at, target_count, target_type, ops[frame->op]);
     case kFetchAndOp:
-      return MPI_Fetch_and_op(origin, result(), target_type, rank, at, ops[frame->op], window);
+      return flushed(MPI_Fetch_and_op(origin, result(), target_type, rank, at, ops[frame->op], window));
     case kCompareAndSwap:
       // The expected value lies 8 bytes after the new one.
-      return MPI_Compare_and_swap(origin, origin + 8, result(), target_type, rank, at, window);
+      return flushed(MPI_Compare_and_swap(origin, origin + 8, result(), target_type, rank, at, window));
     default:
       return MPI_ERR_INTERN;
   }

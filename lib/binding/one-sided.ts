@@ -1,5 +1,4 @@
 import { addon } from './addon.js';
-import type { Mode } from './constants.js';
 import { frame, type Memory, Slot } from './frame.js';
 
 const native = addon as { rma(origin: ArrayBufferView, result: ArrayBufferView): void; synchronize(): void };
@@ -13,6 +12,14 @@ export enum Access {
   fetchAndOp,
   /** Its origin holds the new value and, 8 bytes on, the expected one. */
   compareAndSwap,
+}
+
+/** What completes such a call. */
+export enum Completion {
+  byEpoch,
+  byRequest,
+  /** A flush in the same native call. Only for the calls on one element. */
+  onReturn,
 }
 
 /** Its synchronization calls. */
@@ -47,9 +54,9 @@ export interface Target {
   readonly typeId: number;
 }
 
-/** Issues a one-sided call. The blocking mode stands for the forms without a request. */
+/** Issues a one-sided call. */
 export function access(
-  mode: Mode,
+  completion: Completion,
   request: number,
   window: number,
   kind: Access,
@@ -70,7 +77,7 @@ export function access(
   frame[Slot.targetCount] = target.count;
   frame[Slot.targetOffset] = target.displacement;
   frame[Slot.peer] = target.rank;
-  frame[Slot.mode] = mode;
+  frame[Slot.mode] = completion;
   frame[Slot.request] = request;
   frame[Slot.window] = window;
   frame[Slot.kind] = kind;

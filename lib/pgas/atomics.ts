@@ -2,6 +2,7 @@
 // so one segment uses only one kind: the processor's if all ranks can address it.
 import type { BasicType } from '../datatype/basic.js';
 import type { TypedArray } from '../datatype/typed-array.js';
+import { KEEPS_ORDER } from '../window/memory-fence.js';
 import type { Window } from '../window/window.js';
 import type { Segment } from './segment.js';
 
@@ -36,7 +37,9 @@ class IntegerAtomics implements SegmentAtomics {
   }
 
   signal(value: number, rank: number, index: number): void {
-    Atomics.store(this.segment.direct(rank) as Int32Array, index, value);
+    const view = this.segment.direct(rank) as Int32Array;
+    if (KEEPS_ORDER) view[index] = value;
+    else Atomics.store(view, index, value);
   }
 }
 

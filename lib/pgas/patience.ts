@@ -1,10 +1,10 @@
 import { memory } from '../binding/memory.js';
 import { poll } from '../runtime/progress.js';
 
-/** A poll costs as much as a hundred reads of shared memory. */
-const READS_PER_POLL = 128;
+/** A poll costs as much as a hundred reads of shared memory, and delays the read that would succeed. */
+const READS_PER_POLL = 512;
 /** A rank that has read this often may be keeping the writer from a core. */
-const READS_PER_YIELD = 16 * READS_PER_POLL;
+const READS_PER_YIELD = 8 * READS_PER_POLL;
 
 let reads = 0;
 
@@ -14,4 +14,9 @@ export function noteRead(): void {
   if ((reads & (READS_PER_POLL - 1)) !== 0) return;
   poll();
   if (reads === 0) memory.yieldCore();
+}
+
+/** Call when a wait begins: most end before a poll would be of any use. */
+export function beginWait(): void {
+  reads = 0;
 }

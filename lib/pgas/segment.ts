@@ -5,7 +5,7 @@ import { type MpiBuffer, type Region, regionOf, writableRegionOf } from '../data
 import type { TypedArray } from '../datatype/typed-array.js';
 import { badNumber } from '../runtime/arguments.js';
 import { type Elements, type ElementType, elementsIn, Loans } from '../window/elements.js';
-import { memoryFence } from '../window/memory-fence.js';
+import { KEEPS_ORDER, memoryFence } from '../window/memory-fence.js';
 import { sameNumbers } from '../window/target.js';
 import type { Window } from '../window/window.js';
 import type { Chunk } from './chunk.js';
@@ -154,8 +154,8 @@ export class Segment<A extends Elements = Elements> {
 
   /** After this rank has seen a signal, makes what was written before it visible. */
   acquire(): void {
-    if (this.remote === undefined) memoryFence();
-    else this.chunk.sync();
+    if (this.remote !== undefined) this.chunk.sync();
+    else if (!KEEPS_ORDER) memoryFence();
   }
 
   /** Empties `local`. The space is reused once every rank has freed it; this waits for none of them. */

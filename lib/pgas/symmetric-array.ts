@@ -10,7 +10,7 @@ import type { MpiRequest, SignalOption } from '../runtime/request.js';
 import type { Elements, ElementType } from '../window/elements.js';
 import type { Window } from '../window/window.js';
 import { atomicsOf, type SegmentAtomics } from './atomics.js';
-import { noteRead } from './patience.js';
+import { beginWait, noteRead } from './patience.js';
 import type { Segment } from './segment.js';
 import type { Space } from './space.js';
 import { Outstanding, SyncToken } from './sync-token.js';
@@ -241,6 +241,7 @@ export class SymmetricArray<A extends Elements = Elements> extends Handle {
   /** Blocks until this rank's element `i` compares with `value` as asked, and returns it. */
   waitUntil(i: number, comparison: Comparison, value: NumberFor<A>): ElementIn<A> {
     const checked = this.#checkWait(i, comparison, value);
+    beginWait();
     for (;;) {
       const seen = this.#look(i, comparison, checked);
       if (seen !== undefined) return seen as ElementIn<A>;

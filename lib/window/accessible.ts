@@ -1,5 +1,5 @@
-import { Mode, PROC_NULL } from '../binding/constants.js';
-import { Access, access, Sync } from '../binding/one-sided.js';
+import { PROC_NULL } from '../binding/constants.js';
+import { Access, access, Completion, Sync } from '../binding/one-sided.js';
 import { OP_IDS } from '../binding/ops.js';
 import type { Communicator } from '../comm/communicator.js';
 import type { Datatype } from '../datatype/datatype.js';
@@ -150,7 +150,7 @@ export abstract class Accessible extends Synchronized {
     const landing = this.#land(kind, origin, rank, offset, options);
     const { exposure } = this;
     if (landing === undefined || isIdle(kind, opId)) return;
-    issue(exposure, Mode.blocking, 0, kind, origin, result ?? origin, landing, opId);
+    issue(exposure, Completion.byEpoch, 0, kind, origin, result ?? origin, landing, opId);
     this.hold(exposure, rank, origin, result);
   }
 
@@ -183,7 +183,8 @@ export abstract class Accessible extends Synchronized {
     return startOperation<void>({
       role: Role.other,
       context: exposure,
-      issue: (mode, request) => issue(exposure, mode, request, kind, origin, result ?? origin, landing, opId),
+      issue: (_, request) =>
+        issue(exposure, Completion.byRequest, request, kind, origin, result ?? origin, landing, opId),
       result: () => {},
       intact: () => origin.intact() && (result?.intact() ?? true),
     }).abortOn(signal);
@@ -213,7 +214,7 @@ function operandsOf(buf: unknown, result: unknown, op: unknown): [Region, Region
 /** Hands a checked operation to MPI. */
 export function issue(
   exposure: Exposure,
-  mode: Mode,
+  completion: Completion,
   request: number,
   kind: Access,
   origin: Region,
@@ -225,7 +226,7 @@ export function issue(
   if (!origin.intact() || (result !== origin && !result.intact()))
     throw new TypeError('Expected a usable buffer but it has been detached');
   try {
-    access(mode, request, exposure.id, kind, origin.wire, result.wire, landing, op);
+    access(completion, request, exposure.id, kind, origin.wire, result.wire, landing, op);
   } catch (error) {
     throw exposure.handle(error);
   }

@@ -1,5 +1,4 @@
-import { Mode } from '../binding/constants.js';
-import { Access, Sync } from '../binding/one-sided.js';
+import { Access, Completion } from '../binding/one-sided.js';
 import { BasicType, basicTypes, type ScalarOf } from '../datatype/basic.js';
 import { locate, type Region, regionOf, writableRegionOf } from '../datatype/region.js';
 import type { TypedArray } from '../datatype/typed-array.js';
@@ -50,12 +49,8 @@ class Cell {
 const sharedCells = new Map<BasicType, Cell>();
 
 function sharedCell(type: BasicType): Cell {
-  let cell = sharedCells.get(type);
-  if (cell === undefined) {
-    cell = new Cell(type);
-    sharedCells.set(type, cell);
-  }
-  return cell;
+  if (!sharedCells.has(type)) sharedCells.set(type, new Cell(type));
+  return sharedCells.get(type) as Cell;
 }
 
 /** MPICH cannot compare floats, so their bits are compared. */
@@ -66,6 +61,8 @@ const bitsOf = (type: BasicType): BasicType =>
 export abstract class Atomic<A extends Elements> extends Accessible {
   /** The type of the window's elements. */
   abstract readonly type: ElementType<A>;
+  /** The checked op and the cell of the last call, which the next is likely to repeat. */
+  #last: { type: BasicType; op: unknown; opId: number; cell: Cell } | undefined;
 
   /** Combines `value` into one element. Under a lock it returns the old value, and is complete on return. */
   fetchAndOp<V extends number | bigint>(
@@ -156,10 +153,14 @@ export abstract class Atomic<A extends Elements> extends Accessible {
       (isPlain ? this.targets.plain(this.type, 1, rank, offset) : undefined) ??
       this.#land(value, rank, offset, region, given, room);
     const type = landing.type as BasicType;
-    const opId = checkAccumulateOp(op, type);
+    let last = this.#last;
+    if (last === undefined || last.type !== type || last.op !== op) {
+      last = { type, op, opId: checkAccumulateOp(op, type), cell: sharedCell(type) };
+      this.#last = last;
+    }
     if (room !== undefined && (room.type !== type || room.count === 0))
       throw invalid('out', `an array of ${type.name}`, out);
-    const cell = room === undefined ? sharedCell(type) : new Cell(type);
+    const cell = room === undefined ? last.cell : new Cell(type);
     cell.values[0] = type.checkScalar(value, 'value');
     const isSwap = kind === Access.compareAndSwap;
     if (isSwap) cell.values[cell.step] = type.checkScalar(expected, 'expected');
@@ -172,12 +173,20 @@ export abstract class Atomic<A extends Elements> extends Accessible {
       );
     }
     exposure.epochs.admit(rank);
-    issue(exposure, Mode.blocking, 0, kind, cell.origin, room ?? cell.result, target, opId);
+    issue(
+      exposure,
+      room === undefined ? Completion.onReturn : Completion.byEpoch,
+      0,
+      kind,
+      cell.origin,
+      room ?? cell.result,
+      target,
+      last.opId,
+    );
     if (room !== undefined) {
       this.hold(exposure, rank, cell.origin, room);
       return undefined;
     }
-    exposure.synchronize(Sync.flush, rank);
     return cell.values[2 * cell.step];
   }
 }

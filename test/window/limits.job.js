@@ -44,9 +44,9 @@ test('windows left in any state end in a clean exit', async () => {
       fenced.put(Int32Array.of(1), 0);
       started.post(world.group);
       started.start(world.group);
-      locked.lock(0);
       if (rank === 0) freed.free();
-      Pgas.create().createLock().tryLock();`),
+      Pgas.create().createLock().tryLock();
+      locked.lock(0);`),
   );
   assert.doesNotMatch(output, /error|abort/i);
 });
