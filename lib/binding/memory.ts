@@ -7,6 +7,8 @@ export const memory = addon as {
   externalBuffer(address: bigint, byteLength: number): ArrayBuffer;
   detachBuffer(buffer: ArrayBuffer): void;
   zeroMemory(address: bigint, byteLength: number): void;
+  /** Asks for huge pages for fresh memory, which starts at a huge page of its file if it `isShared`. */
+  useHugePages(address: bigint, byteLength: number, isShared: boolean): void;
   /** Lets another process run on this core, if one is waiting to. */
   yieldCore(): void;
 };

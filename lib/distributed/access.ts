@@ -1,3 +1,4 @@
+import { noteRead } from '../pgas/patience.js';
 import { type Elements, elementAt, setElement, singleton } from './elements.js';
 import { Runs } from './exchange/selection.js';
 import type { Store } from './store.js';
@@ -19,6 +20,7 @@ function checkReachable(store: Store): void {
 
 export function getElement(store: Store, index: number): unknown {
   checkReachable(store);
+  noteRead();
   const { partition, storage } = store.layout;
   const rank = partition.owner(index);
   const offset = storage.offsetOf(rank, partition.countBelow(rank, index));
@@ -43,6 +45,7 @@ export function putElement(store: Store, index: number, value: unknown): void {
 /** Fills `into` with the elements from `start` on. */
 export function readRange(store: Store, start: number, into: Elements): void {
   checkReachable(store);
+  noteRead();
   forEachOwner(store, start, into.length, (rank, first, picks) => {
     const { adjacentAt, count } = picks;
     const part = adjacentAt >= 0 ? into.subarray(adjacentAt, adjacentAt + count) : store.type.array(count);

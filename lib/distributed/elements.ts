@@ -34,11 +34,7 @@ export function isNumeric(type: ElementType): type is BasicType<TypedArray> {
 export const isBigInt = (type: ElementType): boolean => isNumeric(type) && type.isBigInt;
 export const isInteger = (type: ElementType): boolean => isNumeric(type) && type.kind !== 'float';
 
-export function checkElementType(value: unknown, name = 'type'): ElementType {
-  if (value instanceof BasicType) return value;
-  if (value instanceof RecordType) return value.usable();
-  throw invalid(name, 'a number type or a record type', value);
-}
+export { checkElementType } from '../window/elements.js';
 
 export function checkNumeric(type: ElementType, call: string): BasicType<TypedArray> {
   if (isNumeric(type)) return type;

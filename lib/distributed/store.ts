@@ -1,11 +1,12 @@
+import { allocateSegment } from '../pgas/heap.js';
+import type { Segment } from '../pgas/segment.js';
 import { Handle } from '../runtime/handle.js';
 import { Phase, state } from '../runtime/state.js';
-import type { Elements, ElementType } from './elements.js';
+import { checkElementType, type Elements, type ElementType } from './elements.js';
 import type { ExchangePlan } from './exchange/plan.js';
 import type { Distribution } from './layout/distribution.js';
 import type { Partition } from './layout/partition.js';
 import { Region, type Storage } from './layout/region.js';
-import { allocateMemory, type Memory } from './memory.js';
 import type { Team } from './team.js';
 
 /** Where a distributed object's elements lie: on which rank, and where in that rank's array. */
@@ -30,7 +31,7 @@ export class Store extends Handle {
   isBeingWritten = false;
   readonly #id: number;
   #layout: Layout;
-  #memory: Memory;
+  #memory: Segment;
   #whole: Region;
 
   /** Collective. The elements are zero on return, and the ranks have met. */
@@ -42,7 +43,7 @@ export class Store extends Handle {
     super();
     this.#id = team.nextSerial();
     this.#layout = layout;
-    this.#memory = allocateMemory(team, type, layout.arrayLength);
+    this.#memory = allocateSegment(team.userComm, checkElementType(type), layout.arrayLength);
     this.#whole = new Region(layout.partition, team.rank);
   }
 
@@ -58,7 +59,7 @@ export class Store extends Handle {
     return this.#whole.length;
   }
 
-  get memory(): Memory {
+  get memory(): Segment {
     this.assertLive();
     return this.#memory;
   }

@@ -19,6 +19,7 @@ import {
   signatureOf,
 } from './elements.js';
 import { Exposure } from './exposure.js';
+import { preferHugePages } from './huge-pages.js';
 
 /** How a window was made. */
 export type Flavor = 'allocate' | 'shared' | 'create' | 'dynamic';
@@ -134,11 +135,13 @@ export function allocate(
     const call = flavor === 'shared' ? 'winAllocateShared' : 'winAllocate';
     exposure = open(community, info, (id, hints) => windows[call](id, hints, padded(bytes), unit));
     base = windows.winBase(exposure.id);
+    preferHugePages(base, bytes);
     if (bytes > 0) memory.zeroMemory(base, bytes);
   } else if (flavor === 'shared') {
     throw new NoSharedRoom();
   } else {
     const backing = agree(community.comm, () => privateMemory(padded(bytes)));
+    preferHugePages(memory.pointerTo(backing.view), bytes);
     [exposure, base] = openOver(community, info, backing, padded(bytes), unit);
   }
   community.comm.barrier();

@@ -21,8 +21,6 @@ const { rank, size } = world;
 const isLast = rank === size - 1;
 const create = (length, options) => DistributedVector.create(world, types.float64, length, options);
 
-const oneSided = { skip: size > 1 && 'needs windows' };
-
 function dawdle(ms) {
   for (const end = performance.now() + ms; performance.now() < end; );
 }
@@ -106,7 +104,7 @@ test('resize and redistribute keep the elements, and the views of them', () => {
   forVectors([ANY], check, { extra: fc.tuple(layouts, lengths) });
 });
 
-test('one-sided reads and writes reach any rank', oneSided, () => {
+test('one-sided reads and writes reach any rank', () => {
   const check = ({ vector, view, all, model, type }, [a, b]) => {
     vector.sync();
     const [start, end] = [a, b].map((x) => x % (model.length + 1)).sort((x, y) => x - y);
@@ -127,7 +125,7 @@ test('one-sided reads and writes reach any rank', oneSided, () => {
   assert.deepEqual([...create(20_000).iota()], range(20_000));
 });
 
-test('a collective call sees late one-sided writes, and waits for late reads', oneSided, async () => {
+test('a collective call sees late one-sided writes, and waits for late reads', async () => {
   const v = create(4 * size, { halo: { before: 1, after: 1, periodic: true } });
   const readers = {
     sum: () => v.sum(),
@@ -194,7 +192,7 @@ test('halos of any width are filled and reduced, periodic or not', async () => {
   );
 });
 
-test('several halo exchanges may be under way, across other calls and a free', oneSided, async () => {
+test('several halo exchanges may be under way, across other calls and a free', async () => {
   const [a, b, c] = [1, 100, 0].map((start) =>
     create(size, { halo: { after: 1, periodic: true } }).iota(start),
   );
@@ -277,7 +275,7 @@ test('ranks that make different calls get an error', { skip: size === 1 && 'need
   assert.equal(a.sum(), 10);
 });
 
-test('misuse is refused with its cause', oneSided, () => {
+test('misuse is refused with its cause', () => {
   const v = create(6).iota();
   const bytes = DistributedVector.create(world, types.uint8, 300);
   let deep = v;
@@ -342,7 +340,7 @@ test('logging shows this rank alone', () => {
   assert.match(inspect(v.mul(2)), /^View\(\d+\) float64/);
 });
 
-test('vectors work on a part of the ranks', oneSided, () => {
+test('vectors work on a part of the ranks', () => {
   const half = world.split(rank % 2);
   const v = DistributedVector.create(half, types.int32, 5 + (rank % 2)).generate((i) => -i);
   assert.equal(v.sort().get(0), -4 - (rank % 2));
@@ -401,7 +399,7 @@ test('vectors of records move, map, filter, scan and sort', () => {
   forAll(cases, check, { runs: 30 });
 });
 
-test('records have halos and one-sided access, and refuse what needs numbers', oneSided, () => {
+test('records have halos and one-sided access, and refuse what needs numbers', () => {
   const at = (id) => ({ id, mass: 1.5, pos: [id, 2] });
   const part = Particle.from([at(rank)]);
   const v = DistributedVector.fromLocal(world, part, { halo: { after: 1, periodic: true } });
