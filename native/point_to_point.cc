@@ -84,7 +84,12 @@ void WriteStatus(const MPI_Status& status) {
   int count = 0;
   MPI_Get_count(&status, MPI_BYTE, &count);
   MPI_Count bytes = count;
+#ifdef OPEN_MPI
+  // Its MPI_Get_elements_x has no count past 2^31 for a predefined type either.
+  if (count == MPI_UNDEFINED) bytes = status._ucount;
+#else
   if (count == MPI_UNDEFINED) MPI_Get_elements_x(&status, MPI_BYTE, &bytes);
+#endif
   frame->statusSource = status.MPI_SOURCE;
   frame->statusTag = status.MPI_TAG;
   frame->statusBytes = static_cast<double>(bytes);

@@ -2,6 +2,7 @@
 // disagree on the bounds of empty, unaligned and resized parts, and buffers are checked against ours.
 import { INT_MAX } from '../binding/constants.js';
 import { datatypes, predefinedTypeId } from '../binding/datatypes.js';
+import { library } from '../runtime/library.js';
 import { state } from '../runtime/state.js';
 import type { Layout } from './layout/layout.js';
 import { extentOf, type Shape } from './layout/shape.js';
@@ -12,10 +13,31 @@ export const CHUNK = 2 ** 30;
 /** `length` adjacent elements of the MPI type `id`. */
 type Block = readonly [length: number, id: number];
 
-/** Makes the MPI types for one layout. */
+const COMPLEX_IDS = [predefinedTypeId('complex64'), predefinedTypeId('complex128')];
+
+/** Whether every offset and stride that leads to a predefined type is a multiple of `bytes`. */
+function stepsBy(layout: Layout, bytes: number): boolean {
+  if (layout.kind === 'repeat') return layout.stride % bytes === 0 && stepsBy(layout.child, bytes);
+  if (layout.kind === 'run' || layout.id !== undefined) return true;
+  return layout.children.every((child, i) => layout.offsets[i] % bytes === 0 && stepsBy(child, bytes));
+}
+
+/** Open MPI 5 moves the wrong bytes when complex numbers lie a fraction of their size apart. */
+function misplacesComplex(shape: Shape, size: number): boolean {
+  if (extentOf(shape) % size === 0 && stepsBy(shape.layout, size)) return false;
+  const { vendor, version } = library();
+  return vendor === 'Open MPI' && Number.parseInt(version, 10) >= 5;
+}
+
+/** Makes the MPI types for one shape. */
 class Builder {
   readonly made: number[] = [];
   private readonly blocks = new Map<Layout, Block>();
+  private readonly shape: Shape;
+
+  constructor(shape: Shape) {
+    this.shape = shape;
+  }
 
   block(layout: Layout): Block {
     const block = this.blocks.get(layout) ?? this.build(layout);
@@ -37,8 +59,12 @@ class Builder {
     if (layout.size === 0) return [0, predefinedTypeId('byte')];
     if (layout.kind === 'repeat') return this.repeat(this.block(layout.child), layout.count, layout.stride);
     if (layout.kind === 'sequence') {
-      if (layout.id !== undefined) return [1, layout.id];
-      const blocks = layout.children.map((child) => this.block(child));
+      const { id, size, children } = layout;
+      if (id !== undefined) {
+        const asParts = COMPLEX_IDS.includes(id) && misplacesComplex(this.shape, size);
+        return asParts ? [2, this.block(children[0])[1]] : [1, id];
+      }
+      const blocks = children.map((child) => this.block(child));
       return this.struct(layout.offsets, blocks);
     }
     const { numbers, type } = layout;
@@ -72,7 +98,7 @@ class Builder {
 }
 
 function commit(shape: Shape): number {
-  const builder = new Builder();
+  const builder = new Builder(shape);
   try {
     return datatypes.typeCommitResized(builder.whole(builder.block(shape.layout)), shape.lb, extentOf(shape));
   } finally {

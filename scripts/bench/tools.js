@@ -32,11 +32,11 @@ export function findNodes(given) {
 }
 
 /** Compiles a C peer into `directory` with the launcher's own mpicc, and returns the program's path. */
-export function compile(source, mpiexec, directory) {
+export function compile(source, mpiexec, directory, flags = []) {
   const mpicc = join(dirname(mpiexec), basename(mpiexec).replace(/mpiexec|mpirun/, 'mpicc'));
   const program = join(directory, basename(dirname(source)));
   const compiler = env.CC || 'cc'; // conda-forge's mpicc names a compiler that it does not install
-  const command = [mpicc, '-O3', '-march=native', '-I', TIMING, source, '-o', program, '-lm'];
+  const command = [mpicc, '-O3', '-march=native', '-I', TIMING, ...flags, source, '-o', program, '-lm'];
   // conda-forge's MPICH does not tell programs where its library is.
   if (mpiexec.includes('/')) command.push(`-Wl,-rpath,${resolve(mpiexec, '../../lib')}`);
   execute(command, { quiet: true, env: { OMPI_CC: compiler, MPICH_CC: compiler } });
