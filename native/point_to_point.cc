@@ -81,13 +81,13 @@ const Chapter chapter{{"send", Hot<1, Send>}, {"recv", Hot<1, Recv>},  {"sendrec
 }  // namespace
 
 void WriteStatus(const MPI_Status& status) {
+#ifdef OPEN_MPI
+  // Open MPI 4's probe passes the size through an int. Up to 4 GiB, undoing the sign gives it back.
+  const size_t bytes = static_cast<int64_t>(status._ucount) < 0 ? status._ucount & 0xffffffff : status._ucount;
+#else
   int count = 0;
   MPI_Get_count(&status, MPI_BYTE, &count);
   MPI_Count bytes = count;
-#ifdef OPEN_MPI
-  // Its MPI_Get_elements_x has no count past 2^31 for a predefined type either.
-  if (count == MPI_UNDEFINED) bytes = status._ucount;
-#else
   if (count == MPI_UNDEFINED) MPI_Get_elements_x(&status, MPI_BYTE, &bytes);
 #endif
   frame->statusSource = status.MPI_SOURCE;

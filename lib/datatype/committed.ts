@@ -4,7 +4,7 @@ import { INT_MAX } from '../binding/constants.js';
 import { datatypes, predefinedTypeId } from '../binding/datatypes.js';
 import { library } from '../runtime/library.js';
 import { state } from '../runtime/state.js';
-import type { Layout } from './layout/layout.js';
+import { type Layout, perLayout } from './layout/layout.js';
 import { extentOf, type Shape } from './layout/shape.js';
 
 /** What a count too large for MPI's `int` is cut into. */
@@ -13,18 +13,22 @@ export const CHUNK = 2 ** 30;
 /** `length` adjacent elements of the MPI type `id`. */
 type Block = readonly [length: number, id: number];
 
+const BYTE = predefinedTypeId('byte');
 const COMPLEX_IDS = [predefinedTypeId('complex64'), predefinedTypeId('complex128')];
 
-/** Whether every offset and stride that leads to a predefined type is a multiple of `bytes`. */
-function stepsBy(layout: Layout, bytes: number): boolean {
-  if (layout.kind === 'repeat') return layout.stride % bytes === 0 && stepsBy(layout.child, bytes);
-  if (layout.kind === 'run' || layout.id !== undefined) return true;
-  return layout.children.every((child, i) => layout.offsets[i] % bytes === 0 && stepsBy(child, bytes));
-}
+/** The size of the largest number in `layout`; NaN if an offset or stride is no multiple of the numbers it leads to. */
+const grainOf: (layout: Layout) => number = perLayout((layout): number => {
+  const at = (bytes: number, child: Layout): number =>
+    bytes % grainOf(child) === 0 ? grainOf(child) : Number.NaN;
+  if (layout.kind === 'run') return layout.type.size;
+  if (layout.kind === 'repeat') return at(layout.stride, layout.child);
+  if (COMPLEX_IDS.includes(layout.id as number)) return layout.size;
+  return layout.children.reduce((grain, child, i) => Math.max(grain, at(layout.offsets[i], child)), 1);
+});
 
-/** Open MPI 5 moves the wrong bytes when complex numbers lie a fraction of their size apart. */
-function misplacesComplex(shape: Shape, size: number): boolean {
-  if (extentOf(shape) % size === 0 && stepsBy(shape.layout, size)) return false;
+/** Open MPI 5 can move the wrong data when numbers lie a fraction of their size apart, but not when they are bytes. */
+function needsBytes(shape: Shape): boolean {
+  if (extentOf(shape) % grainOf(shape.layout) === 0) return false;
   const { vendor, version } = library();
   return vendor === 'Open MPI' && Number.parseInt(version, 10) >= 5;
 }
@@ -33,10 +37,10 @@ function misplacesComplex(shape: Shape, size: number): boolean {
 class Builder {
   readonly made: number[] = [];
   private readonly blocks = new Map<Layout, Block>();
-  private readonly shape: Shape;
+  private readonly asBytes: boolean;
 
-  constructor(shape: Shape) {
-    this.shape = shape;
+  constructor(asBytes: boolean) {
+    this.asBytes = asBytes;
   }
 
   block(layout: Layout): Block {
@@ -56,20 +60,16 @@ class Builder {
   }
 
   private build(layout: Layout): Block {
-    if (layout.size === 0) return [0, predefinedTypeId('byte')];
+    if (layout.size === 0) return [0, BYTE];
     if (layout.kind === 'repeat') return this.repeat(this.block(layout.child), layout.count, layout.stride);
     if (layout.kind === 'sequence') {
-      const { id, size, children } = layout;
-      if (id !== undefined) {
-        const asParts = COMPLEX_IDS.includes(id) && misplacesComplex(this.shape, size);
-        return asParts ? [2, this.block(children[0])[1]] : [1, id];
-      }
-      const blocks = children.map((child) => this.block(child));
+      if (layout.id !== undefined && !this.asBytes) return [1, layout.id];
+      const blocks = layout.children.map((child) => this.block(child));
       return this.struct(layout.offsets, blocks);
     }
-    const { numbers, type } = layout;
-    if (numbers <= INT_MAX) return [numbers, type.id];
-    return this.inGroups((count) => [count, type.id], numbers, type.size, CHUNK);
+    const [id, size] = this.asBytes ? [BYTE, 1] : [layout.type.id, layout.type.size];
+    const length = layout.size / size;
+    return length <= INT_MAX ? [length, id] : this.inGroups((count) => [count, id], length, size, CHUNK);
   }
 
   private struct(offsets: readonly number[], blocks: readonly Block[]): Block {
@@ -98,7 +98,7 @@ class Builder {
 }
 
 function commit(shape: Shape): number {
-  const builder = new Builder(shape);
+  const builder = new Builder(needsBytes(shape));
   try {
     return datatypes.typeCommitResized(builder.whole(builder.block(shape.layout)), shape.lb, extentOf(shape));
   } finally {

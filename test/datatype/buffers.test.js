@@ -17,9 +17,9 @@ const particle = (id) => ({ id, mass: id / 2, pos: [id, id + 1, id + 2] });
 const particles = (ids) => Particle.from(ids.map(particle));
 const idsOf = (records) =>
   [...records].map((record) => {
-assert.deepEqual(record, particle(record.id));
-return record.id;
-});
+    assert.deepEqual(record, particle(record.id));
+    return record.id;
+  });
 /** One column of a matrix, with the next column as the next element. */
 const columnOf = (rows, cols) => float64.vector(rows, 1, cols).resized(0, 8);
 const spaced = float64.resized(0, 16);
@@ -117,18 +117,31 @@ test('thousands of live types each move their own bytes, also beside a function 
   const data = floats(1502);
   for (const [i, type] of kept.entries()) {
     const room = new Float64Array(1502);
-    world.sendrecv(type.over(data, { count: 1, byteOffset: 0 }), next, type.over(room, { count: 1 }), previous);
+    world.sendrecv(
+      type.over(data, { count: 1, byteOffset: 0 }),
+      next,
+      type.over(room, { count: 1 }),
+      previous,
+    );
     assert.equal(room[2 + i], 2 + i);
   }
-  assert.deepEqual(world.allreduce(floats(3), (a, b) => a + b), floats(3, (i) => i * size));
+  assert.deepEqual(
+    world.allreduce(floats(3), (a, b) => a + b),
+    floats(3, (i) => i * size),
+  );
 });
 
 test('complex numbers arrive from between the other fields of records', () => {
   const Sample = types.record({ z: types.complex128, weight: float64 });
-  const samples = new Float64Array(Sample.from(list(40, (i) => ({ z: { re: i, im: -i - 1 }, weight: 0.5 }))).buffer);
+  const samples = new Float64Array(
+    Sample.from(list(40, (i) => ({ z: { re: i, im: -i - 1 }, weight: 0.5 }))).buffer,
+  );
   const room = types.complex128.array(40);
   world.sendrecv(types.complex128.resized(0, Sample.extent).over(samples), next, room, previous);
-  assert.deepEqual([...room], list(40, (i) => ({ re: i, im: -i - 1 })));
+  assert.deepEqual(
+    [...room],
+    list(40, (i) => ({ re: i, im: -i - 1 })),
+  );
 });
 
 test('a matched probe counts records and keeps a message that does not fit', async () => {

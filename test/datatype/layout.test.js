@@ -78,6 +78,26 @@ test('a random span is accepted exactly if it lies within its array', () => {
   forAll(fc.tuple(anyType, fc.nat(3), fc.nat(200), fc.nat()), check, shared(1000));
 });
 
+test('numbers that lie a fraction of their size apart travel unchanged', () => {
+  const { complex64, complex128 } = types;
+  const awkward = [
+    complex64.hindexedBlock(2, [-1, 24]).hvector(12, 1, 44),
+    complex64.resized(3, -4).hvector(3, 3, 17),
+    complex128.hvector(2, 4, 8).hvector(3, 1, 1).hvector(3, 1, 8),
+    float64
+      .hvector(2, 2, 1)
+      .hvector(3, 1, 24)
+      .hvector(3, 1, 50)
+      .hvector(2, 1, 176)
+      .hindexedBlock(1, [25, -50]),
+  ];
+  for (const span of awkward.map((type) => spanOf(type, 3))) {
+    const received = new Uint8Array(3 * span.type.size);
+    alone.sendrecv(span, 0, received, 0);
+    assert.deepEqual(received, pack(span));
+  }
+});
+
 test('nested vectors transpose a matrix', () => {
   const expected = [0, 3, 1, 4, 2, 5];
   assert.deepEqual(values(float64.vector(2, 1, 3).hvector(3, 1, 8).over(iota(6))), expected);

@@ -2,7 +2,16 @@
 import fc from 'fast-check';
 import { types } from 'mpi4node';
 
-export const LEAVES = ['int8', 'int16', 'int32', 'float64', 'float64Int', 'int16Int', 'complex64', 'complex128'];
+export const LEAVES = [
+  'int8',
+  'int16',
+  'int32',
+  'float64',
+  'float64Int',
+  'int16Int',
+  'complex64',
+  'complex128',
+];
 
 const small = fc.nat(3);
 const offset = fc.integer({ min: -6, max: 6 });

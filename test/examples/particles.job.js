@@ -14,7 +14,9 @@ const farthest = Math.max(...positions);
 
 for (const ranks of new Set([1, Math.max(...rankCounts())])) {
   test(`particles on ${ranks}`, async () => {
-    const { stdout } = succeeded(await launch([new URL('../../examples/particles.js', import.meta.url)], { ranks }));
+    const { stdout } = succeeded(
+      await launch([new URL('../../examples/particles.js', import.meta.url)], { ranks }),
+    );
     assert.deepEqual(stdout.trim().split('\n'), [
       '10000 of 10000 particles are on the rank of their slab',
       `Particle ${positions.indexOf(farthest)} is farthest along, at ${farthest}`,
