@@ -83,7 +83,8 @@ const Chapter chapter{{"send", Hot<1, Send>}, {"recv", Hot<1, Recv>},  {"sendrec
 void WriteStatus(const MPI_Status& status) {
 #ifdef OPEN_MPI
   // Open MPI 4's probe passes the size through an int. Up to 4 GiB, undoing the sign gives it back.
-  const size_t bytes = static_cast<int64_t>(status._ucount) < 0 ? status._ucount & 0xffffffff : status._ucount;
+  const size_t bytes =
+      static_cast<int64_t>(status._ucount) < 0 ? status._ucount & 0xffffffff : status._ucount;
 #else
   int count = 0;
   MPI_Get_count(&status, MPI_BYTE, &count);

@@ -31,7 +31,8 @@ static void records(void) {
   incoming = calloc(RECORDS, sizeof(Particle));
   length = RECORDS;
   const MPI_Aint offsets[] = {offsetof(Particle, id), offsetof(Particle, mass), offsetof(Particle, pos)};
-  MPI_Type_create_struct(3, (int[]){1, 1, 3}, offsets, (MPI_Datatype[]){MPI_INT32_T, MPI_DOUBLE, MPI_DOUBLE}, &type);
+  MPI_Type_create_struct(3, (int[]){1, 1, 3}, offsets, (MPI_Datatype[]){MPI_INT32_T, MPI_DOUBLE, MPI_DOUBLE},
+                         &type);
   MPI_Type_commit(&type);
 }
 
