@@ -27,8 +27,7 @@ void ApplyUserOp(void* in, void* inout, int* count, MPI_Datatype* type) {
   if (right.ByteLength() >= bytes) std::memcpy(static_cast<char*>(inout) + true_lb, right.Data(), bytes);
 }
 
-// MPI's own min and max may give NaN on one rank and a number on another, or read unsigned as signed. These
-// follow Math.min and Math.max.
+// MPI's own min and max may give NaN on one rank and a number on another. These follow Math.min and Math.max.
 template <bool kMax, typename T>
 void Extreme(const void* left, void* right, int count) {
   const T* in = static_cast<const T*>(left);
@@ -42,11 +41,7 @@ void Extreme(const void* left, void* right, int count) {
 template <bool kMax>
 void ApplyExtreme(void* in, void* inout, int* count, MPI_Datatype* type) {
   if (*type == MPI_FLOAT) return Extreme<kMax, float>(in, inout, *count);
-  if (*type == MPI_DOUBLE) return Extreme<kMax, double>(in, inout, *count);
-  if (*type == MPI_UINT64_T) return Extreme<kMax, uint64_t>(in, inout, *count);
-  if (*type == MPI_UINT32_T) return Extreme<kMax, uint32_t>(in, inout, *count);
-  if (*type == MPI_UINT16_T) return Extreme<kMax, uint16_t>(in, inout, *count);
-  Extreme<kMax, uint8_t>(in, inout, *count);
+  Extreme<kMax, double>(in, inout, *count);
 }
 
 Napi::Value ReduceLocal(Args args) {

@@ -87,7 +87,9 @@ class Builder {
     }
     if (count > INT_MAX)
       return this.inGroups((copies) => this.repeat(block, copies, stride), count, stride, CHUNK);
-    return this.keep(datatypes.typeHvector(count, block[0], stride, block[1]));
+    // Open MPI 4 multiplies the count by the block's length in an int.
+    const [length, id] = count * block[0] > INT_MAX ? [1, this.whole(block)] : block;
+    return this.keep(datatypes.typeHvector(count, length, stride, id));
   }
 
   private inGroups(part: (count: number) => Block, count: number, stride: number, group: number): Block {
@@ -108,6 +110,11 @@ function commit(shape: Shape): number {
 
 const live = new Set<Committed>();
 let sinceSweep = 0;
+
+/** Frees every copy, as MPICH 4 complains at exit of those that are left. */
+export function releaseCommitted(): void {
+  for (const copy of live) copy.release();
+}
 
 /**
  * MPI's copy of one type, made on demand. Copies that lie unused are freed, so types that a program drops

@@ -1,7 +1,7 @@
-import { OP_IDS, ops } from '../binding/ops.js';
+import { OP_IDS } from '../binding/ops.js';
 import { checkBoolean, checkFunction, checkOptions, invalid, outOfRange } from '../runtime/arguments.js';
 import { Handle } from '../runtime/handle.js';
-import { BasicType, basicTypes } from './basic.js';
+import { BasicType } from './basic.js';
 import type { Datatype } from './datatype.js';
 import { isComplex, isPair } from './types.js';
 
@@ -90,19 +90,6 @@ export function builtInReducer(op: unknown, type: Datatype, alternatives = 'a fu
   return entry.reducer;
 }
 
-let unsignedAsSigned: boolean | undefined;
-
-/** Whether `op` is a min or max that this MPI gets wrong: MPICH 4.0 compares unsigned elements as signed. */
-export function misordersUnsigned(op: Reducer, type: Datatype): boolean {
-  if ((op.id !== OP_IDS.min && op.id !== OP_IDS.max) || (type as BasicType).kind !== 'uint') return false;
-  if (unsignedAsSigned === undefined) {
-    const larger = Uint8Array.of(1);
-    ops.reduceLocal(Uint8Array.of(200), larger, 1, basicTypes.uint8.id, OP_IDS.max);
-    unsignedAsSigned = larger[0] !== 200;
-  }
-  return unsignedAsSigned;
-}
-
 type Pair = { value: number; index: number };
 
 /** minloc and maxloc, for the pairs that C's MPI lacks. */
@@ -118,9 +105,7 @@ export function reducerFor(op: unknown, type: Datatype): Reducer {
     if ((op === 'minloc' || op === 'maxloc') && !type.isMpiPredefined && isPair(type)) {
       return reducer(OP_IDS.commutativeUser, op, LOCATORS[op] as Combiner<unknown>);
     }
-    const builtIn = builtInReducer(op, type);
-    if (!misordersUnsigned(builtIn, type)) return builtIn;
-    return op === 'min' ? MIN_WITH_NAN : MAX_WITH_NAN;
+    return builtInReducer(op, type);
   }
   op.assertLive();
   return reducer(op.commutative ? OP_IDS.commutativeUser : OP_IDS.user, undefined, op.fn);

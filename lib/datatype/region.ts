@@ -96,12 +96,6 @@ export class Region implements Memory {
     return this.size > 0 && other.size > 0 && byteOffsetOf(this.view) === byteOffsetOf(other.view);
   }
 
-  /** Whether the two, taken together, name some byte twice. Exact, and slower. */
-  collides(other: Region): boolean {
-    const offsets = [byteOffsetOf(this.view), byteOffsetOf(other.view)];
-    return this.buffer === other.buffer && overlapsItself(sequence(offsets, [this.layout, other.layout]));
-  }
-
   /** `count` zeroed elements in the same kind of buffer. */
   allocate(count: number): Region {
     if (Buffer.isBuffer(this.view)) return regionOf(Buffer.alloc(count), 'the result');

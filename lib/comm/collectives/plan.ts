@@ -22,8 +22,6 @@ export class Plan<T> implements Operation<T>, CollectiveCall {
   declare sendBlocks: Blocks | undefined;
   declare recvBlocks: Blocks | undefined;
   declare reducer: Reducer;
-  /** Whether `send` is a copy of the input, made because that overlaps `recv`. */
-  declare readonly copiedInput: boolean;
   declare private readonly finish: (plan: Plan<T>) => T;
   declare private userOpType: number;
 
@@ -38,8 +36,7 @@ export class Plan<T> implements Operation<T>, CollectiveCall {
   ) {
     this.context = context;
     this.kind = kind;
-    this.copiedInput = send !== recv && send.overlaps(recv);
-    this.send = this.copiedInput ? send.clone() : send;
+    this.send = send !== recv && send.overlaps(recv) ? send.clone() : send;
     this.recv = recv;
     this.root = root;
     this.sendCount = send.count;
