@@ -76,17 +76,17 @@ function numberField(type: BasicType, { bytes, offset, stride, length }: Column,
         width === undefined
           ? ''
           : `if (typeof k !== 'number' || k >>> 0 !== k || k >= ${width}) throw bad(k, 'k', ${width});`;
-      const load = `${checkK}
-        const old = typeof i === 'number' && i >>> 0 === i ? this.#numbers[${at}] : undefined;
-        if (old === undefined) throw bad(i, 'i', this.length);`;
+      const check = `${checkK}
+        const numbers = this.#numbers;
+        if (typeof i !== 'number' || i >>> 0 !== i || ${at} >= numbers.length) throw bad(i, 'i', this.length);`;
       return `((Field) => (bad) => Field ??= class Field {
         #numbers; #type;
         constructor(numbers, type, length) {
           this.#numbers = numbers; this.#type = type; this.length = length;
           ${width === undefined ? '' : `this.width = ${width};`}
         }
-        get(${indices}) { ${load} return old; }
-        set(${indices}, x) { ${load} this.#numbers[${at}] = ${fitsSource(type, 'x')} ? x : this.#type.checkScalar(x, 'value'); }
+        get(${indices}) { ${check} return numbers[${at}]; }
+        set(${indices}, x) { ${check} numbers[${at}] = ${fitsSource(type, 'x')} ? x : this.#type.checkScalar(x, 'value'); }
       })()`;
     },
   );
