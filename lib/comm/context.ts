@@ -1,5 +1,5 @@
 import { communicators, startDuplicate } from '../binding/communicators.js';
-import { ANY_SOURCE, ANY_TAG, PROC_NULL } from '../binding/constants.js';
+import { ANY_SOURCE, ANY_TAG, PROC_NULL, SELF } from '../binding/constants.js';
 import { intercommunicators } from '../binding/intercommunicators.js';
 import { badNumber, checkInteger } from '../runtime/arguments.js';
 import { releaseContextId, reserveContextId } from '../runtime/context-ids.js';
@@ -10,6 +10,8 @@ import { StepQueue, type Steps, step } from '../runtime/steps.js';
 
 /** One MPI communicator. It outlives the user's handle for as long as work on it is under way. */
 export class Context extends ErrorScope {
+  /** Those that have not ended, apart from the predefined ones. */
+  static readonly made = new Set<Context>();
   readonly id: number;
   readonly rank: number;
   readonly size: number;
@@ -18,10 +20,11 @@ export class Context extends ErrorScope {
   /** The most neighbours that this rank has in either direction. */
   degree = 0;
   readonly queue = new StepQueue(() => this.freeIfUnused());
-  private users = 1;
+  /** How many holds there are on the communicator. */
+  users = 1;
   private freed = false;
   private duplicate: Context | undefined = undefined;
-  private end = (): void => communicators.commFree(this.id);
+  private isBorrowed = false;
 
   /** Takes over the communicator `id`. */
   constructor(id: number) {
@@ -30,13 +33,14 @@ export class Context extends ErrorScope {
     this.rank = communicators.commRank(id);
     this.size = communicators.commSize(id);
     this.peers = intercommunicators.remoteSize(id) || this.size;
+    if (id > SELF) Context.made.add(this);
   }
 
   /** Uses the communicator `id`, which other code owns. */
   static borrowing(id: number): Context {
     reserveContextId();
     const context = new Context(id);
-    context.end = () => communicators.commForget(id);
+    context.isBorrowed = true;
     return context;
   }
 
@@ -91,14 +95,6 @@ export class Context extends ErrorScope {
     return this.duplicate;
   }
 
-  /** Has the next `release()` disconnect the communicator, which is collective. */
-  disconnectOnRelease(): void {
-    this.queue.drain();
-    if (this.users > 1)
-      throw new TypeError('This communicator still has persistent requests, probes or object receives');
-    this.end = () => intercommunicators.commDisconnect(this.id);
-  }
-
   /** Keeps the communicator until `release()`. */
   retain(): void {
     this.users++;
@@ -111,10 +107,18 @@ export class Context extends ErrorScope {
   }
 
   private freeIfUnused(): void {
-    if (this.users > 0 || this.freed || !this.queue.idle) return;
+    if (this.users <= 0 && this.queue.idle) this.end();
+  }
+
+  /** Frees the communicator now, by `free` if that is given. Further calls do nothing. */
+  end(free?: () => void): void {
+    if (this.freed) return;
     this.freed = true;
+    Context.made.delete(this);
     this.duplicate?.release();
-    this.end();
+    if (free !== undefined) free();
+    else if (this.isBorrowed) communicators.commForget(this.id);
+    else communicators.commFree(this.id);
     releaseContextId();
   }
 

@@ -1,9 +1,11 @@
 import { intercommunicators } from '../binding/intercommunicators.js';
 import { startDatatypes } from '../datatype/start.js';
+import { library } from '../runtime/library.js';
 import { start } from '../runtime/lifecycle.js';
-import { assertRunning } from '../runtime/state.js';
+import { assertRunning, state } from '../runtime/state.js';
 import { type Communicator, classes, predefinedCommunicators } from './communicator.js';
 import { Intercommunicator } from './inter/intercommunicator.js';
+import { link } from './inter/links.js';
 import { CartesianCommunicator } from './topology/cartesian.js';
 import { GraphCommunicator } from './topology/graph.js';
 
@@ -12,12 +14,18 @@ classes.graph = GraphCommunicator;
 classes.inter = Intercommunicator;
 
 let predefined: ReturnType<typeof predefinedCommunicators> | undefined;
+let spawner: Intercommunicator | undefined;
 
 function started(): NonNullable<typeof predefined> {
   if (predefined === undefined) {
     start();
     startDatatypes();
     predefined = predefinedCommunicators();
+    const context = predefined.self.context.adopt(() => intercommunicators.commParent());
+    spawner = context && new Intercommunicator(link(context));
+    // When a spawned world aborts, Open MPI 5 leaves its parents waiting for it.
+    const { vendor, version } = library();
+    if (spawner && vendor === 'Open MPI' && !version.startsWith('4.')) state.launcherToEnd = process.ppid;
   }
   assertRunning();
   return predefined;
@@ -33,15 +41,8 @@ export function self(): Communicator {
   return started().self;
 }
 
-let spawner: { comm: Intercommunicator | undefined } | undefined;
-
 /** The intercommunicator to the ranks that spawned this process, if any did. Starts MPI if need be. Not collective. */
 export function parent(): Intercommunicator | undefined {
-  const { context } = self();
-  if (spawner === undefined) {
-    const link = context.adopt(() => intercommunicators.commParent());
-    if (link !== undefined) link.handler = 'throw';
-    spawner = { comm: link && new Intercommunicator(link) };
-  }
-  return spawner.comm?.freed ? undefined : spawner.comm;
+  started();
+  return spawner?.freed ? undefined : spawner;
 }

@@ -30,6 +30,7 @@ export function endJob(code: number, reason: string, detail: string): never {
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, OUTPUT_GRACE_MS);
   // A shell sees only the low byte, and 256 must not read as success.
   const status = code !== 0 && code % 256 === 0 ? 1 : code;
+  if (state.launcherToEnd === process.ppid && process.ppid > 1) process.kill(process.ppid, 'SIGTERM');
   environment.abort(status);
   // MPI_Abort can return while the launcher's signal is on its way. No more user code may run.
   process.kill(process.pid, 'SIGKILL');

@@ -18,6 +18,9 @@ function pollFor(milliseconds: number): void {
 
 /** Delivers the pending sends, or ends the job if nobody is left to receive them. Receives have all ended. */
 export function drainSends(): void {
+  // Nothing says whether the ranks of another world have finished, and a disconnect moves no data.
+  while (state.links > 0 && load.active > 0) poll();
+
   // Open MPI keeps sending inside MPI_Finalize, and drops what nobody asks for.
   if (library().vendor === 'Open MPI') {
     leaveSendsToFinalize();
@@ -25,8 +28,8 @@ export function drainSends(): void {
   }
 
   // MPICH does neither. The launcher's name service says who has finished, without a message that a
-  // rank in another language could see.
-  const hasNames = state.size > 1 && environment.publishName(nameOf(state.rank));
+  // rank in another language could see. A spawned world would publish its parents' names.
+  const hasNames = state.size > 1 && !process.env.PMI_SPAWNED && environment.publishName(nameOf(state.rank));
   pollFor(PATIENCE_MS);
   let finished = 0;
   while (load.active > 0 && finished < state.size) {

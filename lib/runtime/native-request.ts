@@ -90,6 +90,10 @@ export class NativeRequest<T> extends MpiRequest<T> implements NativeOperation {
     if (this.active && !this.operation.intact()) failForLostMemory('a request');
   }
 
+  isActiveOn(context: object): boolean {
+    return this.active && this.operation.context === context;
+  }
+
   abandon(): void {
     if (this.active) this.withdraw(finalizedReason());
   }

@@ -13,6 +13,8 @@ export interface NativeOperation {
   disown(): void;
   /** Ends the job if the operation's memory was taken away. */
   checkMemory(): void;
+  /** Whether the operation is under way on this communicator, window or file. */
+  isActiveOn(context: object): boolean;
 }
 
 /** Work that moves only when JavaScript runs it: the next step of a call, the matching of object messages. */
@@ -106,6 +108,11 @@ function forEachOperation(visit: (operation: NativeOperation) => void): void {
 export function checkPendingMemory(): void {
   forEachOperation((operation) => operation.checkMemory());
   for (const window of exposed) window.checkMemory();
+}
+
+/** Whether MPI has a request under way on this communicator, window or file. */
+export function isInUse(context: object): boolean {
+  return operations.some((operation) => operation?.isActiveOn(context));
 }
 
 /** Cancels every receive that has no message yet. */

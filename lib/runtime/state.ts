@@ -6,8 +6,8 @@ export enum Phase {
   finalized,
 }
 
-/** This process's phase, and what it learnt at the start. */
-export const state = { phase: Phase.notStarted, rank: 0, size: 0, maxTag: 0 };
+/** This process's phase, what it learnt at the start, and to how many other worlds it is connected. */
+export const state = { phase: Phase.notStarted, rank: 0, size: 0, maxTag: 0, links: 0, launcherToEnd: 0 };
 
 const REFUSALS = {
   [Phase.notStarted]: 'MPI has not been started: call init() first',

@@ -54,7 +54,8 @@ export function jobCommand(programs, { mpiexec, twoHosts = false, dedicated = fa
     return { command: [TWO_HOSTS, path, ...programs[0].command], env };
   }
   const binding = dedicated ? 'core' : 'none';
-  const options = vendor === 'MPICH' ? ['-bind-to', binding] : ['--bind-to', binding];
+  // MPICH binds nothing by default, and cannot spawn once it has been given the option.
+  const options = vendor !== 'MPICH' ? ['--bind-to', binding] : dedicated ? ['-bind-to', binding] : [];
   if (vendor === 'Open MPI' && !dedicated) options.push('--oversubscribe');
   const parts = programs.flatMap(({ ranks, command }) => [':', '-n', String(ranks), ...command]);
   return { command: [path, ...options, ...parts.slice(1)], env };

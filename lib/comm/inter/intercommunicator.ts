@@ -7,6 +7,7 @@ import type { Context } from '../context.js';
 import { Group } from '../group.js';
 import { Objects } from '../objects/objects.js';
 import { InterCollectives } from './collectives.js';
+import { disconnect } from './links.js';
 
 const OBJECT_CALLS = [
   'send',
@@ -76,9 +77,9 @@ export class Intercommunicator extends InterCollectives {
     return context && new Intercommunicator(context);
   }
 
-  /** Collective. Waits for the calls under way and frees this intercommunicator, so that spawned processes can end first. */
+  /** Collective. Waits for the calls under way and frees this intercommunicator, so that spawned processes can end before their parents. */
   disconnect(): void {
-    this.context.disconnectOnRelease();
+    disconnect(this.context);
     this.free();
   }
 }

@@ -5,10 +5,12 @@ import { INT_MAX } from '../../binding/constants.js';
 import { intercommunicators } from '../../binding/intercommunicators.js';
 import { checkInteger, checkOptions, invalid, outOfRange } from '../../runtime/arguments.js';
 import { checkInfo, checkText, type InfoOption, withInfo } from '../../runtime/info.js';
+import { library } from '../../runtime/library.js';
 import { agree } from '../agree.js';
 import type { RootOption } from '../collectives/options.js';
 import type { Communicator } from '../communicator.js';
 import type { Context } from '../context.js';
+import { link } from './links.js';
 
 /** The options of `spawn`. Every rank gives the same `root`. */
 export interface SpawnOptions extends RootOption, InfoOption {
@@ -24,6 +26,25 @@ export interface SpawnOptions extends RootOption, InfoOption {
 const NOT_INHERITED =
   /^(?:(-e|-p|-pe|--eval|--print|--input-type|--inspect-port)$|--(?:eval|print|input-type|inspect|test$|watch))/;
 
+/**
+ * Runs before the script. The parents wait until every child has started MPI, which sets the variable, and not
+ * every launcher ends that wait when a child exits first. MPICH's needs PMI's abort, Open MPI's a signal.
+ * It takes itself out of `execArgv`, which the child's own forks inherit.
+ */
+const GUARD = `import { writeSync } from 'node:fs';
+import { isMainThread } from 'node:worker_threads';
+const launcher = process.ppid;
+process.execArgv = process.execArgv.filter((option) => !option.endsWith(import.meta.url));
+process.on('exit', () => {
+  if (!isMainThread) return;
+  if (process.env.MPI4NODE_RANK_PROCESS?.startsWith(process.pid + ' ')) return;
+  console.error('mpi4node: a spawned process ended without calling init()');
+  process.exitCode ||= 1;
+  if (process.env.PMI_FD) writeSync(Number(process.env.PMI_FD), 'cmd=abort exitcode=1\\n');
+  else if (process.ppid === launcher) process.kill(launcher, 'SIGTERM');
+});`;
+const GUARD_OPTION = `--import=data:text/javascript,${encodeURIComponent(GUARD)}`;
+
 function inheritedOptions(): string[] {
   const kept: string[] = [];
   for (let i = 0; i < process.execArgv.length; i++) {
@@ -34,9 +55,17 @@ function inheritedOptions(): string[] {
   return kept;
 }
 
+function checkWord(word: unknown, name: string): string {
+  const text = checkText(word, name);
+  // MPICH's launcher ends the job on an empty word, and cuts one at a line break.
+  if (library().vendor !== 'Open MPI' && /^$|\n/.test(text))
+    throw outOfRange(name, `one line that is not empty, as ${library().vendor} needs,`, text);
+  return text;
+}
+
 function checkWords(words: unknown, name: string): string[] {
   if (!Array.isArray(words)) throw invalid(name, 'an Array of strings', words);
-  return Array.from(words, (word, i) => checkText(word, `${name}[${i}]`));
+  return Array.from(words, (word, i) => checkWord(word, `${name}[${i}]`));
 }
 
 function describeJob(script: unknown, options: SpawnOptions) {
@@ -46,7 +75,12 @@ function describeJob(script: unknown, options: SpawnOptions) {
   if (!statSync(path, { throwIfNoEntry: false })?.isFile())
     throw outOfRange('script', 'the path of a file', path);
   return {
-    words: [...checkWords(execArgv, 'execArgv'), path, ...checkWords(args, 'args')],
+    words: [
+      GUARD_OPTION,
+      ...checkWords(execArgv, 'execArgv'),
+      checkWord(path, 'script'),
+      ...checkWords(args, 'args'),
+    ],
     count: checkInteger(count, 'count', 1, INT_MAX),
     info: checkInfo(info),
   };
@@ -63,7 +97,8 @@ export function spawnProcesses(
   const { words, count, info } = agree(comm, () =>
     comm.rank === root ? describeJob(script, given) : { words: [], count: 1, info: {} },
   );
-  return withInfo(info, (hints) =>
+  const context = withInfo(info, (hints) =>
     comm.context.derive((id) => intercommunicators.spawn(id, process.execPath, words, count, hints, root)),
   ) as Context;
+  return link(context);
 }

@@ -30,6 +30,7 @@ function postBytes(
   const data = { view, address: 0, count: end - start, typeId: basicTypes.byte.id };
   return startOperation({
     role: Role.send,
+    context,
     issue: (mode, request) => send(mode, request, SendKind.standard, context.id, data, dest, tag, start),
     result: delivered,
     intact: always,

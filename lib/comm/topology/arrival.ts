@@ -2,11 +2,11 @@
 // to the wrong places in some calls and forms. Each call and form is tried once on this rank alone, and the
 // receive blocks are then listed in the order that undoes the fault.
 import { Collective } from '../../binding/collectives.js';
-import { communicators } from '../../binding/communicators.js';
 import { Mode, PROC_NULL, SELF } from '../../binding/constants.js';
 import { NO_INFO } from '../../binding/info.js';
 import { type TopologyKind, topologies } from '../../binding/topologies.js';
 import { regionOf } from '../../datatype/region.js';
+import { reserveContextId } from '../../runtime/context-ids.js';
 import { type Operation, startOperation } from '../../runtime/native-request.js';
 import { persist } from '../../runtime/persistent-request.js';
 import { runOperation } from '../../runtime/steps.js';
@@ -41,14 +41,15 @@ function planTrial(
 /** Sends four blocks from this rank to itself. */
 function tryArrival(topology: TopologyKind, exchange: Exchange, mode: Mode): Arrival {
   const [ones, zeros] = [Int32Array.of(1, 1), new Int32Array(4)];
+  reserveContextId();
   const id =
     topology === 'cartesian'
       ? topologies.cartCreate(SELF, ones, ones, 0)
       : topologies.graphCreate(SELF, zeros, zeros, 0, NO_INFO);
   const arrived = new Int32Array(4);
+  const context = new Context(id);
+  context.degree = 4;
   try {
-    const context = new Context(id);
-    context.degree = 4;
     const trial = planTrial(context, exchange, Int32Array.of(0, 1, 2, 3), arrived);
     if (mode === Mode.blocking) runOperation(trial);
     else if (mode === Mode.nonblocking) startOperation(trial).wait();
@@ -58,7 +59,7 @@ function tryArrival(topology: TopologyKind, exchange: Exchange, mode: Mode): Arr
       request.free();
     }
   } finally {
-    communicators.commFree(id);
+    context.release();
   }
   if (arrived[0] === 3) return 'reversed';
   return topology === 'cartesian' && arrived[0] === 0 ? 'inOrder' : 'standard';
