@@ -22,6 +22,13 @@ for (const ranks of new Set([1, most])) {
     assert.equal(await outputOf('ring', ranks), expected);
   });
 
+  test(`halo-exchange on ${ranks}`, async () => {
+    assert.equal(
+      await outputOf('halo-exchange', ranks),
+      'After 320 generations the glider is at 20,21 21,22 22,20 22,21 22,22\n',
+    );
+  });
+
   test(`pi on ${ranks}`, async () => {
     assert.equal(await outputOf('pi', ranks), `pi is about ${Math.PI.toFixed(10)}\n`);
   });
