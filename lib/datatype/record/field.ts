@@ -65,10 +65,10 @@ export function badIndex(index: unknown, name: string, length: number): Error {
 export const isIndex = (index: unknown, length: number): boolean =>
   Number.isInteger(index) && (index as number) >= 0 && (index as number) < length;
 
-/** A class for each type, stride and width, so that a loop over it inlines to a plain array access. */
+/** Closures compiled for each type, stride and width. V8 inlines them, and takes their array as a constant. */
 function numberField(type: BasicType, { bytes, offset, stride, length }: Column, width?: number): unknown {
   const step = stride / type.size;
-  const make = compile<(bad: typeof badIndex) => new (...values: unknown[]) => unknown>(
+  const make = compile<(...values: unknown[]) => unknown>(
     `field ${type.ArrayType.name} ${step} ${width}`,
     () => {
       const [indices, at] = width === undefined ? ['i', `i * ${step}`] : ['i, k', `i * ${step} + k`];
@@ -77,23 +77,22 @@ function numberField(type: BasicType, { bytes, offset, stride, length }: Column,
           ? ''
           : `if (typeof k !== 'number' || k >>> 0 !== k || k >= ${width}) throw bad(k, 'k', ${width});`;
       const check = `${checkK}
-        const numbers = this.#numbers;
-        if (typeof i !== 'number' || i >>> 0 !== i || ${at} >= numbers.length) throw bad(i, 'i', this.length);`;
-      return `((Field) => (bad) => Field ??= class Field {
-        #numbers; #type;
-        constructor(numbers, type, length) {
-          this.#numbers = numbers; this.#type = type; this.length = length;
-          ${width === undefined ? '' : `this.width = ${width};`}
-        }
-        get(${indices}) { ${check} return numbers[${at}]; }
-        set(${indices}, x) { ${check} numbers[${at}] = ${fitsSource(type, 'x')} ? x : this.#type.checkScalar(x, 'value'); }
-      })()`;
+        if (typeof i !== 'number' || i >>> 0 !== i || numbers[${at}] === undefined) throw bad(i, 'i', length);`;
+      return `(array, type, length, bad) => {
+        const numbers = array;
+        return {
+          length,
+          ${width === undefined ? '' : `width: ${width},`}
+          get: (${indices}) => { ${check} return numbers[${at}]; },
+          set: (${indices}, x) => { ${check} numbers[${at}] = ${fitsSource(type, 'x')} ? x : type.checkScalar(x, 'value'); },
+        };
+      }`;
     },
   );
   const count = length === 0 || width === 0 ? 0 : (length - 1) * step + (width ?? 1);
   const numbers =
     count === 0 ? new type.ArrayType(0) : new type.ArrayType(bytes.buffer, bytes.byteOffset + offset, count);
-  return new (make(badIndex))(numbers, type, length);
+  return make(numbers, type, length, badIndex);
 }
 
 /** A field whose values are records or arrays. */
