@@ -77,7 +77,7 @@ function numberField(type: BasicType, { bytes, offset, stride, length }: Column,
           ? ''
           : `if (typeof k !== 'number' || k >>> 0 !== k || k >= ${width}) throw bad(k, 'k', ${width});`;
       const check = `${checkK}
-        if (typeof i !== 'number' || i >>> 0 !== i || numbers[${at}] === undefined) throw bad(i, 'i', length);`;
+        if (typeof i !== 'number' || i >>> 0 !== i || i >= length || numbers.length === 0) throw bad(i, 'i', length);`;
       return `(array, type, length, bad) => {
         const numbers = array;
         return {
