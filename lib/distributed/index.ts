@@ -1,5 +1,9 @@
 export type { ElementOf, Elements, ElementType } from './elements.js';
 export type { Indices } from './exchange/indexed.js';
+export { type At, DistributedGrid } from './grid/grid.js';
+export type { GridOptions } from './grid/layout.js';
+export type { StencilOptions } from './grid/stencil.js';
+export type { TransposeOptions } from './grid/transpose.js';
 export { Distribution } from './layout/distribution.js';
 export type { Halo, HaloOption } from './layout/vector-layout.js';
 export type { ElementOp } from './loop/combiner.js';

@@ -2,10 +2,12 @@ import type { Communicator } from '../comm/communicator.js';
 import type { MpiRequest } from '../runtime/request.js';
 import { createFilled, createFromParts, createFromRoot, relayout } from './create.js';
 import type { ElementOf, Elements, ElementType } from './elements.js';
+import { volumeOf } from './grid/box.js';
 import { exchangeHalo, iexchangeHalo, reduceHalo } from './halo.js';
 import { checkDistribution, Distribution } from './layout/distribution.js';
 import { type Halo, type HaloOption, VectorLayout } from './layout/vector-layout.js';
 import type { ElementOp } from './loop/combiner.js';
+import { load, save } from './npy.js';
 import { Team } from './team.js';
 import { View } from './view.js';
 import { WritableView } from './writable-view.js';
@@ -71,6 +73,23 @@ export class DistributedVector<A extends Elements = Float64Array> extends Writab
   ): DistributedVector<A>;
   static fromLocal(comm: Communicator, part: unknown, options?: PartOptions<Elements>): unknown {
     return new DistributedVector(createFromParts(Team.of(comm), part, options));
+  }
+
+  /** The array in a `.npy` file, flattened in C order, and converted to `type` if that loses nothing. Collective. */
+  static async load<A extends Elements = Float64Array>(
+    comm: Communicator,
+    path: string | URL,
+    options?: LayoutOptions & { type?: ElementType<A> },
+  ): Promise<DistributedVector<A>> {
+    const team = Team.of(comm);
+    return new DistributedVector(
+      load(
+        team,
+        path,
+        options,
+        (shape, { distribution, halo }) => new VectorLayout(team, volumeOf(shape), distribution, halo),
+      ),
+    );
   }
 
   /**
@@ -155,6 +174,11 @@ export class DistributedVector<A extends Elements = Float64Array> extends Writab
   /** Combines each halo element into the element that it copies: the reverse of `exchangeHalo`. Collective. */
   reduceHalo(op: ElementOp<ElementOf<A>>): void {
     reduceHalo(this.store, op, DistributedVector.prototype.reduceHalo);
+  }
+
+  /** Writes a `.npy` file, which replaces `path` only once it is whole. Collective. */
+  async save(path: string | URL): Promise<void> {
+    save(this.store, path);
   }
 
   /** Whether `free()` has been called. */

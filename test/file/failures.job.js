@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import { mkdirSync, readFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { launch, launchSource, run, succeeded } from '../../scripts/test/launch.js';
@@ -54,4 +54,14 @@ test('an error that unwinds through an open file ends the job', async () => {
     }`);
   assert.deepEqual([code !== 0, timedOut], [true, false]);
   assert.match(stderr, /unwinding/);
+});
+
+test('a kill during save leaves the old file whole', async () => {
+  const folder = join(scratchDirectory(), 'killed');
+  mkdirSync(folder);
+  const { code, timedOut } = await launch([fixture('killed-save'), folder]);
+  assert.deepEqual([code !== 0, timedOut], [true, false]);
+  const [temporary, saved] = readdirSync(folder).sort();
+  assert.ok(statSync(join(folder, temporary)).size > 0);
+  assert.deepEqual([...readFileSync(join(folder, saved)).subarray(128)], [1, 1, 1]);
 });

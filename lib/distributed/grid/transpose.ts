@@ -1,0 +1,102 @@
+import { checkIntegers, checkOptions } from '../../runtime/arguments.js';
+import { ExchangePlan } from '../exchange/plan.js';
+import { RunsByRank } from '../exchange/selection.js';
+import { cast, leaf } from '../loop/expression.js';
+import type { Store } from '../store.js';
+import { discard, temporary } from '../temporary.js';
+import { type Box, combinations, forEachRow, intersection, offsetIn, stridesOf, volumeOf } from './box.js';
+import { layoutOf } from './layout.js';
+import { fieldOf, leaveWriting } from './stencil.js';
+import { copyCells, Field } from './sweep.js';
+
+/** How a transpose orders the axes. */
+export interface TransposeOptions {
+  /** For each axis of the result, the axis of the source that it was. By default they are reversed. */
+  axes?: readonly number[];
+}
+
+/** A tile this wide stays in the cache while it is read across its rows. */
+const TILE = 64;
+
+const permuted = (list: readonly number[], axes: readonly number[]) => axes.map((axis) => list[axis]);
+
+const permutedBox = ({ starts, shape }: Box, axes: readonly number[]): Box => ({
+  starts: permuted(starts, axes),
+  shape: permuted(shape, axes),
+});
+
+function checkAxes(target: Store, source: Store, given: unknown): number[] {
+  const [{ shape: to }, { shape: from }] = [layoutOf(target), layoutOf(source)];
+  const last = from.length - 1;
+  const axes =
+    given === undefined ? from.map((_, i) => last - i) : checkIntegers(given, 'axes', last + 1, last);
+  if (new Set(axes).size < axes.length) {
+    throw new RangeError(`Expected each axis once for axes but received [${axes.join(', ')}]`);
+  }
+  if (`${permuted(from, axes)}` === `${to}`) return axes;
+  throw new RangeError(
+    `Expected a grid of shape [${permuted(from, axes).join(', ')}] to hold the transpose, but it has [${to.join(', ')}]`,
+  );
+}
+
+/** `box` in narrow strips, unless the source is adjacent in memory along its last axis too. */
+function tilesOf({ starts, shape }: Box, across: number): Box[] {
+  const cuts = shape.map((extent, axis) => {
+    const width = across !== shape.length - 1 && axis === shape.length - 1 ? TILE : extent;
+    const count = extent === 0 ? 0 : Math.ceil(extent / width);
+    return Array.from({ length: count }, (_, n) => [
+      starts[axis] + n * width,
+      Math.min(width, extent - n * width),
+    ]);
+  });
+  return combinations(cuts).map((tile) => ({
+    starts: tile.map((cut) => cut[0]),
+    shape: tile.map((cut) => cut[1]),
+  }));
+}
+
+/** Whole rows travel in the source's order; each rank then turns what it has received. Collective. */
+export function transpose(
+  target: Store,
+  checkSource: () => Store,
+  options: TransposeOptions | undefined,
+): void {
+  const { team } = target;
+  const { source, axes, arrived } = team.enter('transposeOf', () => {
+    const source = checkSource();
+    const axes = checkAxes(target, source, checkOptions(options).axes);
+    cast(leaf(source), target.type);
+    team.expectAlike(`${axes}`);
+    source.claim();
+    return { source, axes, arrived: temporary(source.type, target.claim().count) };
+  });
+  const [from, to] = [layoutOf(source), layoutOf(target)];
+  const back = axes.map((_, axis) => axes.indexOf(axis));
+  const [sends, receives] = [new RunsByRank(), new RunsByRank()];
+  const parts: Field[] = [];
+  let filled = 0;
+  for (let rank = 0; rank < team.size; rank++) {
+    const incoming = intersection(permutedBox(to.block, back), from.blockOf(rank));
+    const count = volumeOf(incoming.shape);
+    const staysPut = rank === team.rank && source !== target;
+    if (count > 0) {
+      // The turned field starts where the box does, so that all boxes of one shape share a loop.
+      const origin = staysPut ? offsetIn(from.block, incoming.starts) : filled;
+      const strides = permuted(staysPut ? from.block.strides : stridesOf(incoming.shape), axes);
+      const block = { ...permutedBox(incoming, axes), origin: 0, strides };
+      const array = (staysPut ? source.array : arrived).subarray(origin);
+      parts.push(new Field(source.type, array, block, new Array(axes.length).fill(0)));
+    }
+    if (staysPut) continue;
+    receives.add(rank, filled, count);
+    filled += count;
+    const outgoing = intersection(from.block, permutedBox(to.blockOf(rank), back));
+    forEachRow(outgoing, from.block, (offset, length) => sends.add(rank, offset, length));
+  }
+  const plan = new ExchangePlan(team, sends.transfers(), receives.transfers());
+  plan.run(source.type, source.array, arrived);
+  leaveWriting(target, () => {
+    for (const part of parts) copyCells(tilesOf(part.block, back[back.length - 1]), part, fieldOf(target));
+  });
+  discard(arrived);
+}
