@@ -20,17 +20,17 @@ type Options = { root?: unknown; out?: unknown } | undefined;
 export abstract class InterCollectives extends BaseCommunicator {
   /** Collective. Copies the root's `buf` into that of every rank on the other side. */
   bcast<B extends MpiBuffer>(buf: B, options: RemoteRoot): B {
-    return this.perform(this.#bcast(buf, options));
+    return this.perform(this.#bcast(plan.bcast, buf, options));
   }
 
   /** Collective. The nonblocking `bcast`. */
   ibcast<B extends MpiBuffer>(buf: B, options: RemoteRoot & SignalOption): MpiRequest<B> {
-    return this.launch(this.#bcast(buf, options), options);
+    return this.launch(this.#bcast(plan.ibcast, buf, options), options);
   }
 
-  #bcast(buf: unknown, options: Options): Plan<unknown> {
+  #bcast(planner: typeof plan.bcast, buf: unknown, options: Options): Plan<unknown> {
     const { root } = checkOptions(options);
-    return plan.bcast(this.context, buf, plan.checkRoot(this.context, root));
+    return planner(this.context, buf, plan.checkRoot(this.context, root));
   }
 
   /** Collective. Combines the other side's `x` for the root. On its side, `x` gives only the type and length. */

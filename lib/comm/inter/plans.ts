@@ -6,6 +6,8 @@ import { copyAs, operandTypeOf, roomFor, viewAs } from '../../datatype/operands.
 import { NO_REGION, type Region, regionOf, writableRegionOf } from '../../datatype/region.js';
 import { closeCell, isScalar, openCell } from '../../datatype/scalar.js';
 import { badNumber, checkInteger, invalid, outOfRange } from '../../runtime/arguments.js';
+import { library } from '../../runtime/library.js';
+import { BlockLayout } from '../collectives/blocks.js';
 import { apartFrom, inputOf, nothing, outputOf, Plan, received } from '../collectives/plan.js';
 import { separateOutput } from '../collectives/varying.js';
 import type { Context } from '../context.js';
@@ -25,6 +27,21 @@ function remoteShare({ peers }: Context, region: Region, name: string): number {
 export function bcast(context: Context, buf: unknown, root: number): Plan<unknown> {
   const data = (root < 0 ? regionOf : writableRegionOf)(buf, 'buf');
   return new Plan(context, Collective.bcast, data, data, root, received);
+}
+
+/** Plans a nonblocking bcast. MPICH 4.0 crashes in one whose sides differ in size, so there it is a scatter of one block. */
+export function ibcast(context: Context, buf: unknown, root: number): Plan<unknown> {
+  const whole = bcast(context, buf, root);
+  const { vendor, version } = library();
+  if (vendor !== 'MPICH' || !version.startsWith('4.')) return whole;
+  const data = whole.recv;
+  if (root >= 0) return new Plan(context, Collective.scatterv, NO_REGION, data, root, received);
+  const toEach = (value: number): number[] => new Array(context.peers).fill(value);
+  const layout = new BlockLayout(toEach(data.count), toEach(0));
+  return new Plan<unknown>(context, Collective.scatterv, data, NO_REGION, root, () => data.source).blocks(
+    layout,
+    undefined,
+  );
 }
 
 /** Plans a reduce, or without a root an allreduce. */
