@@ -6,6 +6,7 @@ export * from './datatype/index.js';
 export * from './distributed/index.js';
 export * from './file/index.js';
 export * from './pgas/index.js';
+export * from './pool/index.js';
 export * from './runtime/index.js';
 export * from './window/index.js';
 

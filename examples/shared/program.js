@@ -1,0 +1,29 @@
+// Turns a fault in the user's input into one message and a failing exit code, in place of a stack from each rank.
+import { init } from 'mpi4node';
+
+class InputError extends Error {}
+
+/** Runs `step` on every rank. If it fails on any, it ends the program with the lowest rank's message. */
+export async function inputStep(step) {
+  let result;
+  let problem;
+  try {
+    result = await step();
+  } catch (error) {
+    problem = error.message;
+  }
+  problem = init().objects.allreduce(problem, (a, b) => a ?? b);
+  if (problem) throw new InputError(problem);
+  return result;
+}
+
+export async function runProgram(main) {
+  try {
+    await main();
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    if (init().rank !== 0) return;
+    console.error(error.message);
+    process.exitCode = 1;
+  }
+}
