@@ -13,6 +13,7 @@ export interface LoopSource {
 
 /** A copy of a loop costs a few milliseconds to optimize, which it saves again on about this many elements. */
 const WORTH_A_COPY = 2 ** 24;
+const WARM = 2 ** 23;
 const MAX_TRACKED = 8;
 
 interface Use<F> {
@@ -30,6 +31,9 @@ export class ArrayLoop<F> {
 
   /** The loop for any arrays. */
   readonly general: F;
+  /** Whether the function that `over` last returned has run long enough to have been optimized. */
+  isWarm = false;
+  #elements = 0;
   readonly #source: LoopSource;
   readonly #uses: Use<F>[] = [];
 
@@ -47,16 +51,20 @@ export class ArrayLoop<F> {
 
   /**
    * The best function for a run over `elements` elements of exactly these arrays. The loop may keep them
-   * reachable, so pass only arrays whose memory is freed explicitly.
+   * reachable, so pass only arrays whose memory is freed explicitly, and otherwise undefined.
    */
-  over(arrays: readonly unknown[], elements: number): F {
+  over(arrays: readonly unknown[] | undefined, elements: number): F {
     const { isLight, parameters, body } = this.#source;
-    if (!isLight) return this.general;
+    this.isWarm = this.#elements >= WARM;
+    this.#elements += elements;
+    if (!isLight || !arrays) return this.general;
     const use = this.#useOf(arrays);
     if (!use.copy && use.elements >= WORTH_A_COPY) {
       const source = `function (arrays) { ${this.#bindings()} return function (_, ${parameters}) { ${body} }; }`;
       use.copy = instantiate<(arrays: unknown) => F>(source)(use.arrays);
+      use.elements = 0;
     }
+    if (use.copy) this.isWarm = use.elements >= WARM;
     use.elements += elements;
     return use.copy ?? this.general;
   }

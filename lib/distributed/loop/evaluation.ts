@@ -127,7 +127,12 @@ export class Evaluation {
   #loop(sink: Sink, state: unknown, operands: Operand[], targetType?: ElementType): void {
     const { frame } = this;
     const program = new Program(this.#nodes, this.roots, targetType);
-    const pieces = new Pieces(frame, operands, !frame.partition.isContiguous && this.#nodes.some(usesIndex));
+    const pieces = new Pieces(
+      frame,
+      operands,
+      false,
+      !frame.partition.isContiguous && this.#nodes.some(usesIndex),
+    );
     const { arrays, offsets } = pieces;
     const kernels: (Kernel | undefined)[] = [undefined, undefined, undefined, undefined];
     while (pieces.next()) {
@@ -136,7 +141,8 @@ export class Evaluation {
       let kernel = kernels[variant];
       if (!kernel) {
         const loop = program.loop(sink, sameOffsets);
-        kernel = kernels[variant] = isStored ? loop.over(arrays, frame.count) : loop.general;
+        kernel = kernels[variant] = loop.over(isStored ? arrays : undefined, frame.count);
+        pieces.isWarm = loop.isWarm;
       }
       const index = asSmallInteger(frame.indexOf(nth));
       kernel(arrays, offsets, program.values, state, count, index, asSmallInteger(nth), convert);
@@ -147,7 +153,7 @@ export class Evaluation {
   plainPieces(): Pieces | undefined {
     const { type } = this.roots[0];
     const isPlain = this.#nodes.every((node) => node.kind === 'leaf' && node.type === type);
-    return isPlain ? new Pieces(this.frame, this.#operands) : undefined;
+    return isPlain ? new Pieces(this.frame, this.#operands, true) : undefined;
   }
 }
 

@@ -3,8 +3,7 @@ import type { Elements } from '../elements.js';
 import type { Region } from '../layout/region.js';
 import type { Operand } from './operand.js';
 
-/** Short pieces at first have V8 optimize a new loop early. Long ones then keep the memory streaming. */
-const FIRST_PIECE = 4096;
+const SHORT_PIECE = 4096;
 const ELEMENTS_BETWEEN_POLLS = 1 << 16;
 /** Kernels index with 30-bit integers. */
 const MAX_OFFSET = 2 ** 29;
@@ -27,6 +26,8 @@ export class Pieces {
     private readonly frame: Region,
     private readonly operands: readonly Operand[],
 
+    /** Short pieces have V8 optimize a new loop as a whole, and early. Long ones keep the memory streaming. */
+    public isWarm: boolean,
     private readonly followsRuns = false,
   ) {
     this.arrays = new Array(operands.length);
@@ -42,7 +43,7 @@ export class Pieces {
       this.#nextPoll = nth + ELEMENTS_BETWEEN_POLLS;
       poll();
     }
-    let count = Math.min(Math.max(nth, FIRST_PIECE), ELEMENTS_BETWEEN_POLLS, frame.count - nth);
+    let count = Math.min(this.isWarm ? ELEMENTS_BETWEEN_POLLS : SHORT_PIECE, frame.count - nth);
     if (this.followsRuns)
       count = Math.min(count, frame.partition.runLength(frame.start + frame.indexOf(nth)));
     this.sameOffsets = this.isStored = true;
