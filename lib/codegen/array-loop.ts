@@ -13,6 +13,8 @@ export interface LoopSource {
 
 /** A copy of a loop costs a few milliseconds to optimize, which it saves again on about this many elements. */
 const WORTH_A_COPY = 2 ** 24;
+/** Below this, a run's time is that of the call around it. */
+const SHORT_RUN = 2 ** 12;
 const WARM = 2 ** 23;
 const MAX_TRACKED = 8;
 
@@ -57,7 +59,7 @@ export class ArrayLoop<F> {
     const { isLight, parameters, body } = this.#source;
     this.isWarm = this.#elements >= WARM;
     this.#elements += elements;
-    if (!isLight || !arrays) return this.general;
+    if (!isLight || !arrays || elements < SHORT_RUN) return this.general;
     const use = this.#useOf(arrays);
     if (!use.copy && use.elements >= WORTH_A_COPY) {
       const source = `function (arrays) { ${this.#bindings()} return function (_, ${parameters}) { ${body} }; }`;

@@ -69,11 +69,6 @@ export class Store extends Handle {
     return this.memory.local;
   }
 
-  /** Whether every rank can address every other's array. Alike on all ranks. */
-  get isOnOneHost(): boolean {
-    return this.#memory.isAllDirect;
-  }
-
   /** Whether the memory is still there. */
   get isUsable(): boolean {
     return !this.isFreed && state.phase !== Phase.finalized;

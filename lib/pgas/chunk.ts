@@ -14,6 +14,15 @@ export interface Host {
   readonly ranks: ReadonlyMap<number, number>;
 }
 
+/** The memory of several ranks, and the byte at which each one's starts. */
+export interface Joined {
+  readonly buffer: ArrayBuffer;
+  readonly starts: readonly number[];
+}
+
+/** The most that every supported Node can view. */
+const MAX_JOINED_BYTES = 2 ** 32;
+
 function allocateShared(community: Community, host: Host, bytes: number): Window<Uint8Array> | undefined {
   let window: Window<Uint8Array> | undefined;
   try {
@@ -39,6 +48,7 @@ export class Chunk {
   private readonly host: Host | undefined;
   /** The bytes from here on have not been handed out, and are still zero. */
   private untouched = 0;
+  private joinedMemory: Joined | undefined;
 
   /** Collective. Takes `bytes` on this rank, of which `capacity` are there on every rank. */
   constructor(community: Community, host: Host | undefined, bytes: number, capacity: number) {
@@ -66,6 +76,21 @@ export class Chunk {
     const neighbor = this.host?.ranks.get(rank);
     if (this.shared !== undefined && neighbor !== undefined) return this.shared.sharedQuery(neighbor);
     return rank === this.remote?.rank ? this.remote.local : undefined;
+  }
+
+  /** Every rank's memory as one buffer, if all share a host and it is not too large. Alike on all ranks. */
+  joined(): Joined | undefined {
+    const { shared } = this;
+    if (this.joinedMemory !== undefined || shared === undefined || this.remote !== undefined)
+      return this.joinedMemory;
+    // MPI lays the ranks' parts of a shared window end to end.
+    const parts = Array.from({ length: shared.comm.size }, (_, rank) => shared.sharedQuery(rank));
+    const base = memory.pointerTo(parts[0]);
+    const starts = parts.map((part) => Number(memory.pointerTo(part) - base));
+    const bytes = starts[parts.length - 1] + parts[parts.length - 1].length;
+    if (bytes < MAX_JOINED_BYTES)
+      this.joinedMemory = { buffer: shared.exposure.loans.lend(base, bytes), starts };
+    return this.joinedMemory;
   }
 
   /** Orders direct access against one-sided access. */

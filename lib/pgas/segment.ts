@@ -8,7 +8,7 @@ import { type Elements, type ElementType, elementsIn, Loans } from '../window/el
 import { KEEPS_ORDER, memoryFence } from '../window/memory-fence.js';
 import { sameNumbers } from '../window/target.js';
 import type { Window } from '../window/window.js';
-import type { Chunk } from './chunk.js';
+import type { Chunk, Joined } from './chunk.js';
 
 /** The buffers of all live segments. */
 export const pinned = new WeakSet<object>();
@@ -82,6 +82,12 @@ export class Segment<A extends Elements = Elements> {
       this.views[rank] = view;
     }
     return view ?? undefined;
+  }
+
+  /** Like `direct`, for all ranks' arrays at once; `starts` are in bytes. Alike on all ranks. */
+  joined(): Joined | undefined {
+    const joined = this.chunk.joined();
+    return joined && { buffer: joined.buffer, starts: joined.starts.map((start) => start + this.offset) };
   }
 
   /** Checks that `region`, the argument `name`, fits at `offset` on `rank`, and returns how many elements it fills. */

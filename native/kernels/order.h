@@ -23,4 +23,10 @@ inline auto Ordinal(T value) {
   }
 }
 
+// Ordinal(a) > Ordinal(b), in fewer steps.
+template <typename T>
+inline bool IsAfter(T a, T b) {
+  return !(a <= b) & (b == b);
+}
+
 }  // namespace mpi4node

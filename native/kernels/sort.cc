@@ -2,6 +2,7 @@
 #include "sort.h"
 
 #include "element.h"
+#include "merge.h"
 
 namespace mpi4node {
 namespace {

@@ -1,4 +1,4 @@
-// A stable sort and merge of numbers: ascending, NaN last, -0 equal to 0. An index may travel with each key.
+// A stable sort of numbers: ascending, NaN last, -0 equal to 0. An index may travel with each key.
 #pragma once
 
 #include <algorithm>
@@ -7,34 +7,11 @@
 #include <utility>
 #include <vector>
 
+#include "items.h"
 #include "order.h"
 #include "vectorize.h"
 
 namespace mpi4node {
-
-// Ordinal(a) > Ordinal(b), in fewer steps.
-template <typename T>
-inline bool IsAfter(T a, T b) {
-  return !(a <= b) & (b == b);
-}
-
-template <typename T, bool kIndexed>
-struct Items {
-  T* keys;
-  double* indices;
-
-  Items operator+(size_t by) const { return {keys + by, kIndexed ? indices + by : nullptr}; }
-
-  void Set(size_t at, Items from, size_t from_at) const {
-    keys[at] = from.keys[from_at];
-    if constexpr (kIndexed) indices[at] = from.indices[from_at];
-  }
-
-  void Copy(Items from, size_t count) const {
-    std::copy_n(from.keys, count, keys);
-    if constexpr (kIndexed) std::copy_n(from.indices, count, indices);
-  }
-};
 
 // Deals the keys into buckets over the range that they really span, and again within each large bucket.
 // Every level takes several bits off that range, so no input is slow.
@@ -112,20 +89,6 @@ class BucketSort {
     }
   }
 
-  // Two overlapped passes of bubble sort. Having no branches, they order the small buckets faster than
-  // Insert.
-  static void Bubble(const T* from, T* to, size_t count) {
-    const auto exchange = [](T& held, T key) {
-      const T lesser = key < held ? key : held;
-      held = held > key ? held : key;
-      return lesser;
-    };
-    T first = from[0], second = exchange(first, from[1]);
-    for (size_t i = 2; i < count; i++) to[i - 2] = exchange(second, exchange(first, from[i]));
-    to[count - 2] = second;
-    to[count - 1] = first;
-  }
-
   static void SortCached(Span data, Span spare, size_t count, Digit digit, bool into_spare) {
     std::vector<uint32_t> next(digit.values);
     ForEachDigit(data.keys, count, digit, [slots = next.data()](size_t, uint32_t value) { slots[value]++; });
@@ -143,10 +106,7 @@ class BucketSort {
         start = end;
       }
     }
-    const Span result = into_spare ? spare : data;
-    if constexpr (kIndexed) return Insert(spare, result, count);
-    Bubble(spare.keys, result.keys, count);
-    Insert(result, result, count);
+    Insert(spare, into_spare ? spare : data, count);
   }
 
   // Neighbouring digits share a bucket until it is full, which keeps the buckets even on skewed keys.
@@ -186,29 +146,5 @@ class BucketSort {
     }
   }
 };
-
-// Merges the sorted runs [0, middle) and [middle, end) of `from` into `to`, with no branch on the keys.
-template <typename T, bool kIndexed>
-void Merge(Items<T, kIndexed> from, Items<T, kIndexed> to, size_t middle, size_t end) {
-  size_t left = 0, left_end = middle, right = middle, right_end = end, front = 0, back = end;
-  // Working from both ends at once hides the latency of each step.
-  while (const size_t steps = std::min(left_end - left, right_end - right) / 2) {
-    for (size_t i = 0; i < steps; i++) {
-      const size_t right_first = IsAfter(from.keys[left], from.keys[right]);
-      to.Set(front++, from, left + ((right - left) & -right_first));
-      right += right_first;
-      left += 1 - right_first;
-      const size_t left_last = IsAfter(from.keys[left_end - 1], from.keys[right_end - 1]);
-      to.Set(--back, from, right_end - 1 - ((right_end - left_end) & -left_last));
-      left_end -= left_last;
-      right_end -= 1 - left_last;
-    }
-  }
-  while (left < left_end && right < right_end) {
-    to.Set(front++, from, IsAfter(from.keys[left], from.keys[right]) ? right++ : left++);
-  }
-  (to + front).Copy(from + left, left_end - left);
-  (to + front).Copy(from + right, right_end - right);
-}
 
 }  // namespace mpi4node

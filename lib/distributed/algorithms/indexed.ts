@@ -1,8 +1,10 @@
-import { compile } from '../../codegen/compile.js';
+import type { BasicType } from '../../datatype/basic.js';
+import type { Joined } from '../../pgas/chunk.js';
 import { outOfRange } from '../../runtime/arguments.js';
-import { type Elements, toElements, typeKey, wordsOf } from '../elements.js';
+import { type Elements, isNumeric, toElements } from '../elements.js';
 import { checkIndices, IndexList, type Indices, locator, offsetType } from '../exchange/indexed.js';
-import { copyElement } from '../exchange/selection.js';
+import { Offsets } from '../exchange/selection.js';
+import type { Storage } from '../layout/region.js';
 import type { AnyFunction } from '../loop/callback.js';
 import { Combiner } from '../loop/combiner.js';
 import type { Source } from '../loop/evaluation.js';
@@ -15,50 +17,62 @@ function listOf({ team, length, expression: { store, start } }: Source<Leaf>, in
 }
 
 export function gatherAt(view: Source<Leaf>, indices: Indices): Elements {
-  const { team, expression } = view;
-  if (expression.store.isOnOneHost) return gatherDirectly(view, indices);
-  const list = team.enter('gatherAt', () => listOf(view, indices));
-  const values = temporary(expression.type, list.length);
-  list.plan().run(expression.type, expression.store.array, values);
-  team.synchronize();
+  const { team, length } = view;
+  const { store, start, type } = view.expression;
+  const { values, joined, list } = team.enter('gatherAt', () => {
+    const joined = isNumeric(type) ? store.memory.joined() : undefined;
+    if (joined) store.claim(start, length);
+    const list = joined ? undefined : listOf(view, indices);
+    return { values: temporary(type, checkIndices(indices)), joined, list };
+  });
+  list?.plan().run(type, store.array, values);
+  team.leave(() => joined && gatherDirectly(view, indices, joined, values));
   return values;
 }
 
+/** Where each rank's elements lie in an array that spans all ranks. */
+class JoinedStorage implements Storage {
+  constructor(
+    private readonly own: Storage,
+    private readonly starts: readonly number[],
+  ) {}
+
+  offsetOf(rank: number, position: number): number {
+    return this.starts[rank] + this.own.offsetOf(rank, position);
+  }
+
+  adjacentFrom(rank: number, position: number): number {
+    return this.own.adjacentFrom(rank, position);
+  }
+}
+
 /** Locating a block of indices first leaves a loop so short that many of its cache misses overlap. */
-const BLOCK = 1024;
+const BLOCK = 2048;
 
 /** On one host, every rank reads the elements itself. */
-function gatherDirectly(view: Source<Leaf>, indices: Indices): Elements {
-  const { team, length } = view;
-  const { store, start, type } = view.expression;
-  const values = team.enter('gatherAt', () => {
-    store.claim(start, length);
-    return temporary(type, checkIndices(indices));
-  });
-  team.leave(() => {
-    const { partition, storage } = store.layout;
-    const space = { partition, storage, start, length };
-    const offsetsType = offsetType(space, team.size);
-    const locate = locator(indices, space, offsetsType);
-    const read = compile<(...args: unknown[]) => void>(
-      `read ${typeKey(type)} at ${typeKey(offsetsType)}`,
-      () => `function read(arrays, owners, offsets, values, first, count) {
-        for (let i = 0; i < count; i++) { ${copyElement(type, 'values', '(first + i)', 'arrays[owners[i]]', 'offsets[i]')} }
-      }`,
-    );
-    const arrays = Array.from({ length: team.size }, (_, rank) =>
-      wordsOf(type, store.memory.direct(rank) as Elements),
-    );
-    const owners = new Int32Array(Math.min(BLOCK, values.length));
-    const offsets = offsetsType.array(owners.length);
-    const words = wordsOf(type, values);
-    for (let first = 0; first < values.length; first += BLOCK) {
-      const count = Math.min(BLOCK, values.length - first);
-      locate(first, count, owners, offsets);
-      read(arrays, owners, offsets, words, first, count);
-    }
-  });
-  return values;
+function gatherDirectly(
+  view: Source<Leaf>,
+  indices: Indices,
+  { buffer, starts }: Joined,
+  values: Elements,
+): void {
+  const { store, start } = view.expression;
+  const type = store.type as BasicType;
+  const all = new type.ArrayType(buffer, 0, Math.floor(buffer.byteLength / type.size));
+  const storage = new JoinedStorage(
+    store.storage,
+    starts.map((byte) => byte / type.size),
+  );
+  const space = { partition: store.layout.partition, storage, start, length: view.length };
+  const offsetsType = offsetType(space, view.team.size);
+  const locate = locator(indices, space, view.team.size, offsetsType);
+  const owners = new Int32Array(Math.min(BLOCK, values.length));
+  const offsets = offsetsType.array(owners.length);
+  for (let first = 0; first < values.length; first += BLOCK) {
+    const count = Math.min(BLOCK, values.length - first);
+    locate(first, count, owners, offsets);
+    new Offsets(offsets.subarray(0, count)).gather(type, all, values.subarray(first, first + count));
+  }
 }
 
 export function scatterAt(

@@ -45,26 +45,54 @@ export function offsetType({ partition, storage }: IndexSpace, ranks: number): B
 /** Checks `count` of the indices, from the one at `first` on, and finds the owner of each and its offset there. */
 export type Locate = (first: number, count: number, owners: Int32Array, offsets: OffsetArray) => void;
 
-export function locator(indices: Indices, space: IndexSpace, type: BasicType<OffsetArray>): Locate {
+export function locator(
+  indices: Indices,
+  space: IndexSpace,
+  ranks: number,
+  type: BasicType<OffsetArray>,
+): Locate {
   const { partition, storage, start, length } = space;
+  const ranges = rangesOf(space, ranks);
   const kinds = [indices, partition, storage].map((value) => value.constructor.name);
   const locate = compile<(...args: unknown[]) => void>(
-    `locate ${kinds} ${typeKey(type)}`,
-    () => `function locate(indices, first, count, start, length, partition, storage, owners, offsets, reject) {
+    `locate ${kinds} ${typeKey(type)} ${!ranges}`,
+    () => `function locate(indices, first, count, start, length, partition, storage, ranges, owners, offsets, reject) {
+      const ranksPerIndex = ranges ? (ranges.length >> 1) / (partition.length + 1) : 0;
       for (let i = 0; i < count; i++) {
         let index = indices[first + i];
         if (typeof index === 'bigint') index = Number(index);
         if (typeof index !== 'number' || !(index >= 0 && index < length) || Math.floor(index) !== index) {
           reject(index, first + i);
         }
-        const owner = owners[i] = partition.owner(start + index);
-        offsets[i] = storage.offsetOf(owner, partition.countBelow(owner, start + index));
+        index += start;
+        ${ranges ? BY_RANGES : BY_PARTITION}
       }
     }`,
   );
   const reject = (index: unknown, i: number) => checkInteger(index, `indices[${i}]`, 0, length - 1);
   return (first, count, owners, offsets) =>
-    locate(indices, first, count, start, length, partition, storage, owners, offsets, reject);
+    locate(indices, first, count, start, length, partition, storage, ranges, owners, offsets, reject);
+}
+
+const BY_PARTITION = `const owner = owners[i] = partition.owner(index);
+  offsets[i] = storage.offsetOf(owner, partition.countBelow(owner, index));`;
+
+const BY_RANGES = `let owner = index * ranksPerIndex | 0;
+  if (!(index >= ranges[2 * owner] && index < ranges[2 * owner + 2])) owner = partition.owner(index);
+  owners[i] = owner;
+  offsets[i] = index + ranges[2 * owner + 1];`;
+
+/** If each rank keeps one range side by side: its first index and what turns an index into an offset, then the length. */
+function rangesOf({ partition, storage }: IndexSpace, ranks: number): Float64Array | undefined {
+  if (!partition.isContiguous) return undefined;
+  const ranges = new Float64Array(2 * ranks + 1);
+  for (let rank = 0; rank < ranks; rank++) {
+    const count = partition.countBelow(rank, partition.length);
+    if (count > 0 && storage.adjacentFrom(rank, 0) < count) return undefined;
+    ranges[2 * rank + 1] = count > 0 ? storage.offsetOf(rank, 0) - ranges[2 * rank] : 0;
+    ranges[2 * rank + 2] = ranges[2 * rank] + count;
+  }
+  return ranges;
 }
 
 /** This rank's list of global indices, checked and grouped by owner. Making one is local. */
@@ -90,7 +118,7 @@ export class IndexList {
     const type = offsetType(space, team.size);
     const owners = temporary(types.int32, size);
     const offsets = temporary(type, size);
-    locator(indices, space, type)(0, size, owners, offsets);
+    locator(indices, space, team.size, type)(0, size, owners, offsets);
 
     this.length = size;
     this.#type = type;

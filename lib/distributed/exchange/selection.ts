@@ -77,7 +77,11 @@ export class Offsets extends Selection {
   }
 
   protected loop(statement: string): string {
-    return `for (let nth = 0; nth < table.length; nth++) { const at = table[nth]; ${statement} }`;
+    // The fewer instructions a turn has, the more cache misses overlap.
+    const turn = (lane: number) => `{ const nth = done + ${lane}, at = table[nth]; ${statement} }`;
+    return `let done = 0;
+      for (const last = table.length - 8; done <= last; done += 8) { ${[0, 1, 2, 3, 4, 5, 6, 7].map(turn).join(' ')} }
+      for (; done < table.length; done++) ${turn(0)}`;
   }
 }
 

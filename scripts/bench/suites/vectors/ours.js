@@ -191,20 +191,24 @@ const kernels = {
   },
 };
 
-/** Linux lets a process reset its peak resident size, which earlier rows have raised. */
+/** By what share of a new vector's bytes the peak resident size exceeds them, while it is made and `work` runs. */
 function peakMemory(work) {
+  // These take up what earlier rows left in the heap, which would otherwise be reused unseen.
+  const vectors = [0, 1, 2, 3, 4].map(() => DistributedVector.create(world, types.float64, LENGTH));
   let share;
   const value = () => {
-    const before = process.memoryUsage.rss();
+    // Linux lets a process reset its peak.
     writeFileSync('/proc/self/clear_refs', '5');
+    const before = process.memoryUsage.rss();
     const a = uniform(types.float64, LENGTH);
+    vectors.push(a);
     work(a);
     const peak = 1024 * Number(/VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))[1]);
-    share = world.allreduce((100 * (peak - before - a.local.byteLength)) / a.local.byteLength, 'max');
-    a.free();
-    return share;
+    share = (100 * (peak - before - a.local.byteLength)) / a.local.byteLength;
+    return world.allreduce(share, 'max');
   };
-  return { value, check: () => assert.ok(share > -5, 'the vector was not resident') };
+  const check = () => assert.ok(share > -5, 'the vector was not resident');
+  return { value, check, free: () => vectors.map((vector) => vector.free()) };
 }
 
 const rows = {
