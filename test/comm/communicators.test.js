@@ -167,7 +167,7 @@ test('an error handler hears each failure once, and is inherited', {
   const second = first.split(0);
   for (const comm of [first, second]) {
     for (const receive of TRUNCATIONS) {
-      assert.throws(() => truncate(comm, receive), { code: 'MPI_ERR_TRUNCATE' });
+      assert.throws(() => truncate(comm, receive), { code: 'MPI_ERR_TRUNCATE' }, `${receive}`);
       assert.equal(heard.length, 2);
       assert.ok(heard.pop() === comm && heard.pop() === 'MPI_ERR_TRUNCATE');
     }

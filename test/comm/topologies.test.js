@@ -289,9 +289,7 @@ test('an intercommunicator addresses the other side', twoSides, async () => {
   );
   const copy = inter.dup();
   assert.deepEqual([inter.compare(copy), inter.compare(merged)], ['congruent', 'unequal']);
-  const pair = inter.split(inter.rank);
-  assert.deepEqual(pair?.allgather(rank)[0], remote[inter.rank]);
-  for (const comm of [inter, merged, copy, pair]) comm?.free();
+  for (const comm of [inter, merged, copy]) comm.free();
 });
 
 for (const form of ['blocking', 'nonblocking']) {

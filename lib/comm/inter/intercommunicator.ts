@@ -1,7 +1,6 @@
 import { groups } from '../../binding/groups.js';
 import { intercommunicators } from '../../binding/intercommunicators.js';
 import { checkBoolean, checkOptions } from '../../runtime/arguments.js';
-import type { KeyOption } from '../base-communicator.js';
 import { Communicator, communicatorWithHandle } from '../communicator.js';
 import type { Context } from '../context.js';
 import { Group } from '../group.js';
@@ -69,12 +68,6 @@ export class Intercommunicator extends InterCollectives {
     return new Communicator(
       this.context.derive((id) => intercommunicators.intercommMerge(id, flag)) as Context,
     );
-  }
-
-  /** Collective. Joins the ranks of the two sides that pass the same `color`. Undefined if the other side has none. */
-  split(color: number | undefined | null, options?: KeyOption): Intercommunicator | undefined {
-    const context = this.splitContext(color, options);
-    return context && new Intercommunicator(context);
   }
 
   /** Collective. Waits for the calls under way and frees this intercommunicator, so that spawned processes can end before their parents. */
