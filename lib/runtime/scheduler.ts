@@ -8,14 +8,18 @@ import { Phase, state } from './state.js';
 const SPIN_MS = 0.03;
 /** How long requests may resolve one another before timers and sockets get a turn. */
 const SLICE_MS = 1;
-/** How long after the last sign of life polling continues on every event-loop turn. */
-const EAGER_MS = 3;
 /** The longest pause between polls. It grows to this as a tenth of the idle time. */
 const LONGEST_PAUSE_MS = 5;
+/** How long after a sign of life polling continues on every event-loop turn: past a sleeping peer's next poll. */
+const EAGER_MS = LONGEST_PAUSE_MS + 2;
 /** Polls in a row on an event-loop turn: Open MPI looks at its sockets only on some of them. */
 const BURST = 16;
-/** A burst that takes more processor time than this has moved data. */
-const IDLE_BURST_MICROSECONDS = 60;
+/** A poll that takes this much longer than the quickest of its burst has probably copied data. */
+const WORKING_POLL_MS = 0.0008;
+/** The most that one poll counts for, as it may only have lost its core. */
+const LONGEST_POLL_MS = 0.05;
+/** Polling stays eager while working polls take one part in this many of the time. */
+const CREDIT = 12;
 
 const resolved = Promise.resolve();
 let ready: Awaiter[] = [];
@@ -27,6 +31,8 @@ let timer: NodeJS.Timeout | undefined;
 /** When the current run of microtasks must yield; 0 before it has begun. */
 let sliceEnd = 0;
 let lastActivity = 0;
+/** Until when polling stays eager for a transfer that is under way. */
+let workingUntil = 0;
 
 /** The promise of a request that somebody awaits. */
 export class Awaiter {
@@ -123,25 +129,33 @@ function spin(): void {
 
 const underWay = (): boolean => load.active + load.drivers + load.exposed > 0;
 
-function burst(): void {
-  for (let polls = 0; polls < BURST && ready.length === 0 && underWay(); polls++) poll();
-}
+const durations = new Float64Array(BURST);
 
-function processorTime(): number {
-  const { user, system } = process.cpuUsage();
-  return user + system;
-}
-
-/** A large transfer completes nothing for a long time, yet stalls between polls. Its copying gives it away. */
-function burstMovesData(): boolean {
-  const before = processorTime();
-  burst();
-  return processorTime() - before > IDLE_BURST_MICROSECONDS + load.limit;
+/**
+ * Polls, and returns the time that went into copying data. A large transfer completes nothing for a long
+ * while, yet moves only during polls, and MPI has no other sign of it.
+ */
+function burst(): number {
+  let polls = 0;
+  let quickest = Number.POSITIVE_INFINITY;
+  for (let before = performance.now(); polls < BURST && ready.length === 0 && underWay(); polls++) {
+    poll();
+    const after = performance.now();
+    durations[polls] = after - before;
+    quickest = Math.min(quickest, after - before);
+    before = after;
+  }
+  // Idle polls are slow too when many requests are pending, but never as slow as this.
+  const idle = Math.min(2 * quickest, 0.002 + 0.00002 * (load.limit + 10 * load.drivers)) + WORKING_POLL_MS;
+  let working = 0;
+  for (let i = 0; i < polls; i++) if (durations[i] > idle) working += Math.min(durations[i], LONGEST_POLL_MS);
+  return working;
 }
 
 function wake(): void {
   timer = undefined;
   checkPendingMemory();
+  // The first poll after a sleep is slow whether or not it finds work.
   if (underWay()) poll();
   turn();
 }
@@ -149,12 +163,13 @@ function wake(): void {
 function turn(): void {
   turnQueued = false;
   sliceEnd = 0;
-  const movedData = burstMovesData();
+  const working = burst();
   const now = performance.now();
-  if (movedData || ready.length > 0) lastActivity = now;
+  if (working > 0) workingUntil = Math.min(Math.max(workingUntil, now) + CREDIT * working, now + EAGER_MS);
+  if (ready.length > 0 || workingUntil > now + 1) lastActivity = now;
   deliverReady();
   const idle = now - lastActivity;
   if (!underWay() && awaited === 0) return;
-  if (movedData || (awaited > 0 && idle < EAGER_MS)) queueTurn();
+  if (now < workingUntil || (awaited > 0 && idle < EAGER_MS)) queueTurn();
   else if (timer === undefined) sleep(Math.min(Math.ceil(idle / 10), LONGEST_PAUSE_MS));
 }
