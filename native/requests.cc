@@ -43,7 +43,8 @@ int Test() {
 
 // Tests the ids below the request slot. The result is how many completed; each gets a row in `outcomes`.
 int TestSome() {
-  const int limit = Int(frame->request);
+  // An id is given out just before its request is made.
+  const int limit = std::min(Int(frame->request), static_cast<int>(requests.size()));
   int count = 0;
   const int code =
       MPI_Testsome(limit, requests.data(), &count, completed_ids.data(), completed_statuses.data());

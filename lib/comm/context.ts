@@ -7,6 +7,7 @@ import { ErrorScope } from '../runtime/error-scope.js';
 import { Role, startOperation } from '../runtime/native-request.js';
 import { state } from '../runtime/state.js';
 import { StepQueue, type Steps, step } from '../runtime/steps.js';
+import type { ReceiveLine } from './transfers.js';
 
 /** One MPI communicator. It outlives the user's handle for as long as work on it is under way. */
 export class Context extends ErrorScope {
@@ -22,6 +23,8 @@ export class Context extends ErrorScope {
   readonly queue = new StepQueue(() => this.freeIfUnused());
   /** How many holds there are on the communicator. */
   users = 1;
+  /** The object receives, once there has been one. */
+  line: ReceiveLine | undefined = undefined;
   private freed = false;
   private duplicate: Context | undefined = undefined;
   private isBorrowed = false;

@@ -3,7 +3,7 @@ import { SendKind, sendrecv } from '../binding/point-to-point.js';
 import { type MpiBuffer, regionOf, writableRegionOf } from '../datatype/region.js';
 import { checkOptions, checkSignal } from '../runtime/arguments.js';
 import { Handle } from '../runtime/handle.js';
-import { type Operation, startOperation } from '../runtime/native-request.js';
+import type { Operation } from '../runtime/native-request.js';
 import { type PersistentRequest, persist } from '../runtime/persistent-request.js';
 import { load, poll } from '../runtime/progress.js';
 import { MpiRequest, type SignalOption } from '../runtime/request.js';
@@ -11,7 +11,7 @@ import { type Context, checkRecvTag, checkSendTag } from './context.js';
 import { type Message, Probe, type ProbeOptions, ProbeRequest, probeUntilFound } from './probe.js';
 import { SendrecvRequest } from './sendrecv-request.js';
 import { readStatus, type Status } from './status.js';
-import { Receive, Send, transfer } from './transfers.js';
+import { Receive, Send, startTransfer, transfer } from './transfers.js';
 
 /** The tag of a message: 0 by default for a send, any for a receive. */
 export interface TagOption {
@@ -26,9 +26,9 @@ export interface SendrecvOptions {
 
 /** Starts a transfer, unless its signal has already fired. */
 function begin<T>(operation: Operation<T>, signal: unknown): MpiRequest<T> {
-  if (signal === undefined) return startOperation(operation);
+  if (signal === undefined) return startTransfer(operation);
   const checked = checkSignal(signal) as AbortSignal;
-  return checked.aborted ? MpiRequest.aborted(checked) : startOperation(operation).abortOn(checked);
+  return checked.aborted ? MpiRequest.aborted(checked) : startTransfer(operation).abortOn(checked);
 }
 
 /** The calls of a communicator that involve two ranks. None is collective. */
@@ -136,7 +136,7 @@ export abstract class PointToPoint extends Handle {
   ): Status {
     const { sendTag, recvTag } = checkOptions(options);
     const [out, into] = this.#pair(sendBuf, dest, sendTag, recvBuf, source, recvTag);
-    if (load.drivers > 0) return new SendrecvRequest(out, into).wait();
+    if (load.drivers > 0 || out.isToSelf) return new SendrecvRequest(out, into).wait();
     try {
       sendrecv(out.context.id, out.data.wire, out.dest, out.tag, into.room.wire, into.source, into.tag);
       return readStatus(into.room.type, into.source);

@@ -5,14 +5,14 @@ import { basicTypes } from '../datatype/basic.js';
 import { Datatype } from '../datatype/datatype.js';
 import { type MpiBuffer, writableRegionOf } from '../datatype/region.js';
 import { invalid, outOfRange } from '../runtime/arguments.js';
-import { type Operation, Role, startOperation } from '../runtime/native-request.js';
+import { type Operation, startOperation } from '../runtime/native-request.js';
 import { addDriver, type Driver, load, poll, removeDriver } from '../runtime/progress.js';
 import { finalizedReason, MpiRequest, Outcome } from '../runtime/request.js';
 import { keepTurning } from '../runtime/scheduler.js';
 import { assertRunning } from '../runtime/state.js';
 import { type Context, checkRecvTag } from './context.js';
 import { readStatus, type Status } from './status.js';
-import { transfer } from './transfers.js';
+import { claimedReceive, transfer } from './transfers.js';
 
 /** Which message a probe looks for. */
 export interface ProbeOptions {
@@ -60,14 +60,7 @@ export class Message implements Status {
     const needed = this.#byteLength && Math.ceil(this.#byteLength / room.type.size);
     if (room.count < needed) throw outOfRange('the length of buf', `at least ${needed}`, room.count);
     this.#id = undefined;
-    const { source } = this;
-    return {
-      role: Role.claimedReceive,
-      context: this.#context,
-      issue: (mode, request) => native.mrecv(mode, request, id, room.wire),
-      result: () => readStatus(room.type, source),
-      intact: () => room.intact(),
-    };
+    return claimedReceive(this.#context, id, room, this.source);
   }
 }
 

@@ -1,7 +1,6 @@
-import { startOperation } from '../runtime/native-request.js';
 import { MpiRequest, Outcome } from '../runtime/request.js';
 import type { Status } from './status.js';
-import type { Receive, Send } from './transfers.js';
+import { type Receive, type Send, startTransfer } from './transfers.js';
 
 /** A send and a receive as one request. Open MPI 4 has no `MPI_Isendrecv`. @internal */
 export class SendrecvRequest extends MpiRequest<Status> {
@@ -9,8 +8,8 @@ export class SendrecvRequest extends MpiRequest<Status> {
 
   constructor(send: Send, receive: Receive) {
     super();
-    const sent = startOperation(send);
-    const received = startOperation(receive);
+    const sent = startTransfer(send);
+    const received = startTransfer(receive);
     this.receive = received;
     const finish = (): void => {
       // A cancelled receive ends the wait, and leaves the send to finish in the background.

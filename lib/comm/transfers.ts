@@ -1,12 +1,18 @@
 // Sends and receives as operations, each written once for its blocking, nonblocking and persistent forms.
-import { Mode } from '../binding/constants.js';
+import { Mode, PROC_NULL } from '../binding/constants.js';
 import * as native from '../binding/point-to-point.js';
 import type { Region } from '../datatype/region.js';
 import { handled } from '../runtime/error-scope.js';
+import { library } from '../runtime/library.js';
 import { type Operation, Role, startOperation } from '../runtime/native-request.js';
-import { load } from '../runtime/progress.js';
+import { load, reap } from '../runtime/progress.js';
+import type { MpiRequest } from '../runtime/request.js';
 import type { Context } from './context.js';
 import { readStatus, type Status } from './status.js';
+
+const EAGER_TO_SELF_BYTES = 1024;
+let cutsOwnMessages: boolean | undefined;
+let unreapedCopies = 0;
 
 /** Sends a region. */
 export class Send implements Operation<void> {
@@ -29,7 +35,27 @@ export class Send implements Operation<void> {
   }
 
   issue(mode: Mode, request: number): void {
-    native.send(mode, request, this.kind, this.context.id, this.data.wire, this.dest, this.tag);
+    const dest = this.isToSelf && mode !== Mode.persistent && this.postedCopy() ? PROC_NULL : this.dest;
+    native.send(mode, request, this.kind, this.context.id, this.data.wire, dest, this.tag);
+  }
+
+  get isToSelf(): boolean {
+    return this.dest === this.context.rank;
+  }
+
+  /** Open MPI silently cuts an eager message to oneself to fit a posted receive. A synchronous copy is reported. */
+  private postedCopy(): boolean {
+    const { context, kind, data, dest, tag } = this;
+    cutsOwnMessages ??= library().vendor === 'Open MPI';
+    if (!cutsOwnMessages || kind === native.SendKind.synchronous || data.size > EAGER_TO_SELF_BYTES)
+      return false;
+    // Finished copies must not pile up in a program that never polls.
+    if (++unreapedCopies > 16 + load.limit / 2 && load.active > 0) {
+      unreapedCopies = 0;
+      reap();
+    }
+    startOperation(new Send(context, native.SendKind.synchronous, data.clone(), dest, tag));
+    return true;
   }
 
   result(): void {}
@@ -70,9 +96,40 @@ export class Receive implements Operation<Status> {
   }
 }
 
+/** The receive of a message that a matched probe has claimed. */
+export function claimedReceive(
+  context: Context,
+  message: number,
+  room: Region,
+  source: number,
+): Operation<Status> {
+  return {
+    role: Role.claimedReceive,
+    context,
+    issue: (mode, request) => native.mrecv(mode, request, message, room.wire),
+    result: () => readStatus(room.type, source),
+    intact: () => room.intact(),
+  };
+}
+
+/** Receives that MPI does not know of until their message is there. */
+export interface ReceiveLine {
+  /** Puts `receive` in the line if an earlier one there could want the same message. */
+  postIfContested(receive: Receive): MpiRequest<Status> | undefined;
+}
+
+/** Starts a transfer. A receive keeps its place behind object receives that were posted before it. */
+export function startTransfer<T>(operation: Operation<T>): MpiRequest<T> {
+  const queued =
+    load.drivers > 0 && operation instanceof Receive
+      ? operation.context.line?.postIfContested(operation)
+      : undefined;
+  return (queued as MpiRequest<T> | undefined) ?? startOperation(operation);
+}
+
 /** Runs a transfer to its end. Blocks inside MPI only when no other work needs JavaScript to move. */
 export function transfer<T>(operation: Operation<T>): T {
-  if (load.drivers > 0) return startOperation(operation).wait();
+  if (load.drivers > 0) return startTransfer(operation).wait();
   try {
     operation.issue(Mode.blocking, 0);
     return operation.result();

@@ -18,7 +18,7 @@ import { Outstanding, SyncToken } from './sync-token.js';
 
 /** How many elements each rank has. By default, as many as the root's own buffer. */
 export interface SizesOption {
-  /** The root needs these. Another rank that has them uses only that much of its buffer. */
+  /** Read only on the root. A longer buffer is used from its start. */
   sizes?: ArrayLike<number>;
 }
 
@@ -116,25 +116,26 @@ export abstract class PgasCollectives extends Handle {
       throw outOfRange('the length of buf', `${status.count}, as on rank ${partner},`, count);
   }
 
-  /** This rank's part of `mine`, and every rank's size as far as this rank needs to know. */
-  #shares(mine: PgasBuffer, options: SizesOption | undefined): [MpiBuffer, number[]] {
+  /** This rank's part of `mine`, as the root sizes it, and every rank's size as far as this rank needs to know. */
+  #shares(mine: PgasBuffer, root: number, options: SizesOption | undefined): [MpiBuffer, number[]] {
     const { sizes } = checkOptions(options);
-    const counts =
-      sizes === undefined
-        ? new Array<number>(this.size).fill(lengthOf(mine, 'mine'))
-        : checkIntegers(sizes, 'sizes', this.size);
-    return [front(mine, counts[this.rank], 'mine'), counts];
+    const all = (count: number): number[] => new Array<number>(this.size).fill(count);
+    const length = lengthOf(mine, 'mine');
+    const isRoot = this.space.checkRank(root, 'root') === this.rank;
+    const counts = isRoot && sizes !== undefined ? checkIntegers(sizes, 'sizes', this.size) : all(length);
+    const [own] = this.own.scatter(isRoot ? Float64Array.from(counts) : null, new Float64Array(1), { root });
+    return [front(mine, own, 'mine'), isRoot ? counts : all(own)];
   }
 
   /** Collective. Fills each rank's `mine` with its block of the root's `all`. */
   scatter(mine: PgasBuffer, root: number, all: PgasBuffer | null, options?: SizesOption): void {
-    const [share, counts] = this.#shares(mine, options);
+    const [share, counts] = this.#shares(mine, root, options);
     this.own.scatterv(root === this.rank ? bufferOf(all) : null, share, { root, counts });
   }
 
   /** Collective. Joins every rank's `mine` in the root's `all`. */
   gather(all: PgasBuffer | null, root: number, mine: PgasBuffer, options?: SizesOption): void {
-    const [share, counts] = this.#shares(mine, options);
+    const [share, counts] = this.#shares(mine, root, options);
     const out =
       root === this.rank
         ? front(

@@ -75,6 +75,7 @@ export class Pgas extends PgasCollectives {
 
   /** @internal */
   protected release(): void {
+    this.space.transfers.wait();
     for (const handle of this.space.handles) handle.free();
   }
 }

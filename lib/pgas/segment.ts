@@ -167,7 +167,7 @@ export class Segment<A extends Elements = Elements> {
   /** Empties `local`. The space is reused once every rank has freed it; this waits for none of them. */
   free(): void {
     pinned.delete(this.local.buffer);
-    if (this.loans.recall()) this.retire();
+    this.loans.recall(this.retire);
   }
 }
 

@@ -1,6 +1,6 @@
 import { Sync } from '../binding/one-sided.js';
 import { ProbeRequest } from '../comm/probe.js';
-import { BasicType, type ScalarOf } from '../datatype/basic.js';
+import { BasicType, basicTypes, type ScalarOf } from '../datatype/basic.js';
 import type { RecordArray } from '../datatype/record/record-array.js';
 import type { MpiBuffer } from '../datatype/region.js';
 import type { TypedArray } from '../datatype/typed-array.js';
@@ -226,7 +226,8 @@ export class SymmetricArray<A extends Elements = Elements> extends Handle {
     this.#checkElement(this.#space.rank, i);
     const checked = this.#checkNumber(value, 'value');
     holds(checked, comparison, checked);
-    return checked;
+    // A stored float32 has been rounded, and would never equal the number as written.
+    return this.#numbers === basicTypes.float32 ? Math.fround(checked as number) : checked;
   }
 
   /** This rank's element `i`, if it compares as asked. What was written before it is then visible. */

@@ -37,9 +37,47 @@ export interface Operation<T> {
 /** Polls that MPI gets to confirm a cancellation, which needs no other rank. */
 const CANCEL_POLLS = 100;
 
+const detachedError = (): Error => new TypeError('Expected a usable buffer but it has been detached');
+
 /** Throws if a buffer was detached after its check. */
 export function assertIntact(operation: Operation<unknown>): void {
-  if (!operation.intact()) throw new TypeError('Expected a usable buffer but it has been detached');
+  if (!operation.intact()) throw detachedError();
+}
+
+/** An operation whose buffer has been detached, while the memory is kept for it until `done`. */
+class OnKeptMemory<T> implements Operation<T> {
+  readonly role: Role;
+  readonly context: ErrorScope | undefined;
+  private readonly operation: Operation<T>;
+  private readonly done: () => void;
+
+  constructor(operation: Operation<T>, done: () => void) {
+    this.role = operation.role;
+    this.context = operation.context;
+    this.operation = operation;
+    this.done = done;
+  }
+
+  issue(): void {
+    this.beforeStart();
+  }
+
+  beforeStart(): void {
+    throw detachedError();
+  }
+
+  result(): T {
+    return this.operation.result();
+  }
+
+  intact(): boolean {
+    return true;
+  }
+
+  release(): void {
+    this.operation.release?.();
+    this.done();
+  }
 }
 
 /** A request that MPI runs. @internal */
@@ -88,6 +126,13 @@ export class NativeRequest<T> extends MpiRequest<T> implements NativeOperation {
 
   checkMemory(): void {
     if (this.active && !this.operation.intact()) failForLostMemory('a request');
+  }
+
+  keepDetached(done: () => void): boolean {
+    if (!this.active || (this.operation.intact() && !(this.operation instanceof OnKeptMemory))) return false;
+    this.operation = new OnKeptMemory(this.operation, done);
+    this.withdraw(new DOMException('The memory of its buffer was freed', 'AbortError'));
+    return true;
   }
 
   isActiveOn(context: object): boolean {

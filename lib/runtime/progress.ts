@@ -13,6 +13,8 @@ export interface NativeOperation {
   disown(): void;
   /** Ends the job if the operation's memory was taken away. */
   checkMemory(): void;
+  /** If its memory has just been detached, carries on with it, calls `done` when finished and returns true. */
+  keepDetached(done: () => void): boolean;
   /** Whether the operation is under way on this communicator, window or file. */
   isActiveOn(context: object): boolean;
 }
@@ -25,7 +27,7 @@ export interface Driver {
 }
 
 /** Memory that other ranks may access while this one is idle. */
-export type Exposed = Pick<NativeOperation, 'checkMemory'>;
+export type Exposed = Pick<NativeOperation, 'checkMemory' | 'keepDetached'>;
 
 /** By request id. An inactive persistent request keeps its id. */
 const operations: (NativeOperation | undefined)[] = [];
@@ -89,14 +91,16 @@ export function removeExposed(window: Exposed): void {
   load.exposed = exposed.size;
 }
 
+/** Completes the requests that are done. */
+export function reap(): void {
+  const count = native.testSome(load.limit);
+  for (let i = 0; i < count; i++) operations[native.readCompleted(i)]?.complete();
+}
+
 /** Lets MPI make progress, completes the requests that are done, and runs the drivers. Never blocks. */
 export function poll(): void {
-  if (load.active > 0) {
-    const count = native.testSome(load.limit);
-    for (let i = 0; i < count; i++) operations[native.readCompleted(i)]?.complete();
-  } else {
-    native.progress();
-  }
+  if (load.active > 0) reap();
+  else native.progress();
   if (load.drivers > 0) for (const driver of drivers) driver.drive();
 }
 
@@ -113,6 +117,24 @@ export function checkPendingMemory(): void {
 /** Whether MPI has a request under way on this communicator, window or file. */
 export function isInUse(context: object): boolean {
   return operations.some((operation) => operation?.isActiveOn(context));
+}
+
+/**
+ * Runs `detach`, which detaches buffers but leaves their memory in place, and calls `release` once no
+ * operation or window uses that memory. Receives into it that have no message yet are cancelled.
+ */
+export function detachThenRelease(detach: () => void, release: () => void): void {
+  checkPendingMemory();
+  detach();
+  let users = 1;
+  const done = (): void => {
+    if (--users === 0) release();
+  };
+  for (const user of [...operations.slice(0, load.limit), ...exposed]) {
+    users++;
+    if (!user?.keepDetached(done)) users--;
+  }
+  done();
 }
 
 /** Cancels every receive that has no message yet. */

@@ -47,6 +47,11 @@ export interface Completion<T> {
   value: T;
 }
 
+/** A checked copy of requests whose results may differ in type. */
+function checkAlike<R extends MpiRequest<unknown>>(requests: readonly R[]): MpiRequest<Awaited<R>>[] {
+  return checkRequests<unknown>(requests) as MpiRequest<Awaited<R>>[];
+}
+
 const isNews = (request: MpiRequest<unknown>): boolean => request.done && !request.reported;
 
 function report<T>(list: MpiRequest<T>[], index: number): Completion<T> {
@@ -80,8 +85,8 @@ function advance(list: MpiRequest<unknown>[]): void {
  * Blocks until one request is done, and returns its position and result. As in MPI, each completion is
  * returned once, so the same list can be passed again until all have been. Not collective.
  */
-export function waitAny<T>(requests: readonly MpiRequest<T>[]): Completion<T> {
-  const list = checkRequests(requests);
+export function waitAny<R extends MpiRequest<unknown>>(requests: readonly R[]): Completion<Awaited<R>> {
+  const list = checkAlike(requests);
   if (list.every((request) => request.reported)) {
     throw new RangeError(
       'Expected a request that waitAny has not yet returned for requests but received none',
@@ -98,8 +103,8 @@ export function waitAny<T>(requests: readonly MpiRequest<T>[]): Completion<T> {
  * Like `waitAny`, but returns every new completion; none once all have been returned. A failed request throws,
  * and leaves the others to the next call. Not collective.
  */
-export function waitSome<T>(requests: readonly MpiRequest<T>[]): Completion<T>[] {
-  const list = checkRequests(requests);
+export function waitSome<R extends MpiRequest<unknown>>(requests: readonly R[]): Completion<Awaited<R>>[] {
+  const list = checkAlike(requests);
   do advance(list);
   while (!list.some(isNews) && list.some((request) => !request.done));
   return takeSome(list);
@@ -113,15 +118,17 @@ export function testAll<const R extends readonly MpiRequest<unknown>[]>(requests
 }
 
 /** What `waitAny` gives if there is a new completion now, else undefined. Not collective. */
-export function testAny<T>(requests: readonly MpiRequest<T>[]): Completion<T> | undefined {
-  const list = checkRequests(requests);
+export function testAny<R extends MpiRequest<unknown>>(
+  requests: readonly R[],
+): Completion<Awaited<R>> | undefined {
+  const list = checkAlike(requests);
   advance(list);
   return takeOne(list);
 }
 
 /** Like `waitSome`, but returns at once, perhaps with none. Not collective. */
-export function testSome<T>(requests: readonly MpiRequest<T>[]): Completion<T>[] {
-  const list = checkRequests(requests);
+export function testSome<R extends MpiRequest<unknown>>(requests: readonly R[]): Completion<Awaited<R>>[] {
+  const list = checkAlike(requests);
   advance(list);
   return takeSome(list);
 }

@@ -6,6 +6,7 @@ import { RecordType } from '../datatype/record/record.js';
 import { RecordArray } from '../datatype/record/record-array.js';
 import type { TypedArray } from '../datatype/typed-array.js';
 import { checkInteger, invalid } from '../runtime/arguments.js';
+import { detachThenRelease } from '../runtime/progress.js';
 
 /** The contents of a window. */
 export type Elements = TypedArray | RecordArray<unknown>;
@@ -64,12 +65,18 @@ export class Loans {
     return buffer;
   }
 
-  /** Empties every view. False if a buffer has been transferred: its memory must then stay for good. */
-  recall(): boolean {
+  /**
+   * Empties every view, and calls `release` once no pending operation or window uses the memory. If a buffer has
+   * been transferred, its new owner still points at the memory, and `release` is never called.
+   */
+  recall(release?: () => void): void {
     const held = this.buffers.filter((buffer) => buffer.byteLength > 0);
-    for (const buffer of held) memory.detachBuffer(buffer);
     const isComplete = held.length === this.buffers.length;
     this.buffers = [];
-    return isComplete;
+    const detach = (): void => {
+      for (const buffer of held) memory.detachBuffer(buffer);
+    };
+    if (held.length > 0) detachThenRelease(detach, () => isComplete && release?.());
+    else if (isComplete) release?.();
   }
 }

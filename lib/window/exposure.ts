@@ -39,6 +39,10 @@ export class Exposure extends ErrorScope {
   /** Whether the last fence opened an epoch. Alike on all ranks. */
   fenced = false;
   private readonly byBuffer = new WeakMap<ArrayBufferLike, Set<Region>>();
+  /** Tell those whose freed memory this window still uses that it is done. */
+  private readonly lenders: (() => void)[] = [];
+  private retired = false;
+  private recalling = false;
   private hasEverything = false;
   private readonly serial: number;
 
@@ -98,7 +102,17 @@ export class Exposure extends ErrorScope {
 
   /** Ends the job if exposed memory has been taken away. */
   checkMemory(): void {
-    for (const region of this.attached.values()) if (!region.intact()) failForLostMemory('a window');
+    // After free(), the array is the program's again.
+    if (this.retired) return;
+    for (const region of this.attached.values())
+      if (this.origins.isLost(region)) failForLostMemory('a window');
+  }
+
+  keepDetached(done: () => void): boolean {
+    // Its own memory lasts as long as it does.
+    if (!this.origins.excuse(this.attached.values()) || this.recalling) return false;
+    this.lenders.push(done);
+    return true;
   }
 
   /** Ends this rank's passive epoch, so that no other rank waits for its locks. */
@@ -114,14 +128,15 @@ export class Exposure extends ErrorScope {
   /** This rank is done with the window. Waits for no other rank to be. */
   retire(): void {
     this.dropLocks();
-    // A transferred buffer still points at the memory, which therefore stays until exit.
-    if (this.loans.recall()) this.community.windows.retire(this.serial, () => this.release());
+    this.retired = true;
+    this.recalling = true;
+    this.loans.recall(() => this.community.windows.retire(this.serial, () => this.release()));
+    this.recalling = false;
   }
 
   /** Collective. Closes what was left open and frees the window. */
   release(): void {
     this.dropLocks();
-    this.loans.recall();
     if (this.epochs.access === Epoch.start) this.synchronize(Sync.complete);
     // Some MPIs free a window's memory before every rank has stopped using it.
     this.community.comm.barrier();
@@ -132,6 +147,8 @@ export class Exposure extends ErrorScope {
     this.attached.clear();
     unreleased.delete(this);
     removeExposed(this);
+    this.loans.recall();
+    for (const done of this.lenders) done();
   }
 
   private endExposure(): void {

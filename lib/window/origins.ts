@@ -6,6 +6,7 @@ export class Origins {
   /** How many buffers are held. */
   count = 0;
   private readonly byRank: (Region[] | undefined)[] = [];
+  private readonly excused = new WeakSet<Region>();
   private readonly targets: number[] = [];
 
   /** Keeps `region` until `release(rank)`. */
@@ -28,7 +29,20 @@ export class Origins {
     if (regions === undefined) return;
     this.count -= regions.length;
     while (regions.length > 0)
-      if (!(regions.pop() as Region).intact()) failForLostMemory('a one-sided operation');
+      if (this.isLost(regions.pop() as Region)) failForLostMemory('a one-sided operation');
+  }
+
+  /** Whether `region` has been detached with nobody keeping its memory. */
+  isLost(region: Region): boolean {
+    return !region.intact() && !this.excused.has(region);
+  }
+
+  /** Accepts the loss of any held region, or of `others`, that has just been detached. Says whether one has. */
+  excuse(others: Iterable<Region>): boolean {
+    const held = this.count === 0 ? [] : this.targets.flatMap((rank) => this.byRank[rank] ?? []);
+    const lost = [...held, ...others].filter((region) => this.isLost(region));
+    for (const region of lost) this.excused.add(region);
+    return lost.length > 0;
   }
 
   /** Lets go of all. */

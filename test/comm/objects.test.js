@@ -66,6 +66,22 @@ test('cycles, shared references, extra properties and error details survive', ()
   assert.deepEqual(echo(Array(200).fill('é'.repeat(1000))), Array(200).fill('é'.repeat(1000)));
 });
 
+test('a byte order mark stays in long strings and keys', () => {
+  const text = `\ufeff${'a'.repeat(100)}`;
+  assert.deepEqual([echo(text), echo({ [text]: 1 })], [text, { [text]: 1 }]);
+});
+
+test('a buffer receive keeps its place behind an object receive', async () => {
+  const [first, second] = [new Int32Array(64), new Int32Array(64)];
+  const requests = [objects.irecv(previous), world.irecv(first)];
+  world.barrier();
+  objects.send({ data: new Int8Array(100_000) }, next);
+  const sent = [5, 6].map((value) => world.isend(Int32Array.of(value), next));
+  world.recv(second, previous);
+  const [{ data }, status] = await Promise.all([...requests, ...sent]);
+  assert.deepEqual([data.length, status.count, first[0], second[0]], [100_000, 1, 5, 6]);
+});
+
 test('views of one buffer stay views of one buffer, small or large', () => {
   for (const length of [64, 1 << 20]) {
     const whole = Uint8Array.from({ length }, (_, i) => i % 251);

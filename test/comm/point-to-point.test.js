@@ -91,6 +91,16 @@ test('a message that is too long throws and writes nothing past the buffer', asy
   }
 });
 
+test('a message to oneself that is too long for a posted receive throws', () => {
+  for (const length of [2, 7, 100, 128, 129]) {
+    const [data, room] = [new Float64Array(length), new Float64Array(length - 1)];
+    assert.throws(() => world.sendrecv(data, rank, room, rank), truncated);
+    const received = world.irecv(room, rank);
+    world.send(data, rank);
+    assert.throws(() => received.wait(), truncated);
+  }
+});
+
 test('bytes that are no whole number of elements are reported', () => {
   const sent = world.isend(new Uint8Array(12), next);
   assert.throws(() => world.recv(new Float64Array(2), previous), { code: 'MPI_ERR_TYPE' });

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
-import { Pgas, types } from 'mpi4node';
+import { Pgas, types, Window } from 'mpi4node';
 import { test, world } from '../harness/index.js';
 import { forAll } from '../harness/samples.js';
 import { NUMBER_TYPES, oneHost } from '../window/kinds.js';
@@ -166,6 +166,31 @@ test('10,000 arrays live at once', { skip: size > 2 && 'slow on crowded cores' }
   assert.throws(() => arrays[1].load(0, 0), /freed/);
 });
 
+test('freed memory stays for the requests and windows that use it, and is not reused under them', async () => {
+  const own = Pgas.create();
+  const [source, inbox, exposed, target] = [0, 1, 2, 3].map(() => own.allocate(types.int32, 50_000));
+  const sent = world.isend(source.local.fill(7), next);
+  const unanswered = world.irecv(inbox.local, previous, { tag: 1 });
+  const win = Window.create(world, exposed.local);
+  const tokens = [own.broadcast(inbox, inbox, 0), target.putAsync(source, next)];
+  own.free();
+  assert.equal(unanswered.cancelled, true);
+  const fresh = [0, 1, 2].map(() => pgas.allocate(types.int32, 50_000));
+  const room = new Int32Array(50_000);
+  await Promise.all([world.irecv(room, previous), sent, ...tokens]);
+  win.withFence(() => win.put(room, next));
+  win.free();
+  await sleep(20);
+  assert.ok(room.every((x) => x === 7));
+  assert.ok(fresh.every((array) => array.local.every((x) => x === 0)));
+});
+
+test('a float32 signal compares as it was stored', () => {
+  const signals = pgas.allocate(types.float32, 1);
+  signals.store(0.7, next, 0);
+  assert.equal(signals.waitUntil(0, '==', 0.7), Math.fround(0.7));
+});
+
 test('bad arguments throw, and different sizes throw on every rank', () => {
   if (size > 1)
     assert.throws(() => pgas.allocate(types.int32, rank === last ? 2 : 1), /rank 0 asks for 1 elements/);
@@ -207,7 +232,7 @@ test('scatter and gather take any root, and uneven and zero sizes', () => {
   const mine = pgas.allocate(types.int32, size);
   const total = (size * last) / 2;
   for (const root of ranks) {
-    pgas.scatter(mine, root, rank === root ? ramp(total, 1) : null, { sizes: ranks });
+    pgas.scatter(mine, root, rank === root ? ramp(total, 1) : null, rank === root ? { sizes: ranks } : {});
     assert.deepEqual(mine.local.subarray(0, rank), ramp(rank, 1 + (rank * (rank - 1)) / 2));
     const all = new Int32Array(total);
     pgas.gather(all, root, mine.local.subarray(0, rank), rank === root ? { sizes: ranks } : {});

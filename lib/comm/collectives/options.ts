@@ -1,6 +1,7 @@
 import type { OperandOf } from '../../datatype/pack.js';
 import type { MpiBuffer } from '../../datatype/region.js';
 import type { ArrayOfScalar, Scalar, Widened } from '../../datatype/scalar.js';
+import type { TypedArray } from '../../datatype/typed-array.js';
 
 /** What an op combines, in a reduction of `X`. */
 export type ElementOf<X> = X extends Scalar ? Widened<X> : OperandOf<X>;
@@ -17,10 +18,13 @@ export interface RootOption {
   root?: number;
 }
 
+/** `B`'s kind of typed array, over any kind of ArrayBuffer. */
+type SameKind<B> = B extends TypedArray ? Extract<TypedArray, Pick<B, typeof Symbol.toStringTag>> : never;
+
 /** Memory for a result, in place of a new array. */
 export interface OutOption<B> {
   /** The input itself makes the call in place. */
-  out?: B extends Scalar ? never : B;
+  out?: B extends Scalar ? never : B | SameKind<B>;
 }
 
 /** Each rank's block of a buffer, in elements. */

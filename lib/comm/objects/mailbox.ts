@@ -3,13 +3,14 @@ import { ANY_SOURCE, ANY_TAG, Mode, PROC_NULL } from '../../binding/constants.js
 import { statusBytes, statusSource, statusTag } from '../../binding/frame.js';
 import { mprobe, mrecv, probe } from '../../binding/point-to-point.js';
 import { regionOf } from '../../datatype/region.js';
-import { startOperation } from '../../runtime/native-request.js';
+import { assertIntact, startOperation } from '../../runtime/native-request.js';
 import { addDriver, type Driver, load, removeDriver } from '../../runtime/progress.js';
 import { finalizedReason, MpiRequest, Outcome } from '../../runtime/request.js';
 import { keepTurning } from '../../runtime/scheduler.js';
 import { waitAll } from '../../runtime/wait.js';
 import type { Context } from '../context.js';
-import { Receive } from '../transfers.js';
+import type { Status } from '../status.js';
+import { claimedReceive, Receive, type ReceiveLine } from '../transfers.js';
 import { decode } from './codec.js';
 import { type Envelope, expect, HEAD_LIMIT, piecesOf } from './envelope.js';
 
@@ -49,31 +50,73 @@ function receiveParts(
   );
 }
 
-class ObjectRequest<R> extends MpiRequest<R> {
+/** A receive that waits in a mailbox's line. */
+abstract class Posted<R = unknown> extends MpiRequest<R> {
   readonly source: number;
   readonly tag: number;
   private readonly mailbox: Mailbox;
-  private readonly shape: Shape<R>;
 
-  constructor(mailbox: Mailbox, source: number, tag: number, shape: Shape<R>) {
+  constructor(mailbox: Mailbox, source: number, tag: number) {
     super();
     this.mailbox = mailbox;
     this.source = source;
     this.tag = tag;
-    this.shape = shape;
   }
 
+  /** Whether it takes a message from `source` with `tag`, either of which may be a wildcard. */
   accepts(source: number, tag: number): boolean {
-    return (
-      (this.source === source || this.source === ANY_SOURCE) && (this.tag === tag || this.tag === ANY_TAG)
-    );
+    const sourceFits = this.source === source || this.source === ANY_SOURCE || source === ANY_SOURCE;
+    return sourceFits && (this.tag === tag || this.tag === ANY_TAG || tag === ANY_TAG);
   }
 
   /** Takes the message that was just claimed. */
+  abstract take(context: Context, message: number): void;
+
+  override withdraw(reason: unknown): boolean {
+    if (this.mailbox.remove(this)) this.settle(Outcome.cancelled, reason);
+    return true;
+  }
+
+  protected attempt(context: Context, action: () => void): void {
+    try {
+      action();
+    } catch (error) {
+      this.settle(Outcome.failed, context.handle(error));
+    }
+  }
+}
+
+/** A buffer receive that MPI would otherwise give the message of an earlier object receive. */
+class BufferRequest extends Posted<Status> {
+  private readonly receive: Receive;
+
+  constructor(mailbox: Mailbox, receive: Receive) {
+    super(mailbox, receive.source, receive.tag);
+    this.receive = receive;
+  }
+
+  take(context: Context, message: number): void {
+    this.attempt(context, () => {
+      const operation = claimedReceive(context, message, this.receive.room, statusSource());
+      assertIntact(operation);
+      const request = startOperation(operation);
+      request.whenDone(() => this.attempt(context, () => this.settle(Outcome.fulfilled, request.wait())));
+    });
+  }
+}
+
+class ObjectRequest<R> extends Posted<R> {
+  private readonly shape: Shape<R>;
+
+  constructor(mailbox: Mailbox, source: number, tag: number, shape: Shape<R>) {
+    super(mailbox, source, tag);
+    this.shape = shape;
+  }
+
   take(context: Context, message: number): void {
     const source = statusSource();
     const tag = statusTag();
-    this.attempt(() => {
+    this.attempt(context, () => {
       const envelope = receiveHead(message);
       const finish = (): void => this.settle(Outcome.fulfilled, this.shape(decode(envelope), source, tag));
       const requests = receiveParts(context, envelope, source, tag);
@@ -84,30 +127,13 @@ class ObjectRequest<R> extends MpiRequest<R> {
         waitAll(requests);
         finish();
       };
-      for (const request of requests) request.whenDone(() => this.attempt(finishLast));
+      for (const request of requests) request.whenDone(() => this.attempt(context, finishLast));
     });
-  }
-
-  override withdraw(reason: unknown): boolean {
-    if (this.mailbox.remove(this)) this.settle(Outcome.cancelled, reason);
-    return true;
-  }
-
-  private attempt(action: () => void): void {
-    try {
-      action();
-    } catch (error) {
-      this.settle(Outcome.failed, error);
-    }
   }
 }
 
-type Posted = ObjectRequest<unknown>;
-
-const mailboxes = new WeakMap<Context, Mailbox>();
-
 /** The object receives of one communicator. */
-export class Mailbox implements Driver {
+export class Mailbox implements Driver, ReceiveLine {
   private readonly context: Context;
   private readonly posted = new Set<Posted>();
 
@@ -117,12 +143,8 @@ export class Mailbox implements Driver {
 
   /** The mailbox of `context`. */
   static of(context: Context): Mailbox {
-    let mailbox = mailboxes.get(context);
-    if (mailbox === undefined) {
-      mailbox = new Mailbox(context);
-      mailboxes.set(context, mailbox);
-    }
-    return mailbox;
+    context.line ??= new Mailbox(context);
+    return context.line as Mailbox;
   }
 
   /** Blocks until an object arrives. */
@@ -139,7 +161,18 @@ export class Mailbox implements Driver {
   /** Posts a receive. */
   post<R>(source: number, tag: number, shape: Shape<R>): MpiRequest<R> {
     if (source === PROC_NULL) return MpiRequest.of(shape(undefined, PROC_NULL, ANY_TAG));
-    const request = new ObjectRequest(this, source, tag, shape);
+    return this.enqueue(new ObjectRequest(this, source, tag, shape));
+  }
+
+  postIfContested(receive: Receive): MpiRequest<Status> | undefined {
+    if (receive.source === PROC_NULL) return undefined;
+    for (const request of this.posted) {
+      if (request.accepts(receive.source, receive.tag)) return this.enqueue(new BufferRequest(this, receive));
+    }
+    return undefined;
+  }
+
+  private enqueue<R>(request: Posted<R>): MpiRequest<R> {
     if (this.posted.add(request).size === 1) {
       this.context.retain();
       addDriver(this);

@@ -27,9 +27,13 @@ const seen: object[] = [];
 /** The key that passed at each point of the walk. Messages mostly repeat their shape. */
 const passedKeys = new Array<string>(VALUE_LIMIT + 1).fill('');
 
+/** UTF-8 has no lone surrogates, and its decoder drops a leading byte order mark. */
+const isPlainText = (text: string): boolean =>
+  text.length <= STRING_LIMIT && text.isWellFormed() && (text === '' || text.charCodeAt(0) !== 0xfeff);
+
 function isPlainKey(key: string): boolean {
   if (passedKeys[budget] === key) return true;
-  if (RESERVED_KEYS.has(key) || key.length > STRING_LIMIT || !key.isWellFormed()) return false;
+  if (RESERVED_KEYS.has(key) || !isPlainText(key)) return false;
   passedKeys[budget] = key;
   return true;
 }
@@ -37,7 +41,7 @@ function isPlainKey(key: string): boolean {
 function isPlain(value: unknown): boolean {
   if (--budget < 0) return false;
   if (typeof value === 'number') return !Object.is(value, -0);
-  if (typeof value === 'string') return value.length <= STRING_LIMIT && value.isWellFormed();
+  if (typeof value === 'string') return isPlainText(value);
   if (typeof value !== 'object') return typeof value === 'boolean';
   return value === null || isPlainContainer(value);
 }
