@@ -10,7 +10,7 @@ import { MpiRequest, type SignalOption } from '../runtime/request.js';
 import { type Context, checkRecvTag, checkSendTag } from './context.js';
 import { type Message, Probe, type ProbeOptions, ProbeRequest, probeUntilFound } from './probe.js';
 import { SendrecvRequest } from './sendrecv-request.js';
-import { readStatus, type Status } from './status.js';
+import { readReceived, type Status } from './status.js';
 import { Receive, Send, startTransfer, transfer } from './transfers.js';
 
 /** The tag of a message: 0 by default for a send, any for a receive. */
@@ -139,7 +139,7 @@ export abstract class PointToPoint extends Handle {
     if (load.drivers > 0 || out.isToSelf) return new SendrecvRequest(out, into).wait();
     try {
       sendrecv(out.context.id, out.data.wire, out.dest, out.tag, into.room.wire, into.source, into.tag);
-      return readStatus(into.room.type, into.source);
+      return readReceived(into.room, into.source);
     } catch (error) {
       throw out.context.handle(error);
     }

@@ -2,6 +2,7 @@ import { ANY_TAG, PROC_NULL } from '../binding/constants.js';
 import { statusBytes, statusSource, statusTag } from '../binding/frame.js';
 import type { Datatype } from '../datatype/datatype.js';
 import { prefix } from '../datatype/layout/layout.js';
+import type { Region } from '../datatype/region.js';
 import { MpiError } from '../runtime/errors.js';
 
 /** Describes a message. */
@@ -23,6 +24,17 @@ export function readStatus(type: Datatype, source: number): Status {
   const count = bytes === 0 ? 0 : bytes / type.size;
   if (!Number.isInteger(count)) return partialStatus(bytes, type);
   return { source: statusSource(), tag: statusTag(), count };
+}
+
+/** The status of a receive into `room`. MPICH 5 sometimes cuts a message that is too long and reports no error. */
+export function readReceived(room: Region, source: number): Status {
+  if (source !== PROC_NULL && statusBytes() > room.size) throw truncated(room);
+  return readStatus(room.type, source);
+}
+
+function truncated(room: Region): MpiError {
+  const message = `The ${statusBytes()} bytes from rank ${statusSource()} do not fit a buffer of ${room.size}`;
+  return new MpiError('MPI_ERR_TRUNCATE', message);
 }
 
 function partialStatus(bytes: number, type: Datatype): Status {

@@ -8,7 +8,7 @@ import { type Operation, Role, startOperation } from '../runtime/native-request.
 import { load, reap } from '../runtime/progress.js';
 import type { MpiRequest } from '../runtime/request.js';
 import type { Context } from './context.js';
-import { readStatus, type Status } from './status.js';
+import { readReceived, readStatus, type Status } from './status.js';
 
 const EAGER_TO_SELF_BYTES = 1024;
 let cutsOwnMessages: boolean | undefined;
@@ -88,7 +88,7 @@ export class Receive implements Operation<Status> {
   }
 
   result(): Status {
-    return readStatus(this.room.type, this.source);
+    return readReceived(this.room, this.source);
   }
 
   intact(): boolean {
