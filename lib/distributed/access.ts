@@ -58,6 +58,8 @@ export function readRange(store: Store, start: number, into: Elements): void {
 export function writeRange(store: Store, start: number, from: Elements): void {
   checkReachable(store);
   store.team.wroteRemotely = true;
+  // Writing one owner's part could overwrite the next one's values.
+  if (from.buffer === store.array.buffer) from = from.slice();
   forEachOwner(store, start, from.length, (rank, first, picks) => {
     const { adjacentAt, count } = picks;
     const part = adjacentAt >= 0 ? from.subarray(adjacentAt, adjacentAt + count) : store.type.array(count);

@@ -183,7 +183,7 @@ export abstract class LazyView<A extends Elements> {
     if (!(other instanceof LazyView)) {
       return this.derive(
         this.length,
-        operation(operator, [this.expression, scalarOperand(other)]),
+        operation(operator, [this.expression, scalarOperand(other, this.expression.type)]),
         this.shape,
       );
     }
@@ -197,10 +197,10 @@ export abstract class LazyView<A extends Elements> {
   }
 }
 
-function scalarOperand(value: unknown): Expression {
+function scalarOperand(value: unknown, partner: ElementType): Expression {
   if (typeof value === 'number') return scalar(types.float64, value);
-  // The type only marks it as a bigint: a scalar leaves the result's sign to the view.
-  if (typeof value === 'bigint') return scalar(types.uint64, value);
+
+  if (typeof value === 'bigint') return scalar(partner === types.uint64 ? partner : types.int64, value);
   throw invalid('other', 'a view, a number or a bigint', value);
 }
 

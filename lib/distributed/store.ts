@@ -29,7 +29,8 @@ export interface Layout {
 export class Store extends Handle {
   /** Set while a loop writes to this store. */
   isBeingWritten = false;
-  readonly #id: number;
+  /** Tells this store from the team's others, alike on all ranks. */
+  readonly serial: number;
   #layout: Layout;
   #memory: Segment;
   #whole: Region;
@@ -41,7 +42,7 @@ export class Store extends Handle {
     layout: Layout,
   ) {
     super();
-    this.#id = team.nextSerial();
+    this.serial = team.nextSerial();
     this.#layout = layout;
     this.#memory = allocateSegment(team.userComm, checkElementType(type), layout.arrayLength);
     this.#whole = new Region(layout.partition, team.rank);
@@ -74,9 +75,13 @@ export class Store extends Handle {
     return !this.isFreed && state.phase !== Phase.finalized;
   }
 
-  /** Throws if a view's range no longer exists. */
+  /** Throws if a view's range or its memory no longer exists. */
   checkRange(start: number, length: number): void {
-    this.assertLive();
+    if (this.array.length < this.#layout.arrayLength) {
+      throw new TypeError(
+        'The memory of this distributed object has been detached: never transfer the buffer of `local`',
+      );
+    }
     if (start + length <= this.length) return;
     throw new RangeError(
       `This view reaches index ${start + length - 1} of a vector that has been resized to ${this.length} elements`,
@@ -93,7 +98,7 @@ export class Store extends Handle {
   /** Like `region`, and makes it an operand of the collective call that is being checked. */
   claim(start = 0, length = this.length): Region {
     const region = this.region(start, length);
-    this.team.expectAlike(this.#id);
+    this.team.expectAlike(this.serial);
     this.team.expectAlike(start);
     this.team.expectAlike(length);
     this.team.touch(this);

@@ -121,6 +121,8 @@ test('arithmetic on 64-bit integers is exact or throws', () => {
   const big = from(BigInt64Array.of(2n ** 60n + 1n, -5n, 0n));
   const small = from(Int8Array.of(1, -2, 3));
   holds(big.mul(2).add(small).sub(1n).abs(), [2n ** 61n + 2n, 13n, 2n]);
+  holds(from(Uint8Array.of(1, 9)).sub(5n), [-4n, 4n]);
+  holds(from(BigUint64Array.of(2n ** 64n - 1n)).add(-1n), [2n ** 64n - 2n]);
   holds(big.minimum(0).neg(), [0n, 5n, 0n]);
   holds(big.slice(1).div(2), [-2.5, 0]);
   holds(big.slice(1).mul(0.5), [-2.5, 0]);

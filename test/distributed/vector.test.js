@@ -125,6 +125,22 @@ test('one-sided reads and writes reach any rank', () => {
   assert.deepEqual([...create(20_000).iota()], range(20_000));
 });
 
+test("a write may take its values from the vector's own memory", () => {
+  const v = create(4 * size + 1).iota();
+  const own = range(5).slice(0, size > 1 ? 5 : 4);
+  if (rank === 0) v.write(1, v.local.subarray(0, own.length));
+  holds(v.slice(1, 1 + own.length), own);
+});
+
+test('a vector whose buffer was transferred away throws', {
+  skip: !ArrayBuffer.prototype.transfer && 'needs transfer',
+}, () => {
+  const v = create(size);
+  if (isLast) v.local.buffer.transfer();
+  assert.throws(() => v.add(1).sum(), /detached/);
+  v.free();
+});
+
 test('a collective call sees late one-sided writes, and waits for late reads', async () => {
   const v = create(4 * size, { halo: { before: 1, after: 1, periodic: true } });
   const readers = {
@@ -405,6 +421,7 @@ test('records have halos and one-sided access, and refuse what needs numbers', (
   const v = DistributedVector.fromLocal(world, part, { halo: { after: 1, periodic: true } });
   v.exchangeHalo();
   assert.deepEqual([...v.localWithHalo], [at(rank), at((rank + 1) % size)]);
+  v.sync();
   if (isLast) v.set(0, at(70));
   v.sync();
   assert.deepEqual([...v], [at(70), ...range(size, at).slice(1)]);
