@@ -150,7 +150,7 @@ test('transposes match a serial one, for every order of the axes', () =>
   }));
 
 test('a square grid is transposed in place, in strips', () => {
-  const n = 203;
+  const n = 256 * size + 47;
   const grid = DistributedGrid.create(world, types.float64, [n, n]).generate((i, j) => i * n + j);
   assert.ok(
     grid

@@ -1,6 +1,7 @@
 import { checkIntegers, checkOptions } from '../../runtime/arguments.js';
+import type { Elements, ElementType } from '../elements.js';
 import { ExchangePlan } from '../exchange/plan.js';
-import { RunsByRank } from '../exchange/selection.js';
+import { Runs, RunsByRank } from '../exchange/selection.js';
 import { cast, leaf } from '../loop/expression.js';
 import type { Store } from '../store.js';
 import { discard, temporary } from '../temporary.js';
@@ -16,7 +17,7 @@ export interface TransposeOptions {
 }
 
 /** A tile this wide stays in the cache while it is read across its rows. */
-const TILE = 64;
+const TILE = 256;
 
 const permuted = (list: readonly number[], axes: readonly number[]) => axes.map((axis) => list[axis]);
 
@@ -55,6 +56,18 @@ function tilesOf({ starts, shape }: Box, across: number): Box[] {
   }));
 }
 
+/** Each target's room for messages. Its pages are given back after each use; a new array would wait for the collector. */
+const rooms = new WeakMap<Store, { type: ElementType; array: Elements }>();
+
+function roomFor(target: Store, type: ElementType, length: number): Elements {
+  let room = rooms.get(target);
+  if (room?.type !== type || room.array.length < length) {
+    room = { type, array: temporary(type, length) };
+    rooms.set(target, room);
+  }
+  return room.array;
+}
+
 /** Whole rows travel in the source's order; each rank then turns what it has received. Collective. */
 export function transpose(
   target: Store,
@@ -62,13 +75,12 @@ export function transpose(
   options: TransposeOptions | undefined,
 ): void {
   const { team } = target;
-  const { source, axes, arrived } = team.enter('transposeOf', () => {
+  const { source, axes, room } = team.enter('transposeOf', () => {
     const source = checkSource();
     const axes = checkAxes(target, source, checkOptions(options).axes);
     cast(leaf(source), target.type);
     team.expectAlike(`${axes}`);
-    source.claim();
-    return { source, axes, arrived: temporary(source.type, target.claim().count) };
+    return { source, axes, room: roomFor(target, source.type, source.claim().count + target.claim().count) };
   });
   const [from, to] = [layoutOf(source), layoutOf(target)];
   const back = axes.map((_, axis) => axes.indexOf(axis));
@@ -84,19 +96,23 @@ export function transpose(
       const origin = staysPut ? offsetIn(from.block, incoming.starts) : filled;
       const strides = permuted(staysPut ? from.block.strides : stridesOf(incoming.shape), axes);
       const block = { ...permutedBox(incoming, axes), origin: 0, strides };
-      const array = (staysPut ? source.array : arrived).subarray(origin);
+      const array = (staysPut ? source.array : room).subarray(origin);
       parts.push(new Field(source.type, array, block, new Array(axes.length).fill(0)));
     }
     if (staysPut) continue;
     receives.add(rank, filled, count);
     filled += count;
     const outgoing = intersection(from.block, permutedBox(to.blockOf(rank), back));
-    forEachRow(outgoing, from.block, (offset, length) => sends.add(rank, offset, length));
+    const rows = new Runs();
+    forEachRow(outgoing, from.block, (offset, length) => rows.add(offset, length));
+    rows.gather(source.type, source.array, room.subarray(filled));
+    sends.add(rank, filled, rows.count);
+    filled += rows.count;
   }
   const plan = new ExchangePlan(team, sends.transfers(), receives.transfers());
-  plan.run(source.type, source.array, arrived);
+  plan.run(source.type, room, room);
   leaveWriting(target, () => {
     for (const part of parts) copyCells(tilesOf(part.block, back[back.length - 1]), part, fieldOf(target));
   });
-  discard(arrived);
+  discard(room);
 }

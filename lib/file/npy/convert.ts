@@ -51,8 +51,9 @@ function describe({ slots }: Dtype): string {
 
 /** Turns a file's elements into those of another type, number by number. Fields are matched by name. */
 export class Conversion {
-  /** Whether the bytes need no change. */
-  readonly isIdentity: boolean;
+  /** Whether the bytes need no change but, at most, a reversal in groups of `#swap`. */
+  readonly isInPlace: boolean;
+  readonly #swap: number;
   readonly #pairs: (readonly [from: Slot, to: Slot])[];
 
   constructor(
@@ -64,11 +65,19 @@ export class Conversion {
       throw new TypeError(`it holds ${describe(from)}, but the type asked for has ${describe(to)}`);
     }
     this.#pairs = to.slots.map((slot) => [byPath.get(slot.path) as Slot, slot]);
-    this.isIdentity =
-      from.extent === to.extent &&
-      this.#pairs.every(
-        ([a, b]) => a.code === b.code && a.offset === b.offset && a.isLittleEndian === b.isLittleEndian,
-      );
+    const liesAlike =
+      from.extent === to.extent && this.#pairs.every(([a, b]) => a.code === b.code && a.offset === b.offset);
+    const swaps = new Set(
+      this.#pairs.map(([a, b]) => (a.isLittleEndian === b.isLittleEndian ? 1 : typeIn(a).size)),
+    );
+    [this.#swap] = swaps;
+    this.isInPlace = liesAlike && swaps.size === 1;
+  }
+
+  /** Converts elements where they are, if `isInPlace`. */
+  runInPlace(bytes: Uint8Array): void {
+    if (this.#swap === 1) return;
+    Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length)[`swap${8 * this.#swap}` as 'swap16']();
   }
 
   /** Converts the elements in `source`, of which the first is the file's element `start`. */

@@ -78,7 +78,11 @@ export class NpyReader {
     const size = this.type.extent;
     const count = into.length / size;
     this.explain(() => {
-      if (this.#conversion.isIdentity) return this.#fill(into, start);
+      if (this.#conversion.isInPlace) {
+        this.#fill(into, start);
+        this.#conversion.runInPlace(into);
+        return;
+      }
       const step = Math.ceil(STAGING_BYTES / extent);
       for (let done = 0; done < count; done += step) {
         this.#staging ??= new Uint8Array(Math.min(step, this.header.length) * extent);
