@@ -8,7 +8,7 @@ import { type Operation, Role, startOperation } from '../runtime/native-request.
 import { load, reap } from '../runtime/progress.js';
 import type { MpiRequest } from '../runtime/request.js';
 import type { Context } from './context.js';
-import { readReceived, readStatus, type Status } from './status.js';
+import { readReceived, type Status } from './status.js';
 
 const EAGER_TO_SELF_BYTES = 1024;
 let cutsOwnMessages: boolean | undefined;
@@ -107,7 +107,7 @@ export function claimedReceive(
     role: Role.claimedReceive,
     context,
     issue: (mode, request) => native.mrecv(mode, request, message, room.wire),
-    result: () => readStatus(room.type, source),
+    result: () => readReceived(room, source),
     intact: () => room.intact(),
   };
 }

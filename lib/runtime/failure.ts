@@ -6,6 +6,11 @@ import { state } from './state.js';
 /** MPICH's launcher drops output that it has not yet forwarded when a rank aborts. */
 const OUTPUT_GRACE_MS = 100;
 
+/** Blocks this thread, and MPI with it. */
+export function pause(milliseconds: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
+}
+
 /** Makes stdout and stderr synchronous, so that nothing written is still queued when the job ends. */
 export function makeOutputBlocking(): void {
   for (const stream of [process.stdout, process.stderr]) {
@@ -27,7 +32,7 @@ export function endJob(code: number, reason: string, detail: string): never {
   } catch {
     // With stderr closed, the job must still end.
   }
-  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, OUTPUT_GRACE_MS);
+  pause(OUTPUT_GRACE_MS);
   // A shell sees only the low byte, and 256 must not read as success.
   const status = code !== 0 && code % 256 === 0 ? 1 : code;
   if (state.launcherToEnd === process.ppid && process.ppid > 1) process.kill(process.ppid, 'SIGTERM');

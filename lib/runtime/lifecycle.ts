@@ -7,6 +7,7 @@ import { checkInteger } from './arguments.js';
 import { errorForCode } from './errors.js';
 import { currentStack, describeError, endJob, failJob, makeOutputBlocking } from './failure.js';
 import { drainSends } from './farewell.js';
+import { announcePresence, enterFinalizeTogether } from './last-barrier.js';
 import { cancelReceives, finishPending } from './progress.js';
 import { takeUnseenFailures } from './request.js';
 import { assertRunning, Phase, state } from './state.js';
@@ -39,6 +40,7 @@ export function start(): void {
     throw error;
   }
   state.phase = Phase.running;
+  announcePresence();
   makeOutputBlocking();
   watchExit();
 }
@@ -90,6 +92,7 @@ function end(code: number): void {
   }
   drainSends();
   for (const close of closers.reverse()) close();
+  enterFinalizeTogether();
   state.phase = Phase.finalized;
   environment.finalize();
 }

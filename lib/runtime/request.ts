@@ -1,5 +1,5 @@
 import { poll } from './progress.js';
-import { Awaiter, pollsBeforeAwait, sliceHasTime } from './scheduler.js';
+import { Awaiter, mayPollBeforeAwait, sliceHasTime } from './scheduler.js';
 import { assertRunning, Phase, state } from './state.js';
 
 /** @internal */
@@ -132,7 +132,7 @@ export class MpiRequest<T> implements PromiseLike<T> {
     if (this.awaiter === undefined) {
       if (sliceHasTime()) {
         // Most replies take less time than setting up a wait for them.
-        for (let polls = pollsBeforeAwait(); polls > 0 && this.outcome === Outcome.pending; polls--)
+        for (let polls = 0; this.outcome === Outcome.pending && mayPollBeforeAwait(polls); polls++)
           this.check();
         if (this.outcome === Outcome.fulfilled) return Promise.resolve(this.result as T).then(onFulfilled);
       }

@@ -6,6 +6,8 @@ import { Phase, state } from './state.js';
 
 /** How long an await spins before it yields to the event loop. */
 const SPIN_MS = 0.03;
+/** How long it spins before it even sets up a promise to wait on. */
+const SPIN_BEFORE_AWAIT_MS = 0.004;
 /** How long requests may resolve one another before timers and sockets get a turn. */
 const SLICE_MS = 1;
 /** The longest pause between polls. It grows to this as a tenth of the idle time. */
@@ -73,9 +75,10 @@ export function sliceHasTime(): boolean {
   return true;
 }
 
-/** How often a request may poll for itself before it is awaited: not at all while others are. */
-export function pollsBeforeAwait(): number {
-  return awaited === 0 && load.limit <= BURST && state.phase === Phase.running ? 2 * BURST : 0;
+/** Whether a request may poll for itself before it is awaited: briefly, and not at all while others are. */
+export function mayPollBeforeAwait(polls: number): boolean {
+  if (polls === 0) return awaited === 0 && load.limit <= BURST && state.phase === Phase.running;
+  return polls % BURST !== 0 || performance.now() < lastActivity + SPIN_BEFORE_AWAIT_MS;
 }
 
 /** Keeps polling in the background while anything is under way, without keeping the process alive. */

@@ -23,12 +23,13 @@ export function checkRequests<R>(requests: Iterable<R>): R[] {
  */
 export function waitAll<const R extends readonly MpiRequest<unknown>[]>(requests: R): Results<R> {
   const results: unknown[] = checkRequests(requests);
+  // One poll completes many requests, but it visits every pending one.
+  const pollLimit = Math.min(POLL_LIMIT, 4 * results.length);
   let failure: { error: unknown } | undefined;
   for (let i = 0; i < results.length; i++) {
     try {
       const request = results[i] as MpiRequest<unknown>;
-      // One poll completes many requests, but it visits every pending one.
-      while (!request.done && load.limit <= Math.min(POLL_LIMIT, 4 * results.length)) {
+      while (request.outcome === Outcome.pending && load.limit <= pollLimit) {
         assertRunning();
         poll();
       }

@@ -134,7 +134,7 @@ export abstract class Accessible extends Synchronized {
     }
     this.exposure.epochs.admit(rank);
     // MPIs differ over empty operations, and some never complete their requests.
-    return origin.count === 0 || origin.type.size === 0 ? undefined : landing;
+    return landing.count === 0 || landing.type.size === 0 ? undefined : landing;
   }
 
   #access(
@@ -226,7 +226,16 @@ export function issue(
   if (!origin.intact() || (result !== origin && !result.intact()))
     throw new TypeError('Expected a usable buffer but it has been detached');
   try {
-    access(completion, request, exposure.id, kind, origin.wire, result.wire, landing, op);
+    access(
+      completion,
+      request,
+      exposure.id,
+      kind,
+      origin.wire,
+      result === origin ? origin : result.wire,
+      landing,
+      op,
+    );
   } catch (error) {
     throw exposure.handle(error);
   }

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { launchSource, succeeded } from '../../scripts/test/launch.js';
+import { launchSource, succeeded, twoHostsObstacle } from '../../scripts/test/launch.js';
 import { test } from '../harness/plain.js';
 
 const job = (body, ranks = 2) =>
@@ -107,6 +107,13 @@ test('a send that nobody receives does not hang the exit', async () => {
   const { timedOut, code, stderr } = await job(`if (rank === 0) world.objects.send(new Uint8Array(2e7), 1);`);
   assert.equal(timedOut, false);
   if (code !== 0) assert.match(stderr, /rank 0 of 2 sent messages that no rank received/);
+});
+
+test('ranks on two hosts that finish at different times exit', { skip: twoHostsObstacle() }, async () => {
+  const source = `import { init } from 'mpi4node'; const world = init();
+    const sum = world.reduce(1, 'sum');
+    if (world.rank === 0) setTimeout(() => console.log('sum', sum), 300);`;
+  assert.match(succeeded(await launchSource(source, { twoHosts: true, timeout: 30_000 })).stdout, /sum 4/);
 });
 
 test('calls after finalize throw', async () => {

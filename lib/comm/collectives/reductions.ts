@@ -109,7 +109,9 @@ function* asOperands(
 /** Whether MPI can take `region` as it is, in one call. */
 const isPlain = (region: Region, operand: Datatype): boolean =>
   region === NO_REGION ||
-  (region.type === operand && region.count <= INT_MAX && viewAs(region, operand) === region);
+  (region.type === operand &&
+    region.count <= INT_MAX &&
+    (region.source === region.view || viewAs(region, operand) === region));
 
 /** Plans a reduce, allreduce, scan or exscan of a scalar or a buffer. */
 export function reduction(
@@ -133,13 +135,35 @@ function bufferReduction(
   out: unknown,
   root: number,
 ): Work<unknown> {
-  const operand = operandTypeOf(op, input.type);
-  const reducer = reducerFor(op, operand);
+  const { operand, reducer } = checkedOp(op, input.type);
   const output =
     kind === Collective.reduce && context.rank !== root ? NO_REGION : outputOf(input, out, input.count);
-  if (isPlain(input, operand) && isPlain(output, operand))
-    return arrayReduction(context, kind, input, output, reducer, root);
+  const reduce = isPlain(input, operand) && isPlain(output, operand) ? arrayReduction : rearrangedReduction;
+  return reduce(context, kind, input, output, reducer, root, operand);
+}
+
+/** Apart from its caller, which would otherwise allocate for this closure on every call. */
+function rearrangedReduction(
+  context: Context,
+  kind: Collective,
+  input: Region,
+  output: Region,
+  reducer: Reducer,
+  root: number,
+  operand: Datatype,
+): Steps<unknown> {
   return asOperands(operand, input, output, (from, to) => inParts(context, kind, from, to, reducer, root));
+}
+
+let lastOp: { op: unknown; type: Datatype; operand: Datatype; reducer: Reducer } | undefined;
+
+/** Checks `op` for buffers of `type`. A built-in op on numbers is kept, as the next call is likely to repeat it. */
+function checkedOp(op: unknown, type: Datatype): { operand: Datatype; reducer: Reducer } {
+  if (lastOp !== undefined && lastOp.op === op && lastOp.type === type) return lastOp;
+  const operand = operandTypeOf(op, type);
+  const checked = { op, type, operand, reducer: reducerFor(op, operand) };
+  if (typeof op === 'string' && type.isPredefined) lastOp = checked;
+  return checked;
 }
 
 function balancedCounts(length: number, ranks: number): number[] {
