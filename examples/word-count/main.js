@@ -1,11 +1,11 @@
-// Counts the words in UTF-8 text files, which every rank must be able to open.
+// Counts the words in UTF-8 text files, plain or gzip, which every rank must be able to open.
 //   mpiexec -n 4 node examples/word-count/main.js [--top N] [FILE...]
 import { readdirSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
-import { blockRange, init, wtime } from 'mpi4node';
-import { readShare, sizeOf } from './share.js';
-import { add, WordCounter } from './words.js';
+import { DistributedMap, init, readLines, wtime } from 'mpi4node';
+import { inputStep, runProgram } from '../shared/program.js';
+import { countWords } from './words.js';
 
 const world = init();
 
@@ -13,7 +13,7 @@ const world = init();
 function projectDocs() {
   const folders = ['../../', '../../docs/'].map((path) => fileURLToPath(new URL(path, import.meta.url)));
   const paths = folders.flatMap((folder) => readdirSync(folder).map((name) => folder + name));
-  return paths.filter((path) => path.endsWith('.md'));
+  return paths.filter((path) => path.endsWith('.md')).sort();
 }
 
 function readArguments() {
@@ -22,44 +22,7 @@ function readArguments() {
   if (!/^\d+$/.test(values.top))
     throw new Error(`Expected a whole number for --top but received ${values.top}`);
   const paths = positionals.length > 0 ? positionals : projectDocs();
-  return { top: Number(values.top), files: paths.map((path) => ({ path, size: sizeOf(path) })) };
-}
-
-class InputError extends Error {}
-
-/** Runs `step` on every rank. If it fails on any, it fails on all, with the first rank's message. */
-function together(step) {
-  let result;
-  let problem;
-  try {
-    result = step();
-  } catch (error) {
-    problem = error.message;
-  }
-  problem = world.objects.allreduce(problem, (a, b) => a ?? b);
-  if (problem) throw new InputError(problem);
-  return result;
-}
-
-function ownerOf(word) {
-  let hash = 0;
-  for (let i = 0; i < word.length; i++) hash = Math.imul(hash ^ word.charCodeAt(i), 0x9e3779b1);
-  return (hash >>> 8) % world.size;
-}
-
-/** Sends each word's count to the rank that owns the word. Returns the totals of this rank's own words. */
-function exchange(counts) {
-  const outgoing = Array.from({ length: world.size }, () => ({ words: [], counts: [] }));
-  for (const [word, count] of counts) {
-    const parcel = outgoing[ownerOf(word)];
-    parcel.words.push(word);
-    parcel.counts.push(count);
-  }
-  const totals = new Map();
-  for (const { words, counts } of world.objects.alltoall(outgoing)) {
-    for (let i = 0; i < words.length; i++) add(totals, words[i], counts[i]);
-  }
-  return totals;
+  return { top: Number(values.top), paths };
 }
 
 /** The `top` most frequent of some `[word, count]` entries, with ties in order of spelling. */
@@ -71,39 +34,25 @@ function mostFrequent(entries, top) {
 
 const plural = (count, noun) => `${count} ${noun}${count === 1 ? '' : 's'}`;
 
-function main() {
+await runProgram(async () => {
   const started = wtime();
-  const { files, top } = world.objects.bcast(together(() => (world.rank === 0 ? readArguments() : null)));
-  const bytes = files.reduce((sum, { size }) => sum + size, 0);
+  const { paths, top } = await inputStep(readArguments);
+  const text = await inputStep(() => readLines(world, paths));
+  const counts = DistributedMap.create(world, { combine: (a, b) => a + b });
+  await inputStep(() => countWords(text, counts));
+  const distinct = counts.size();
 
-  const counter = new WordCounter();
-  const counts = together(() => {
-    readShare(files, blockRange(bytes, world), (piece) => counter.count(piece));
-    return counter.result();
-  });
-  const mine = [...exchange(counts)];
-
+  const mine = [...counts.localEntries()];
   const words = world.reduce(
     mine.reduce((sum, [, count]) => sum + count, 0),
     'sum',
   );
-  const distinct = world.reduce(mine.length, 'sum');
   const best = world.objects.reduce(mostFrequent(mine, top), (a, b) => mostFrequent(a.concat(b), top));
   if (world.rank !== 0) return;
 
   const lines = best.map(([word, count]) => `${String(count).padStart(10)}  ${word}\n`);
   console.log(
-    `${lines.join('')}\n${plural(words, 'word')}, ${distinct} distinct, in ${plural(files.length, 'file')} of ${plural(bytes, 'byte')}`,
+    `${lines.join('')}\n${plural(words, 'word')}, ${distinct} distinct, in ${plural(paths.length, 'file')} of ${plural(text.byteLength, 'byte')}`,
   );
   console.log(`${plural(world.size, 'rank')}, ${(wtime() - started).toFixed(3)} s`);
-}
-
-try {
-  main();
-} catch (error) {
-  if (!(error instanceof InputError)) throw error;
-  if (world.rank === 0) {
-    console.error(error.message);
-    process.exitCode = 1;
-  }
-}
+});

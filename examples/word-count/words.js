@@ -3,100 +3,96 @@
 /** Letters and digits of any script with their accents, joined by single apostrophes. */
 const WORD = /[\p{L}\p{N}][\p{L}\p{M}\p{N}]*(?:['’][\p{L}\p{N}][\p{L}\p{M}\p{N}]*)*/gu;
 
-/** A character that is in no word, so text may be cut before it. */
-export const SEPARATOR = /[^\p{L}\p{M}\p{N}'’]/u;
-
-export const MAX_WORD_BYTES = 2 ** 20;
-
-export function checkWordLength(bytes) {
-  if (bytes > MAX_WORD_BYTES) throw new RangeError('it has a word of more than 1 MiB');
-}
-
-/** Adds `count` to a word's entry in a Map. */
-export function add(counts, word, count) {
-  counts.set(word, (counts.get(word) ?? 0) + count);
-}
+/** A character that is in no word. */
+const SEPARATOR = /[^\p{L}\p{M}\p{N}'’]/u;
 
 const IN_TOKEN = Uint8Array.from(
   { length: 256 },
   (_, byte) => byte > 127 || !SEPARATOR.test(String.fromCharCode(byte)),
 );
-const SLOTS = 2 ** 19;
+const SLOT_BITS = 18;
+const MAX_TOKEN_BYTES = 255;
 const POOL_BYTES = 2 ** 22;
 
 /**
  * Making a string of every word would take most of the time. So this counts tokens (the bytes between ASCII
  * separators) in a hash table of fixed size, and turns each distinct token into words when the table is full.
  */
-export class WordCounter {
-  #counts = new Map();
+class WordCounter {
+  #report;
   /** The bytes of the distinct tokens, end to end. */
   #pool = Buffer.alloc(POOL_BYTES);
-  /** Token t (from 1) lies in the pool from #ends[t - 1] to #ends[t], and was seen #seen[t] times. */
-  #ends = new Int32Array(SLOTS / 2);
-  #seen = new Float64Array(SLOTS / 2);
+  #poolEnd = 0;
   #tokens = 0;
-  /** A token's number, or 0, at the first free place from its hash on. */
-  #slots = new Int32Array(SLOTS);
+  /** Four integers a token: its last eight bytes, its offset in the pool * 256 + its length, and its count. */
+  #table = new Int32Array(4 << SLOT_BITS);
+
+  /** `report(word, count)` gets words in lower case and composed form, and may get one many times. */
+  constructor(report) {
+    this.#report = report;
+  }
 
   /** Counts the words in a Buffer that neither starts nor ends inside one. */
   count(bytes) {
     for (let end = 0; end < bytes.length; end++) {
       const start = end;
       let hash = 0;
-      while (end < bytes.length && IN_TOKEN[bytes[end]] === 1)
-        hash = Math.imul(hash ^ bytes[end++], 0x9e3779b1);
-      if (end - start > 256) this.#addWords(bytes.toString('utf8', start, end), 1);
-      else if (end > start) this.#addToken(bytes, start, end - start, hash);
-    }
-  }
-
-  /** A Map from each word so far, in lower case and composed form, to its count. */
-  result() {
-    this.#flush();
-    return this.#counts;
-  }
-
-  #addToken(bytes, start, length, hash) {
-    const pool = this.#pool;
-    const ends = this.#ends;
-    const slots = this.#slots;
-    let slot = hash >>> 13; // the top 19 bits, which are the best mixed
-    for (; slots[slot] !== 0; slot = (slot + 1) % SLOTS) {
-      const token = slots[slot];
-      const offset = ends[token - 1];
-      if (ends[token] - offset !== length) continue;
-      let same = 0;
-      while (same < length && pool[offset + same] === bytes[start + same]) same++;
-      if (same === length) {
-        this.#seen[token]++;
-        return;
+      let low = 0;
+      let high = 0;
+      for (; end < bytes.length && IN_TOKEN[bytes[end]] === 1; end++) {
+        hash = Math.imul(hash ^ bytes[end], 0x9e3779b1);
+        high = (high << 8) | (low >>> 24);
+        low = (low << 8) | bytes[end];
       }
+      if (end - start > MAX_TOKEN_BYTES) this.#addWords(bytes.toString('utf8', start, end), 1);
+      else if (end > start) this.#addToken(bytes, start, end - start, hash, low, high);
     }
-    const token = ++this.#tokens;
-    const offset = ends[token - 1];
-    for (let i = 0; i < length; i++) pool[offset + i] = bytes[start + i];
-    slots[slot] = token;
-    ends[token] = offset + length;
-    this.#seen[token] = 1;
-    if (token === ends.length - 1 || ends[token] > POOL_BYTES - 256) this.#flush();
   }
 
-  #flush() {
-    for (let token = 1; token <= this.#tokens; token++) {
-      this.#addWords(
-        this.#pool.toString('utf8', this.#ends[token - 1], this.#ends[token]),
-        this.#seen[token],
-      );
+  #addToken(bytes, start, length, hash, low, high) {
+    const table = this.#table;
+    const pool = this.#pool;
+    let at = 4 * (hash >>> (32 - SLOT_BITS)); // the top bits are the best mixed
+    for (; table[at + 3] !== 0; at = (at + 4) & ((4 << SLOT_BITS) - 1)) {
+      if (table[at] !== low || table[at + 1] !== high || (table[at + 2] & 255) !== length) continue;
+      let unchecked = length - 8;
+      while (unchecked > 0 && pool[(table[at + 2] >> 8) + unchecked - 1] === bytes[start + unchecked - 1])
+        unchecked--;
+      if (unchecked > 0) continue;
+      if (++table[at + 3] === 2 ** 30) this.flush();
+      return;
     }
-    this.#tokens = 0;
-    this.#slots.fill(0);
+    table[at] = low;
+    table[at + 1] = high;
+    table[at + 2] = (this.#poolEnd << 8) | length;
+    table[at + 3] = 1;
+    for (let i = 0; i < length; i++) pool[this.#poolEnd++] = bytes[start + i];
+    if (++this.#tokens === 2 ** (SLOT_BITS - 1) || this.#poolEnd > POOL_BYTES - MAX_TOKEN_BYTES) this.flush();
+  }
+
+  /** Reports the words that it still holds. */
+  flush() {
+    const table = this.#table;
+    for (let at = 0; at < table.length; at += 4) {
+      if (table[at + 3] === 0) continue;
+      const start = table[at + 2] >> 8;
+      this.#addWords(this.#pool.toString('utf8', start, start + (table[at + 2] & 255)), table[at + 3]);
+    }
+    this.#tokens = this.#poolEnd = 0;
+    table.fill(0);
   }
 
   #addWords(text, count) {
+    if (/^[a-z\d]+$/.test(text)) return this.#report(text, count);
     for (const word of text.match(WORD) ?? []) {
-      if (word.length > MAX_WORD_BYTES / 4) checkWordLength(Buffer.byteLength(word));
-      add(this.#counts, word.toLowerCase().normalize().replaceAll('’', "'"), count);
+      this.#report(word.toLowerCase().normalize().replaceAll('’', "'"), count);
     }
   }
+}
+
+/** Adds the words of this rank's `lines`, from `readLines`, to the DistributedMap `counts`. */
+export function countWords(lines, counts) {
+  const counter = new WordCounter((word, count) => counts.update(word, count));
+  for (const block of lines.blocks()) counter.count(block);
+  counter.flush();
 }

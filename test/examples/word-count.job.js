@@ -1,11 +1,10 @@
 import assert from 'node:assert/strict';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readShare, sizeOf } from '../../examples/word-count/share.js';
-import { MAX_WORD_BYTES, WordCounter } from '../../examples/word-count/words.js';
+import { countWords } from '../../examples/word-count/words.js';
 import { launch, rankCounts, succeeded } from '../../scripts/test/launch.js';
 import { scratchDirectory, test } from '../harness/plain.js';
-import { countSerially, generateText } from './text.js';
+import { countSerially, generateText, save } from './text.js';
 
 const root = new URL('../../', import.meta.url);
 const wordCount = (args, ranks = 2) =>
@@ -14,48 +13,20 @@ const parseCounts = (stdout) =>
   [...stdout.matchAll(/^ *(\d+) {2}(.+)$/gm)].map(([, count, word]) => [word, Number(count)]);
 const countAll = (texts) => texts.reduce((counts, text) => countSerially(text, counts), new Map());
 
-function save(name, content) {
-  const path = join(scratchDirectory(), name);
-  writeFileSync(path, content);
-  return path;
+/** Counts in this process, as if `text` were one rank's only block. */
+function countBlock(text) {
+  const counts = new Map();
+  const update = (word, count) => counts.set(word, (counts.get(word) ?? 0) + count);
+  countWords({ blocks: () => [Buffer.from(text)] }, { update });
+  return counts;
 }
 
-/** Counts a file in one process, as shares that meet at `cuts`. */
-function countInShares(path, cuts = []) {
-  const size = sizeOf(path);
-  const counter = new WordCounter();
-  for (const [i, start] of [0, ...cuts].entries()) {
-    readShare([{ path, size }], { start, end: cuts[i] ?? size }, (piece) => counter.count(piece));
-  }
-  return counter.result();
-}
-
-test('words are found wherever two shares meet', () => {
-  const text = "\ufeffThe café, the CAFE\u0301\r\n'don’t' don't—日本語。𐐀𐐨😀x2 ❤\ufe0f a''b end";
-  const expected = { the: 2, café: 2, "don't": 2, 日本語: 1, 𐐨𐐨: 1, x2: 1, a: 1, b: 1, end: 1 };
-  const path = save('cuts.txt', text);
+test('words are found in any script', () => {
+  const long = '語é𝒜'.repeat(200);
+  const text = `The café, the CAFE\u0301\r\n'don’t' don't—日本語。𐐀𐐨😀x2 ❤\ufe0f a''b ${long} end`;
+  const expected = { the: 2, café: 2, "don't": 2, 日本語: 1, 𐐨𐐨: 1, x2: 1, a: 1, b: 1, [long]: 1, end: 1 };
   assert.deepEqual(Object.fromEntries(countSerially(text)), expected);
-  const everyByte = Array.from({ length: sizeOf(path) }, (_, i) => i);
-  for (const cuts of [everyByte, ...everyByte.map((cut) => [cut])]) {
-    assert.deepEqual(Object.fromEntries(countInShares(path, cuts)), expected, `cut at ${cuts}`);
-  }
-});
-
-test('a long word of wide letters is whole wherever it is cut', () => {
-  const word = '語é𝒜'.repeat(200);
-  const path = save('long-word.txt', `${word} z`);
-  const everyByte = Array.from({ length: sizeOf(path) }, (_, i) => i);
-  assert.deepEqual(Object.fromEntries(countInShares(path, everyByte)), { [word]: 1, z: 1 });
-});
-
-test('a long line with no ASCII in it is read in small pieces', () => {
-  const path = save('line.txt', '日本語。'.repeat(400_000));
-  const sizes = [];
-  readShare([{ path, size: sizeOf(path) }], { start: 0, end: sizeOf(path) }, ({ length }) =>
-    sizes.push(length),
-  );
-  assert.ok(Math.max(...sizes) < 1.1e6);
-  assert.deepEqual([...countInShares(path, [1_000_001])], [['日本語', 400_000]]);
+  assert.deepEqual(Object.fromEntries(countBlock(text)), expected);
 });
 
 test('counts survive a full token table', () => {
@@ -64,21 +35,9 @@ test('counts survive a full token table', () => {
     [30_000, 'w'.repeat(200)],
   ]) {
     const line = Array.from({ length: count }, (_, i) => `${prefix}${i} `).join('');
-    const counts = countInShares(save('distinct.txt', line + line));
+    const counts = countBlock(line + line);
     assert.equal(counts.size, count);
     assert.deepEqual(new Set(counts.values()), new Set([2]));
-  }
-});
-
-test('a word past the limit is refused, cut or not', () => {
-  const path = save('huge-word.txt', 'a'.repeat(MAX_WORD_BYTES + 1));
-  for (const cuts of [[], [1], [500_000]]) assert.throws(() => countInShares(path, cuts), /more than 1 MiB/);
-  assert.equal(countInShares(save('large-word.txt', 'a'.repeat(MAX_WORD_BYTES)), [1]).size, 1);
-});
-
-test('text in other encodings is refused', () => {
-  for (const bytes of [Buffer.from('café au lait', 'latin1'), Buffer.from('no mark', 'utf16le')]) {
-    assert.throws(() => countInShares(save('encoded.txt', bytes), [4]), /encoded.txt: it is not UTF-8 text/);
   }
 });
 
@@ -124,11 +83,11 @@ test("the default input is the project's README and docs", async () => {
 
 test('bad input gets one message and a failing exit code', async () => {
   const cases = [
-    [[join(scratchDirectory(), 'absent.txt')], /Cannot read .*absent.txt: no such file or directory/g],
+    [[join(scratchDirectory(), 'absent.txt')], /Cannot read .*absent.txt': no such file or directory/g],
     [[scratchDirectory()], /Cannot read .*: it is a directory/g],
     [
       [save('tail.txt', Buffer.from('only the last rank sees é', 'latin1'))],
-      /tail.txt: it is not UTF-8 text/g,
+      /tail.txt', line 1: it is not UTF-8 text/g,
     ],
     [['--top', 'many'], /Expected a whole number for --top but received many/g],
   ];

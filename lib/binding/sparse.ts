@@ -1,0 +1,39 @@
+import { addon } from './addon.js';
+
+/** The local loops of native/kernels/sparse.cc. Below, z is `scaling` times r, or r if there is no scaling. */
+export const sparseKernels = addon as {
+  /**
+   * Sets the elements `start` … `end` of y to those rows' products with `x`, and returns their dot product with
+   * `weights`. With ascending `rows`, the product of row i is instead added to `y[rows[i]]`.
+   * Columns of 16 bits count from i. The caller vouches that `offsets` ascend and that columns are below `width`.
+   */
+  multiplyRows(
+    start: number,
+    end: number,
+    offsets: Int32Array,
+    columns: Int32Array | Int16Array,
+    values: Float64Array | Float32Array,
+    width: number,
+    x: Float64Array,
+    y: Float64Array,
+    weights?: Float64Array,
+    rows?: Int32Array,
+  ): number;
+  /** r -= alpha·q. Leaves r·r and r·z in `sums`. */
+  stepResidual(
+    alpha: number,
+    r: Float64Array,
+    q: Float64Array,
+    sums: Float64Array,
+    scaling?: Float64Array,
+  ): void;
+  /** x += alpha·p, and then p = z + beta·p. */
+  stepDirection(
+    alpha: number,
+    beta: number,
+    x: Float64Array,
+    p: Float64Array,
+    r: Float64Array,
+    scaling?: Float64Array,
+  ): void;
+};

@@ -1,0 +1,163 @@
+import { isTypedArray } from 'node:util/types';
+import type { Communicator } from '../../comm/communicator.js';
+import { encode } from '../../comm/objects/codec.js';
+import { alltoallObjects } from '../../comm/objects/object-collectives.js';
+import { checkFunction, checkOptions, invalid } from '../../runtime/arguments.js';
+import { Handle } from '../../runtime/handle.js';
+import { Team } from '../team.js';
+import { Change, Changes, type Combine, type Parcel } from './changes.js';
+import { checkKey, MAX_KEYS, type MapKey, ownerOf, tooManyKeys } from './keys.js';
+
+export interface MapOptions<V> {
+  /** Merges an update into a key's value. It must be associative, and is applied in rank order. */
+  combine?: Combine<V>;
+}
+
+/**
+ * A map whose keys are spread over the ranks by their hash. Values are anything that `structuredClone` copies.
+ * Changes are local: they are merged by key, and travel together at the next `flush`.
+ */
+export class DistributedMap<K extends MapKey = MapKey, V = unknown> extends Handle {
+  readonly #team: Team;
+  readonly #id: number;
+  readonly #combine: Combine<V> | undefined;
+  #entries = new Map<K, V>();
+  #pending: Changes<K, V>;
+
+  private constructor(team: Team, combine: Combine<V> | undefined) {
+    super();
+    this.#team = team;
+    this.#id = team.nextSerial();
+    this.#combine = combine;
+    this.#pending = new Changes(combine);
+  }
+
+  /** An empty map. Collective. */
+  static create<K extends MapKey = MapKey, V = unknown>(
+    comm: Communicator,
+    options?: MapOptions<V>,
+  ): DistributedMap<K, V> {
+    const team = Team.of(comm);
+    const combine = team.enter('DistributedMap.create', () => {
+      const { combine } = checkOptions(options);
+      team.expectAlike(+!combine);
+      return combine === undefined ? undefined : checkFunction(combine, 'combine');
+    });
+    return new DistributedMap(team, combine);
+  }
+
+  /** The communicator that the map was created on. */
+  get comm(): Communicator {
+    return this.#team.userComm;
+  }
+
+  /** The rank that holds `key`. Local. */
+  owner(key: K): number {
+    return ownerOf(checkKey(key), this.#team.size);
+  }
+
+  /** Replaces the value of `key` at the next flush. Local. */
+  set(key: K, value: V): this {
+    this.assertLive();
+    this.#pending.add(key, Change.set, value);
+    return this;
+  }
+
+  /** Combines `value` into the value of `key`, or sets it if there is none, at the next flush. Local. */
+  update(key: K, value: V): this {
+    this.assertLive();
+    if (!this.#combine) throw new TypeError('update needs a map that was created with a combine function');
+    this.#pending.add(key, Change.update, value);
+    return this;
+  }
+
+  /** Removes `key` at the next flush. Local. */
+  delete(key: K): this {
+    this.assertLive();
+    this.#pending.add(key, Change.delete, undefined as V);
+    return this;
+  }
+
+  /** The entries that this rank holds, as of the last flush. Local. */
+  localEntries(): IterableIterator<[K, V]> {
+    this.assertLive();
+    return this.#entries.entries();
+  }
+
+  /** Applies every rank's changes, in rank order. If it throws, none is applied and all stay pending. Collective. */
+  flush(): void {
+    this.#enter('flush', () => {});
+  }
+
+  /** The number of keys on all ranks. Flushes first. Collective. */
+  size(): number {
+    this.#enter('size', () => {});
+    return this.#team.meet(this.#entries.size);
+  }
+
+  /** Copies of the values of this rank's own list of `keys`; undefined for a missing one. Flushes first. Collective. */
+  getMany(keys: Iterable<K>): (V | undefined)[] {
+    const { size } = this.#team;
+    const wanted = Array.from({ length: size }, (): K[] => []);
+    const owners = this.#enter('getMany', () => {
+      const isList =
+        Array.isArray(keys) || isTypedArray(keys) || (typeof keys === 'object' && keys?.[Symbol.iterator]);
+      if (!isList) throw invalid('keys', 'an array or another iterable of keys', keys);
+      return Array.from(keys, (key) => {
+        const owner = this.owner(key);
+        wanted[owner].push(key);
+        return owner;
+      });
+    });
+    const asked = this.#exchange(() => wanted);
+    const answers = this.#exchange(() => asked.map((list) => list.map((key) => this.#entries.get(key))));
+    const next = new Int32Array(size);
+    return owners.map((owner) => answers[owner][next[owner]++]);
+  }
+
+  /** Starts the collective call `name` with a flush. */
+  #enter<T>(name: string, check: () => T): T {
+    const team = this.#team;
+    const checked = team.prepare(name, () => {
+      this.assertLive();
+      team.expectAlike(this.#id);
+      return check();
+    });
+    if (team.meet(this.#pending.size) === 0) return checked;
+    const parcels = this.#exchange(() => this.#pending.byOwner(team.size));
+    const merged = team.agreeOn(() => this.#merge(parcels));
+    merged.applyTo(this.#entries);
+    this.#pending = new Changes(this.#combine);
+    return checked;
+  }
+
+  /** The new value of each key that changes. The entries stay as they are, since another rank may yet fail. */
+  #merge(parcels: Parcel<K, V>[]): Changes<K, V> {
+    const merged = new Changes<K, V>(this.#combine, this.#entries);
+    for (const { keys, kinds, values } of parcels) {
+      for (let i = 0; i < keys.length; i++) merged.add(keys[i], kinds[i], values[i]);
+    }
+    const { size } = this.#entries;
+    if (size + merged.size > MAX_KEYS && size + merged.countNewTo(this.#entries) > MAX_KEYS)
+      throw tooManyKeys();
+    return merged;
+  }
+
+  /** An all-to-all of objects that throws on every rank if one cannot encode its own. */
+  #exchange<T>(outgoing: () => T[]): T[] {
+    const { comm } = this.#team;
+    const envelopes = this.#team.agreeOn(() => outgoing().map(encode));
+    return comm.perform(alltoallObjects(comm.context, envelopes)) as T[];
+  }
+
+  /** @internal */
+  protected override freedError(): Error {
+    return new TypeError('This DistributedMap has been freed');
+  }
+
+  /** @internal */
+  protected release(): void {
+    this.#entries = new Map();
+    this.#pending = new Changes(undefined);
+  }
+}

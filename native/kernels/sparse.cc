@@ -1,0 +1,200 @@
+// The sparse product, and the fused vector updates of the conjugate gradient method.
+#include <type_traits>
+
+#include "element.h"
+#include "vectorize.h"
+
+namespace mpi4node {
+namespace {
+
+// An argument's elements. Anything but a typed array of T has none.
+template <typename T>
+struct Elements {
+  Elements(Args args, size_t index) {
+    if (args[index].IsUndefined()) return;
+    const Array array(args.Env(), args[index]);
+    if (array.type != (std::is_same_v<T, double> ? napi_float64_array : napi_int32_array)) return;
+    data = static_cast<T*>(array.data);
+    length = array.length;
+  }
+
+  T* data = nullptr;
+  size_t length = 0;
+};
+
+using Doubles = Elements<double>;
+using Integers = Elements<int32_t>;
+
+template <typename Column, typename Value>
+struct Product {
+  const int32_t* offsets;
+  const Column* columns;
+  const Value* values;
+  const double* vector;
+
+  const double* Origin(size_t row) const { return sizeof(Column) == 2 ? vector + row : vector; }
+
+  // Calls `store(row, sum)` for the rows from `row` on while they have `kLength` entries. Returns the next
+  // row.
+  template <int kLength, typename Store>
+  size_t RunOfLength(size_t row, size_t end, Store& store) const {
+    ptrdiff_t at = offsets[row];
+    do {
+      const double* x = Origin(row);
+      double sum = values[at] * x[columns[at]];
+#pragma GCC unroll 16
+      for (int k = 1; k < kLength; k++) sum += values[at + k] * x[columns[at + k]];
+      store(row, sum);
+      at += kLength;
+    } while (++row < end && offsets[row + 1] == at + kLength);
+    return row;
+  }
+
+  // Two sums halve the chain of additions that each wait for the last.
+  double AnyRow(size_t row) const {
+    const double* x = Origin(row);
+    double even = 0, odd = 0;
+    ptrdiff_t at = offsets[row];
+    const ptrdiff_t end = offsets[row + 1];
+    for (; at + 1 < end; at += 2) {
+      even += values[at] * x[columns[at]];
+      odd += values[at + 1] * x[columns[at + 1]];
+    }
+    return even + odd + (at < end ? values[at] * x[columns[at]] : 0);
+  }
+
+  // A short row costs more in its loop than in its arithmetic, so each short length has code with no loop.
+  // Returns the total of what `put(row, sum)` returns.
+  template <typename Store>
+  __attribute__((flatten)) double Rows(size_t row, size_t end, Store put) const {
+    double total = 0;
+    const auto store = [&](size_t at, double sum) { total += put(at, sum); };
+    while (row < end) {
+      switch (offsets[row + 1] - offsets[row]) {
+#define MPI4NODE_LENGTH(n)                 \
+  case n:                                  \
+    row = RunOfLength<n>(row, end, store); \
+    break
+        MPI4NODE_LENGTH(1);
+        MPI4NODE_LENGTH(2);
+        MPI4NODE_LENGTH(3);
+        MPI4NODE_LENGTH(4);
+        MPI4NODE_LENGTH(5);
+        MPI4NODE_LENGTH(6);
+        MPI4NODE_LENGTH(7);
+        MPI4NODE_LENGTH(8);
+        MPI4NODE_LENGTH(9);
+        default:
+          store(row, AnyRow(row));
+          row++;
+      }
+    }
+    return total;
+  }
+};
+
+template <typename Column, typename Value>
+Product(const int32_t*, const Column*, const Value*, const double*) -> Product<Column, Value>;
+
+template <typename Body>
+double WithProduct(const int32_t* offsets, const Array& columns, const Array& values, const double* x,
+                   Body body) {
+  const auto with_columns = [&](const auto* indices) {
+    if (values.type == napi_float32_array)
+      return body(Product{offsets, indices, static_cast<const float*>(values.data), x});
+    return body(Product{offsets, indices, static_cast<const double*>(values.data), x});
+  };
+  if (columns.type == napi_int16_array) return with_columns(static_cast<const int16_t*>(columns.data));
+  return with_columns(static_cast<const int32_t*>(columns.data));
+}
+
+// Arguments: start, end, offsets, columns, values, width, x, y, and optionally weights, rows.
+// The indices inside the arrays were checked when the matrix was built, and users never get these arrays.
+Napi::Value MultiplyRows(Args args) {
+  const size_t start = Number(args, 0), end = Number(args, 1), width = Number(args, 5);
+  const Integers offsets(args, 2), rows(args, 9);
+  const Array columns(args.Env(), args[3]), values(args.Env(), args[4]);
+  const Doubles x(args, 6), y(args, 7), weights(args, 8);
+  if (start >= end || end >= offsets.length || x.length != width || (rows.data && end > rows.length))
+    return Mismatch(args);
+  const size_t entries = offsets.data[end], height = rows.data ? rows.data[end - 1] + 1 : end;
+  if (entries > columns.length || entries > values.length || height > y.length) return Mismatch(args);
+  if (weights.data && weights.length != y.length) return Mismatch(args);
+
+  double* const out = y.data;
+  const double* const factors = weights.data;
+  const int32_t* const places = rows.data;
+  return Js(WithProduct(offsets.data, columns, values, x.data, [=](const auto product) {
+    if (places) {
+      return product.Rows(start, end, [=](size_t row, double sum) {
+        out[places[row]] += sum;
+        return factors ? factors[places[row]] * sum : 0;
+      });
+    }
+    return product.Rows(start, end, [=](size_t row, double sum) {
+      out[row] = sum;
+      return factors ? factors[row] * sum : 0;
+    });
+  }));
+}
+
+// Independent partial sums, which fill several vector registers.
+constexpr size_t kLanes = 16;
+
+template <bool kScaled>
+void UpdateResidual(size_t count, double alpha, double* __restrict r, const double* __restrict q,
+                    const double* __restrict scaling, double* __restrict sums) {
+  double rr[kLanes] = {}, rz[kLanes] = {};
+  const auto update = [&](size_t i, size_t lane) {
+    const double value = r[i] -= alpha * q[i];
+    rr[lane] += value * value;
+    if constexpr (kScaled) rz[lane] += value * value * scaling[i];
+  };
+  size_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+#pragma GCC unroll 1
+    for (size_t lane = 0; lane < kLanes; lane++) update(i + lane, lane);
+  }
+  for (; i < count; i++) update(i, i % kLanes);
+  sums[0] = sums[1] = 0;
+  for (size_t lane = 0; lane < kLanes; lane++) {
+    sums[0] += rr[lane];
+    sums[1] += kScaled ? rz[lane] : rr[lane];
+  }
+}
+
+// Arguments: alpha, r, q, sums, and optionally scaling.
+Napi::Value StepResidual(Args args) {
+  const double alpha = Number(args, 0);
+  const Doubles r(args, 1), q(args, 2), sums(args, 3), scaling(args, 4);
+  if (q.length != r.length || sums.length < 2 || (scaling.data && scaling.length != r.length))
+    return Mismatch(args);
+  Vectorized([=] {
+    if (scaling.data) return UpdateResidual<true>(r.length, alpha, r.data, q.data, scaling.data, sums.data);
+    UpdateResidual<false>(r.length, alpha, r.data, q.data, nullptr, sums.data);
+  });
+  return {};
+}
+
+// Arguments: alpha, beta, x, p, r, and optionally scaling.
+Napi::Value StepDirection(Args args) {
+  const double alpha = Number(args, 0), beta = Number(args, 1);
+  const Doubles x(args, 2), p(args, 3), r(args, 4), scaling(args, 5);
+  if (p.length != x.length || r.length != x.length || (scaling.data && scaling.length != x.length))
+    return Mismatch(args);
+  Vectorized([=] {
+    for (size_t i = 0; i < x.length; i++) {
+      const double direction = p.data[i];
+      x.data[i] += alpha * direction;
+      p.data[i] = (scaling.data ? r.data[i] * scaling.data[i] : r.data[i]) + beta * direction;
+    }
+  });
+  return {};
+}
+
+const Chapter chapter{{"multiplyRows", Cold<MultiplyRows>},
+                      {"stepResidual", Cold<StepResidual>},
+                      {"stepDirection", Cold<StepDirection>}};
+
+}  // namespace
+}  // namespace mpi4node
