@@ -1,1 +1,12 @@
+export type { PoolStats } from './dispatcher.js';
+export type { MapOptions } from './feed.js';
+export type { ComputeOptions } from './placed/compute.js';
+export type { Placement } from './placed/copies.js';
+export { AllocationDescriptor, type DistributedData } from './placed/descriptor.js';
+export { PlacedMatrix, type Split, type SplitOptions } from './placed/matrix.js';
+export type { Combine, TileRange } from './placed/range.js';
+export type { Matrix, Tile } from './placed/tile.js';
+export type { Pool, Streamed, StreamedError, Tasks } from './pool.js';
 export { ProgressBar } from './progress-bar.js';
+export { runPool } from './run.js';
+export { TaskError } from './task-error.js';

@@ -35,15 +35,24 @@ def _next_turn(pipe, value=0):
 
 
 def measure(rows):
-    """`rows` maps each name to a function that returns (run, check, operations). `check` returns a bool."""
+    """`rows` maps each name to a function that returns (run, check, operations). `check` returns a bool.
+
+    A row that times and checks itself returns one function, which gives a sample in ns.
+    """
     folder, seconds, *names = sys.argv[1:]
     with open(f"{folder}/{world.rank}", "rb", buffering=0) as pipe:
         for name in names:
             _next_turn(pipe)
-            run, check, operations = rows[name]()
+            row = rows[name]()
+            if callable(row):
+                value = 0
+                while _next_turn(pipe, value):
+                    value = row()
+                continue
+            run, check, operations = row
             count, value = _batch_size(run, float(seconds)), 0
             while _next_turn(pipe, value):
                 value = _time(run, count) * 1e9 / (count * operations)
             assert check(), f"{name} gave a wrong result"
-            del run, check  # frees this row's arrays before the next row's are made
+            del row, run, check  # frees this row's arrays before the next row's are made
         _next_turn(pipe)
