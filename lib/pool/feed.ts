@@ -11,7 +11,7 @@ import { ProgressBar } from './progress-bar.js';
 import { type Report, reportOf, TaskError } from './task-error.js';
 
 /** The options of `map` and `stream`. */
-export interface MapOptions extends SignalOption {
+export interface TaskOptions extends SignalOption {
   /** `true` shows a bar on stderr. A function is told how many tasks have ended, and of how many if known. */
   progress?: boolean | ((done: number, total: number | undefined) => void);
   /** `'throw'`, the default, stops at the first error. `'collect'` gives each `TaskError` as a result. */
@@ -35,7 +35,7 @@ export abstract class Feed extends Job<Entry> {
   private readonly total: number | undefined;
   private readonly collects: boolean;
   protected readonly signal: AbortSignal | undefined;
-  private readonly progress: MapOptions['progress'];
+  private readonly progress: TaskOptions['progress'];
   private bar: ProgressBar | undefined;
   private unhook: (() => void) | undefined;
   private done = 0;
@@ -50,7 +50,7 @@ export abstract class Feed extends Job<Entry> {
     task: TaskRef,
     largest: number,
     inputs: unknown,
-    options: MapOptions | undefined,
+    options: TaskOptions | undefined,
   ) {
     super(task, 1, largest);
     const { progress = false, onError = 'throw', signal } = checkOptions(options);

@@ -1,5 +1,5 @@
 export type { PoolStats } from './dispatcher.js';
-export type { MapOptions } from './feed.js';
+export type { TaskOptions } from './feed.js';
 export type { ComputeOptions } from './placed/compute.js';
 export type { Placement } from './placed/copies.js';
 export { AllocationDescriptor, type DistributedData } from './placed/descriptor.js';

@@ -1,5 +1,5 @@
 import type { Dispatcher } from './dispatcher.js';
-import { type Entry, Feed, type MapOptions } from './feed.js';
+import { type Entry, Feed, type TaskOptions } from './feed.js';
 import type { TaskRef } from './job.js';
 
 const LARGEST_BATCH = 2048;
@@ -11,7 +11,7 @@ export class Mapping extends Feed {
   private resolve!: (results: unknown[]) => void;
   private reject!: (error: unknown) => void;
 
-  constructor(dispatcher: Dispatcher, task: TaskRef, inputs: unknown, options: MapOptions | undefined) {
+  constructor(dispatcher: Dispatcher, task: TaskRef, inputs: unknown, options: TaskOptions | undefined) {
     super(dispatcher, task, LARGEST_BATCH, inputs, options);
     this.promise = new Promise((resolve, reject) => {
       this.resolve = resolve;

@@ -4,7 +4,7 @@ import { outOfRange } from '../runtime/arguments.js';
 import type { SignalOption } from '../runtime/request.js';
 import { Calls } from './calls.js';
 import type { Dispatcher, PoolStats } from './dispatcher.js';
-import type { MapOptions } from './feed.js';
+import type { TaskOptions } from './feed.js';
 import type { TaskRef } from './job.js';
 import { Mapping } from './mapping.js';
 import { pack } from './parcel.js';
@@ -103,14 +103,14 @@ export class Pool<T extends Tasks = Tasks> {
   map<K extends Name<T>>(
     name: K,
     inputs: Inputs<T[K]>,
-    options?: MapOptions & { onError?: 'throw' },
+    options?: TaskOptions & { onError?: 'throw' },
   ): Promise<Result<T[K]>[]>;
   map<K extends Name<T>>(
     name: K,
     inputs: Inputs<T[K]>,
-    options: MapOptions,
+    options: TaskOptions,
   ): Promise<(Result<T[K]> | TaskError)[]>;
-  map(name: string, inputs: unknown, options?: MapOptions): Promise<unknown[]> {
+  map(name: string, inputs: unknown, options?: TaskOptions): Promise<unknown[]> {
     return promised(() => new Mapping(this.#dispatcher, this.#task(name), inputs, options).promise);
   }
 
@@ -118,14 +118,14 @@ export class Pool<T extends Tasks = Tasks> {
   stream<K extends Name<T>>(
     name: K,
     inputs: Inputs<T[K]>,
-    options?: MapOptions & { onError?: 'throw' },
+    options?: TaskOptions & { onError?: 'throw' },
   ): AsyncGenerator<Streamed<Input<T[K]>, Result<T[K]>>, void, undefined>;
   stream<K extends Name<T>>(
     name: K,
     inputs: Inputs<T[K]>,
-    options: MapOptions,
+    options: TaskOptions,
   ): AsyncGenerator<Streamed<Input<T[K]>, Result<T[K]>> | StreamedError<Input<T[K]>>, void, undefined>;
-  stream(name: string, inputs: unknown, options?: MapOptions): AsyncGenerator<object, void, undefined> {
+  stream(name: string, inputs: unknown, options?: TaskOptions): AsyncGenerator<object, void, undefined> {
     return new Streaming(this.#dispatcher, this.#task(name), inputs, options).read();
   }
 

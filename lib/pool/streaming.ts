@@ -1,5 +1,5 @@
 import type { Dispatcher } from './dispatcher.js';
-import { type Entry, Feed, type MapOptions } from './feed.js';
+import { type Entry, Feed, type TaskOptions } from './feed.js';
 import type { TaskRef } from './job.js';
 
 const LARGEST_BATCH = 256;
@@ -13,7 +13,7 @@ export class Streaming extends Feed {
   private failure: { error: unknown } | undefined;
   private notify: (() => void) | undefined;
 
-  constructor(dispatcher: Dispatcher, task: TaskRef, inputs: unknown, options: MapOptions | undefined) {
+  constructor(dispatcher: Dispatcher, task: TaskRef, inputs: unknown, options: TaskOptions | undefined) {
     super(dispatcher, task, LARGEST_BATCH, inputs, options);
   }
 
