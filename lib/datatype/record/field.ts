@@ -65,34 +65,54 @@ export function badIndex(index: unknown, name: string, length: number): Error {
 export const isIndex = (index: unknown, length: number): boolean =>
   Number.isInteger(index) && (index as number) >= 0 && (index as number) < length;
 
+/**
+ * The source of a number field's accessors. Every check only picks the index, and -1 for a bad call, so that one
+ * failed read stands for them all, and for detached memory too. V8 knows that a read which has never failed gives
+ * a number, and drops the cold branch. Were one left, it would redo its own checks in each round of the caller's loop.
+ */
+function numberFieldSource(type: BasicType, step: number, width: number | undefined): string {
+  const isWhole = (x: string): string => `typeof ${x} === 'number' && ${x} >>> 0 === ${x}`;
+  const [indices, at, valid] =
+    width === undefined
+      ? ['i', `i * ${step}`, isWhole('i')]
+      : ['i, k', `i * ${step} + k`, `${isWhole('i')} && ${isWhole('k')} && k < ${width}`];
+  return `(array, length, refuse, convert) => {
+    const numbers = array;
+    return {
+      length,
+      ${width === undefined ? '' : `width: ${width},`}
+      get: (${indices}) => {
+        const x = numbers[${valid} ? ${at} : -1];
+        return x === undefined ? refuse(${indices}) : x;
+      },
+      set: (${indices}, x) => {
+        const at = ${valid} && ${fitsSource(type, 'x')} ? ${at} : -1;
+        if (numbers[at] === undefined) convert(x, ${indices});
+        else numbers[at] = x;
+      },
+    };
+  }`;
+}
+
 /** Closures compiled for each type, stride and width. V8 inlines them, and takes their array as a constant. */
 function numberField(type: BasicType, { bytes, offset, stride, length }: Column, width?: number): unknown {
   const step = stride / type.size;
-  const make = compile<(...values: unknown[]) => unknown>(
-    `field ${type.ArrayType.name} ${step} ${width}`,
-    () => {
-      const [indices, at] = width === undefined ? ['i', `i * ${step}`] : ['i, k', `i * ${step} + k`];
-      const checkK =
-        width === undefined
-          ? ''
-          : `if (typeof k !== 'number' || k >>> 0 !== k || k >= ${width}) throw bad(k, 'k', ${width});`;
-      const check = `${checkK}
-        if (typeof i !== 'number' || i >>> 0 !== i || i >= length || numbers.length === 0) throw bad(i, 'i', length);`;
-      return `(array, type, length, bad) => {
-        const numbers = array;
-        return {
-          length,
-          ${width === undefined ? '' : `width: ${width},`}
-          get: (${indices}) => { ${check} return numbers[${at}]; },
-          set: (${indices}, x) => { ${check} numbers[${at}] = ${fitsSource(type, 'x')} ? x : type.checkScalar(x, 'value'); },
-        };
-      }`;
-    },
-  );
-  const count = length === 0 || width === 0 ? 0 : (length - 1) * step + (width ?? 1);
+  const count = length === 0 ? 0 : (length - 1) * step + (width ?? 1);
+  // It ends with the last record's field, so an index past that record lies outside.
   const numbers =
     count === 0 ? new type.ArrayType(0) : new type.ArrayType(bytes.buffer, bytes.byteOffset + offset, count);
-  return make(numbers, type, length, badIndex);
+  const isItem = (k: unknown): boolean => width === undefined || isIndex(k, width);
+  const refuse = (i: unknown, k: unknown): never => {
+    throw isItem(k) ? badIndex(i, 'i', length) : badIndex(k, 'k', width as number);
+  };
+  const convert = (x: unknown, i: number, k?: number): void => {
+    if (!isItem(k) || !isIndex(i, length) || numbers.length === 0) refuse(i, k);
+    numbers[i * step + (k ?? 0)] = type.checkScalar(x, 'value');
+  };
+  const make = compile<(...values: unknown[]) => unknown>(`field ${type.ArrayType.name} ${step} ${width}`, () =>
+    numberFieldSource(type, step, width),
+  );
+  return make(numbers, length, refuse, convert);
 }
 
 /** A field whose values are records or arrays. */
