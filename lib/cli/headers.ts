@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import type { Abi } from '../binding/loader/addons.js';
 import { KNOWN_PREFIXES } from '../binding/loader/library.js';
 import { onPath } from '../binding/loader/system.js';
@@ -17,6 +17,11 @@ export interface Headers {
 function headersOf(mpicc: string): Headers | undefined {
   const shown = spawnSync(mpicc, ['-show'], { encoding: 'utf8' }).stdout ?? '';
   const flags = shown.split(/\s+/).filter((flag) => /^-[ID]./.test(flag));
+  // A wrapper leaves out an -I that the compiler has anyway, as where MPI's prefix is /usr.
+  if (/\s-lmpi/.test(shown) && !flags.some((flag) => flag.startsWith('-I'))) {
+    const [path = mpicc] = mpicc.includes('/') ? [resolve(mpicc)] : onPath(mpicc);
+    flags.push(`-I${join(dirname(dirname(path)), 'include')}`);
+  }
   const header = flags
     .filter((flag) => flag.startsWith('-I'))
     .map((flag) => join(flag.slice(2), 'mpi.h'))

@@ -1,4 +1,5 @@
-import { readFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import * as assert from 'uvu/assert';
 import { ROOT } from '../../scripts/setup/command.js';
@@ -34,6 +35,22 @@ test('a wrong command, option or value is named', async () => {
 
 test('build says what to install when a tool is missing', async () => {
   await assertFails(cli(['build'], { PATH: '' }), /CMake is not on PATH/);
+});
+
+test('build finds the headers of a wrapper that names no folder for them', async () => {
+  const prefix = mkdtempSync(join(tmpdir(), 'mpi4node-prefix-'));
+  try {
+    for (const folder of ['bin', 'include']) mkdirSync(join(prefix, folder));
+    const mpicc = join(prefix, 'bin/mpicc');
+    writeFileSync(mpicc, '#!/bin/sh\necho gcc -pthread -lmpi\n', { mode: 0o755 });
+    // Asking for another ABI ends the command after it has read the wrapper, before it compiles.
+    const build = () => cli(['build', '--mpicc', mpicc, '--abi', 'mpich']);
+    await assertFails(build(), /names no usable mpi.h/);
+    writeFileSync(join(prefix, 'include/mpi.h'), '#define OPEN_MPI 1\n');
+    await assertFails(build(), /No MPI headers were found for mpich/);
+  } finally {
+    rmSync(prefix, { recursive: true });
+  }
 });
 
 test('doctor names the launcher and its library, and runs 2 ranks', async () => {
