@@ -3,9 +3,9 @@ import type { MpiBuffer } from '../../datatype/region.js';
 import type { Scalar } from '../../datatype/scalar.js';
 import { checkOptions } from '../../runtime/arguments.js';
 import type { MpiRequest, SignalOption } from '../../runtime/request.js';
+import type { Work } from '../../runtime/steps.js';
 import { BaseCommunicator } from '../base-communicator.js';
 import type { Collected, ElementOf, OutOption, Reduced } from '../collectives/options.js';
-import type { Plan } from '../collectives/plan.js';
 import * as plan from './plans.js';
 
 /** The root of a collective between two groups. */
@@ -28,7 +28,7 @@ export abstract class InterCollectives extends BaseCommunicator {
     return this.launch(this.#bcast(plan.ibcast, buf, options), options);
   }
 
-  #bcast(planner: typeof plan.bcast, buf: unknown, options: Options): Plan<unknown> {
+  #bcast(planner: typeof plan.ibcast, buf: unknown, options: Options): Work<unknown> {
     const { root } = checkOptions(options);
     return planner(this.context, buf, plan.checkRoot(this.context, root));
   }
@@ -51,7 +51,7 @@ export abstract class InterCollectives extends BaseCommunicator {
     return this.launch(this.#reduce(x, op, options), options);
   }
 
-  #reduce(x: unknown, op: unknown, options: Options): Plan<unknown> {
+  #reduce(x: unknown, op: unknown, options: Options): Work<unknown> {
     const { root, out } = checkOptions(options);
     return plan.reduction(this.context, x, op, out, plan.checkRoot(this.context, root));
   }
@@ -74,7 +74,7 @@ export abstract class InterCollectives extends BaseCommunicator {
     return this.launch(this.#allreduce(x, op, options), options);
   }
 
-  #allreduce(x: unknown, op: unknown, options: Options): Plan<unknown> {
+  #allreduce(x: unknown, op: unknown, options: Options): Work<unknown> {
     const { out } = checkOptions(options);
     return plan.reduction(this.context, x, op, out);
   }
@@ -95,7 +95,7 @@ export abstract class InterCollectives extends BaseCommunicator {
     return this.launch(this.#gather(x, options), options);
   }
 
-  #gather(x: unknown, options: Options): Plan<unknown> {
+  #gather(x: unknown, options: Options): Work<unknown> {
     const { root, out } = checkOptions(options);
     return plan.gather(this.context, x, out, plan.checkRoot(this.context, root));
   }
@@ -113,7 +113,7 @@ export abstract class InterCollectives extends BaseCommunicator {
     return this.launch(this.#allgather(x, options), options);
   }
 
-  #allgather(x: unknown, options: Options): Plan<unknown> {
+  #allgather(x: unknown, options: Options): Work<unknown> {
     const { out } = checkOptions(options);
     return plan.gather(this.context, x, out);
   }
@@ -136,7 +136,7 @@ export abstract class InterCollectives extends BaseCommunicator {
     return this.launch(this.#scatter(buf, out, options), options);
   }
 
-  #scatter(buf: unknown, out: unknown, options: Options): Plan<unknown> {
+  #scatter(buf: unknown, out: unknown, options: Options): Work<unknown> {
     const { root } = checkOptions(options);
     return plan.scatter(this.context, buf, out, plan.checkRoot(this.context, root));
   }
@@ -151,7 +151,7 @@ export abstract class InterCollectives extends BaseCommunicator {
     return this.launch(this.#alltoall(buf, options), options);
   }
 
-  #alltoall(buf: unknown, options: Options): Plan<unknown> {
+  #alltoall(buf: unknown, options: Options): Work<unknown> {
     const { out } = checkOptions(options);
     return plan.alltoall(this.context, buf, out);
   }

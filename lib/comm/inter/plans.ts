@@ -2,12 +2,14 @@
 import { Collective } from '../../binding/collectives.js';
 import { INT_MAX, PROC_NULL, ROOT } from '../../binding/constants.js';
 import { reducerFor, scalarReducerFor } from '../../datatype/op.js';
-import { copyAs, operandTypeOf, roomFor, viewAs } from '../../datatype/operands.js';
+import { copyAs, OPERANDS_PER_CALL, operandTypeOf, roomFor, viewAs } from '../../datatype/operands.js';
 import { NO_REGION, type Region, regionOf, writableRegionOf } from '../../datatype/region.js';
 import { closeCell, isScalar, openCell } from '../../datatype/scalar.js';
-import { badNumber, checkInteger, invalid, outOfRange } from '../../runtime/arguments.js';
+import { badNumber, invalid, outOfRange } from '../../runtime/arguments.js';
 import { library } from '../../runtime/library.js';
+import type { Steps, Work } from '../../runtime/steps.js';
 import { BlockLayout } from '../collectives/blocks.js';
+import { withBlocks } from '../collectives/large.js';
 import { apartFrom, inputOf, nothing, outputOf, Plan, received } from '../collectives/plan.js';
 import { separateOutput } from '../collectives/varying.js';
 import type { Context } from '../context.js';
@@ -30,7 +32,7 @@ export function bcast(context: Context, buf: unknown, root: number): Plan<unknow
 }
 
 /** Plans a nonblocking bcast. MPICH 4.0 crashes in one whose sides differ in size, so there it is a scatter of one block. */
-export function ibcast(context: Context, buf: unknown, root: number): Plan<unknown> {
+export function ibcast(context: Context, buf: unknown, root: number): Work<unknown> {
   const whole = bcast(context, buf, root);
   const { vendor, version } = library();
   if (vendor !== 'MPICH' || !version.startsWith('4.')) return whole;
@@ -38,10 +40,21 @@ export function ibcast(context: Context, buf: unknown, root: number): Plan<unkno
   if (root >= 0) return new Plan(context, Collective.scatterv, NO_REGION, data, root, received);
   const toEach = (value: number): number[] => new Array(context.peers).fill(value);
   const layout = new BlockLayout(toEach(data.count), toEach(0));
-  return new Plan<unknown>(context, Collective.scatterv, data, NO_REGION, root, () => data.source).blocks(
+  return withBlocks(
+    new Plan<unknown>(context, Collective.scatterv, data, NO_REGION, root, () => data.source),
     layout,
     undefined,
   );
+}
+
+/** MPI's ops refuse the larger types in which other calls carry a count past an `int`. */
+function* inParts(whole: Plan<unknown>): Steps<unknown> {
+  for (let start = 0; start < whole.send.count; start += OPERANDS_PER_CALL) {
+    const count = Math.min(OPERANDS_PER_CALL, whole.send.count - start);
+    const recv = whole.recv === NO_REGION ? NO_REGION : whole.recv.slice(start, count);
+    yield whole.part({ send: whole.send.slice(start, count), recv, sendCount: count, recvCount: recv.count });
+  }
+  return whole.result();
 }
 
 /** Plans a reduce, or without a root an allreduce. */
@@ -51,15 +64,16 @@ export function reduction(
   op: unknown,
   out: unknown,
   root?: number,
-): Plan<unknown> {
+): Work<unknown> {
   const kind = root === undefined ? Collective.allreduce : Collective.reduce;
   const given = inputOf(x);
   const operand = isScalar(x) ? given.type : operandTypeOf(op, given.type);
   const reducer = isScalar(x) ? scalarReducerFor(op, x, operand) : reducerFor(op, operand);
   const input = viewAs(given, operand) ?? copyAs(given, operand);
-  checkInteger(input.count, 'the length of x', 0, INT_MAX);
-  const planFor = (room: Region, finish: (plan: Plan<unknown>) => unknown): Plan<unknown> =>
-    new Plan(context, kind, apartFrom(room, input), room, root ?? 0, finish).reducing(reducer);
+  const planFor = (room: Region, finish: (plan: Plan<unknown>) => unknown): Work<unknown> => {
+    const whole = new Plan(context, kind, apartFrom(room, input), room, root ?? 0, finish).reducing(reducer);
+    return input.count <= INT_MAX ? whole : inParts(whole);
+  };
   if (root !== undefined && root !== ROOT) return planFor(NO_REGION, nothing);
   if (isScalar(x)) {
     if (out !== undefined) throw invalid('out', 'nothing, as x is a scalar,', out);

@@ -1,12 +1,13 @@
 // Plans the neighbour collectives.
 import { Collective } from '../../binding/collectives.js';
-import { INT_MAX, type Mode } from '../../binding/constants.js';
+import type { Mode } from '../../binding/constants.js';
 import type { TopologyKind } from '../../binding/topologies.js';
 import { type Region, regionOf } from '../../datatype/region.js';
-import { checkInteger, outOfRange } from '../../runtime/arguments.js';
+import { outOfRange } from '../../runtime/arguments.js';
 import type { Work } from '../../runtime/steps.js';
 import { BlockwisePlan } from '../collectives/alltoallw.js';
 import { BlockLayout, checkCounts, checkDisplacements } from '../collectives/blocks.js';
+import { withBlocks } from '../collectives/large.js';
 import { apartFrom, assertLength, countIn, inputOf, Plan, received } from '../collectives/plan.js';
 import {
   announcement,
@@ -94,7 +95,7 @@ export class Neighborhood {
     );
   }
 
-  alltoall(mode: Mode, buf: unknown, out: unknown): Plan<unknown> {
+  alltoall(mode: Mode, buf: unknown, out: unknown): Work<unknown> {
     const { incoming, outgoing } = this;
     const input = regionOf(buf, 'buf');
     const given = separateOutput(input, out);
@@ -103,7 +104,8 @@ export class Neighborhood {
     const arriving = countIn(output, input, share, 'out');
     if (!this.alltoallNeedsBlocks(mode))
       return this.plan(Collective.neighborAlltoall, input, output, received).perRank(share, arriving);
-    return this.plan(Collective.neighborAlltoallv, input, output, received).blocks(
+    return withBlocks(
+      this.plan(Collective.neighborAlltoallv, input, output, received),
       equalBlocks(outgoing, share),
       reordered(equalBlocks(incoming, arriving), this.order('alltoallv', mode)),
     );
@@ -124,7 +126,7 @@ export class Neighborhood {
     throw outOfRange('the length of out', `a multiple of the ${incoming} sources`, output.count);
   }
 
-  /** Plans a call whose receive counts are given, or else learnt from `counting`. */
+  /** Plans a call whose receive counts are given, or else learnt from `counting`. It is one round: a rank hears only its neighbours. */
   private varying(
     input: Region,
     given: BlockArguments,
@@ -142,14 +144,17 @@ export class Neighborhood {
 
   allgatherv(buf: unknown, given: BlockArguments): Work<unknown> {
     const input = regionOf(buf, 'buf');
-    checkInteger(input.count, 'the length of buf', 0, INT_MAX);
     return this.varying(
       input,
       given,
       ['counts', 'displacements'],
       () => this.allgather(announcement(input, [input.count]), undefined),
       (layout, into) =>
-        this.plan(Collective.neighborAllgatherv, input, into, gathered(layout)).blocks(undefined, layout),
+        withBlocks(
+          this.plan(Collective.neighborAllgatherv, input, into, gathered(layout)),
+          undefined,
+          layout,
+        ),
     );
   }
 
@@ -162,10 +167,12 @@ export class Neighborhood {
     );
     const input = regionOf(buf, 'buf');
     sending.assertFits(input.count, 'buf');
-    const counting = (): Plan<unknown> =>
-      this.alltoall(mode, announcement(input, counts), new Float64Array(2 * this.incoming));
+    // Two numbers for each neighbour never need more than one call.
+    const counting = () =>
+      this.alltoall(mode, announcement(input, counts), new Float64Array(2 * this.incoming)) as Plan<unknown>;
     return this.varying(input, recv, ['recvCounts', 'recvDisplacements'], counting, (layout, into) =>
-      this.plan(Collective.neighborAlltoallv, input, into, gathered(layout)).blocks(
+      withBlocks(
+        this.plan(Collective.neighborAlltoallv, input, into, gathered(layout)),
         sending,
         reordered(layout, order),
       ),
