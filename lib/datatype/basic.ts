@@ -45,6 +45,7 @@ export class BasicType<A extends TypedArray = TypedArray> extends Datatype<Scala
     const greatest = least + values - 1n;
     if (kind === 'float') this.range = [-Infinity, Infinity];
     else this.range = this.isBigInt ? [least, greatest] : [Number(least), Number(greatest)];
+    Object.freeze(this);
   }
 
   /** A new array of `length` zeros. */

@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import { datatypes } from '../binding/datatypes.js';
 import { badNumber, checkInteger, invalid } from '../runtime/arguments.js';
 import { Attributes } from '../runtime/attributes.js';
@@ -72,6 +73,8 @@ export class Datatype<V = unknown> extends Handle {
     this.#copy = new Committed(definition.shape);
     this.#name = definition.name;
     this.#committed = this.isPredefined && !definition.unavailable;
+    // Buffers are checked against these getters, so nothing may hide them. Subclasses close themselves.
+    if (new.target === Datatype) Object.seal(this);
   }
 
   /** The type behind a handle from `toFortran()` or from other native code, which keeps its own handle. */
@@ -368,6 +371,11 @@ export class Datatype<V = unknown> extends Handle {
   /** Ends the use of this type. Requests and types that use it are not affected. Predefined types ignore it. */
   override free(): void {
     if (!this.isPredefined) super.free();
+  }
+
+  /** @internal */
+  [inspect.custom](): string {
+    return `Datatype <${this.#name}: ${this.isFreed ? 'freed' : `size ${this.#size}, extent ${this.extent}`}>`;
   }
 
   /** @internal */

@@ -1,5 +1,6 @@
 // Records, and spans and record arrays in the calls that take buffers.
 import assert from 'node:assert/strict';
+import { inspect } from 'node:util';
 import { copy, Op, pack, RecordArray, types } from 'mpi4node';
 import { test, world } from '../harness/index.js';
 
@@ -88,6 +89,46 @@ test('fields of every kind read and write in place, within bounds', () => {
   assert.throws(() => bodies.field('n').set(0, -1n), RangeError);
   assert.throws(() => bodies.field('p').field('id').set(0, 1.5), RangeError);
   assert.throws(() => bodies.field('q'), /one of n, p, grid/);
+});
+
+test('a field refuses every bad index, converts values that fit, and writes nothing else', () => {
+  const records = types.record({ a: types.int16, n: types.int64, v: types.uint8.contiguous(2) }).array(3);
+  const [a, n, v] = ['a', 'n', 'v'].map((name) => records.subarray(1, 2).field(name));
+  for (const i of [-1, 1, 0.5, 1 / 12, 2 ** 32, Number.NaN, '0', 0n, null, undefined]) {
+    for (const call of [() => a.get(i), () => a.set(i, 1), () => n.set(i, 1), () => v.set(i, 0, 1)]) {
+      assert.throws(call, /Expected an index from 0 to 0 for i/);
+    }
+  }
+  for (const k of [-1, 2, 0.5, '0', undefined]) assert.throws(() => v.set(0, k, 1), /from 0 to 1 for k/);
+  assert.throws(() => a.set(0, 2 ** 15), /an integer that int16 holds exactly/);
+  assert.ok(new Uint8Array(records.buffer).every((byte) => byte === 0));
+  n.set(0, 5);
+  v.set(0, 1, 7n);
+  assert.deepEqual(records.get(1), { a: 0, n: 5n, v: [0, 7] });
+});
+
+test('a record array whose memory is gone says so in every call', () => {
+  const bodies = types.record({ id: types.int32, n: types.int8, p: Particle }).array(2);
+  const [id, p] = [bodies.field('id'), bodies.field('p')];
+  structuredClone(bodies.buffer, { transfer: [bodies.buffer] });
+  const calls = [() => bodies.get(0), () => bodies.field('n'), () => bodies.slice(), () => p.get(0)];
+  for (const call of [...calls, () => id.get(0), () => id.set(0, 1)]) {
+    assert.throws(call, /^TypeError: Expected a usable .*detached/);
+  }
+});
+
+test('types and record arrays print what they are', () => {
+  const records = types.record({ id: types.int32 }).from([{ id: 4 }, { id: 5 }, { id: 6 }]);
+  assert.equal(inspect(types.int32.vector(2, 1, 3)), 'Datatype <vector of int32: size 8, extent 16>');
+  assert.equal(inspect(records, { maxArrayLength: 1 }), 'RecordArray(3) [ { id: 4 }, ... 2 more items ]');
+  assert.equal(JSON.stringify(records.subarray(1)), '[{"id":5},{"id":6}]');
+});
+
+test('a type cannot be given other bounds or another kind of array', () => {
+  for (const type of [types.float64, types.float64.vector(2, 1, 2), Particle]) {
+    assert.throws(() => Object.defineProperty(type, 'extent', { value: 0 }), TypeError);
+  }
+  assert.throws(() => Object.assign(types.int8, { ArrayType: Float64Array }), TypeError);
 });
 
 test('receives count whole elements, and numbers when they end inside one', () => {

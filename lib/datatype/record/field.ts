@@ -109,8 +109,9 @@ function numberField(type: BasicType, { bytes, offset, stride, length }: Column,
     if (!isItem(k) || !isIndex(i, length) || numbers.length === 0) refuse(i, k);
     numbers[i * step + (k ?? 0)] = type.checkScalar(x, 'value');
   };
-  const make = compile<(...values: unknown[]) => unknown>(`field ${type.ArrayType.name} ${step} ${width}`, () =>
-    numberFieldSource(type, step, width),
+  const make = compile<(...values: unknown[]) => unknown>(
+    `field ${type.ArrayType.name} ${step} ${width}`,
+    () => numberFieldSource(type, step, width),
   );
   return make(numbers, length, refuse, convert);
 }
@@ -121,7 +122,7 @@ function compoundField(form: Form, column: Column, width?: number): unknown {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   const { readFrozen, write } = codecOf(form);
   const at = (i: number, k = 0): number => {
-    if (!isIndex(i, length)) throw badIndex(i, 'i', length);
+    if (!isIndex(i, length) || bytes.length === 0) throw badIndex(i, 'i', length);
     return offset + i * stride + k * form.extent;
   };
   if (width === undefined) {

@@ -1,5 +1,7 @@
+import { type InspectOptions, inspect } from 'node:util';
 import { badNumber } from '../../runtime/arguments.js';
 import { Placed } from '../span.js';
+import { stableBufferOf } from '../typed-array.js';
 import { badIndex, type Field, type Fields, fieldOf, isIndex, type Writable } from './field.js';
 import type { RecordType } from './record.js';
 import { type Codec, codecOf } from './value.js';
@@ -53,7 +55,7 @@ export class RecordArray<V = unknown> extends Placed implements Fields<V> {
   }
 
   #at(i: number): number {
-    if (!isIndex(i, this.length)) throw badIndex(i, 'i', this.length);
+    if (!isIndex(i, this.length) || this.#bytes.length === 0) throw badIndex(i, 'i', this.length);
     return i * this.#extent;
   }
 
@@ -62,6 +64,7 @@ export class RecordArray<V = unknown> extends Placed implements Fields<V> {
     this.#fields ??= new Map();
     let field = this.#fields.get(name);
     if (field === undefined) {
+      stableBufferOf(this.#bytes, 'the record array');
       const column = { bytes: this.#bytes, offset: 0, stride: this.#extent, length: this.length };
       field = fieldOf(this.type.form, column, name);
       this.#fields.set(name, field);
@@ -73,6 +76,7 @@ export class RecordArray<V = unknown> extends Placed implements Fields<V> {
   subarray(start = 0, end = this.length): RecordArray<V> {
     const first = this.#clamp(start, 'start');
     const length = Math.max(0, this.#clamp(end, 'end') - first);
+    stableBufferOf(this.#bytes, 'the record array');
     const bytes = this.#bytes.subarray(first * this.#extent, (first + length) * this.#extent);
     return new RecordArray(this.type, length, bytes);
   }
@@ -91,5 +95,20 @@ export class RecordArray<V = unknown> extends Placed implements Fields<V> {
   /** Yields a copy of each record. */
   *[Symbol.iterator](): IterableIterator<V> {
     for (let i = 0; i < this.length; i++) yield this.get(i);
+  }
+
+  /** The records, for `JSON.stringify`. */
+  toJSON(): V[] {
+    return [...this];
+  }
+
+  /** @internal */
+  [inspect.custom](_depth: number, options: InspectOptions): string {
+    const title = `RecordArray(${this.length})`;
+    if (this.length > 0 && this.#bytes.length === 0) return `${title} <detached>`;
+    // Only the records that will be shown are read; the holes after them are counted as "more items".
+    const shown = [...this.subarray(0, Math.min(this.length, options.maxArrayLength ?? Infinity))];
+    shown.length = Math.min(this.length, 2 ** 32 - 1);
+    return `${title} ${inspect(shown, options)}`;
   }
 }

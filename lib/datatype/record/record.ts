@@ -62,6 +62,7 @@ export class RecordType<V = unknown> extends Datatype<V> {
     this.fields = fields as RecordType<V>['fields'];
     this.byteOffsets = byteOffsets as RecordType<V>['byteOffsets'];
     this.form = { members, extent: this.extent };
+    Object.seal(this);
   }
 
   /** A new array of `length` zeroed records. */
