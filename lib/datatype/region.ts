@@ -214,9 +214,14 @@ export function arrayRegion(type: Datatype, count: number): Region {
 function placedRegionOf(buf: unknown, name: string): Region {
   const placement = Placed.placementOf(buf);
   if (placement === undefined) throw invalid(name, 'a typed array, a RecordArray or a Span', buf);
-  stableBufferOf(placement.memory, name);
-  placement.type.usable();
-  return new PlacedRegion(buf as Placed);
+  const { memory, type, region } = placement;
+  // The memory was checked when the buffer was made, and can only have been detached since.
+  if (lengthOf(memory) === 0) stableBufferOf(memory, name);
+  type.usable();
+  if (region !== undefined)
+    return region.address === 0 && state.phase === Phase.running ? locate(region) : region;
+  placement.region = new PlacedRegion(buf as Placed);
+  return placement.region;
 }
 
 /** Arrays that have passed their checks. All that can change about one is that it gets detached. */

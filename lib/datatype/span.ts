@@ -1,6 +1,7 @@
 import { checkInteger, checkOptions, invalid, outOfRange } from '../runtime/arguments.js';
 import type { Datatype } from './datatype.js';
 import type { Layout } from './layout/layout.js';
+import type { Region } from './region.js';
 import { byteLengthOf, byteOffsetOf, kindOf, stableBufferOf, type TypedArray } from './typed-array.js';
 
 /** Where a span lies in its array. */
@@ -20,6 +21,8 @@ export interface Placement {
   readonly memory: TypedArray;
   /** An empty view at displacement 0 of the first element. */
   readonly origin: Uint8Array;
+  /** What calls have made of it so far. */
+  region: Region | undefined;
 }
 
 /** A buffer whose elements are not plain numbers. */
@@ -30,7 +33,7 @@ export abstract class Placed {
   constructor(type: Datatype, count: number, memory: TypedArray, byteOffset: number) {
     const buffer = stableBufferOf(memory, 'array');
     const origin = new Uint8Array(buffer, byteOffsetOf(memory) + byteOffset, 0);
-    this.#placement = { type, count, layout: type.layoutOf(count), memory, origin };
+    this.#placement = { type, count, layout: type.layoutOf(count), memory, origin, region: undefined };
   }
 
   /** What was checked when `value` was made, whatever its properties say now. @internal */

@@ -117,6 +117,24 @@ test('a record array whose memory is gone says so in every call', () => {
   }
 });
 
+test('a span in steady use stays apart from itself, and notices a freed type and lost memory', () => {
+  const type = types.float64.vector(2, 1, 2);
+  const array = Float64Array.of(0, 0, 0, 0);
+  const span = type.over(array, { byteOffset: 8 });
+  const [next, previous] = [1, world.size - 1].map((by) => (world.rank + by) % world.size);
+  for (let round = 0; round < 4; round++) {
+    array.set([-1, world.rank, -1, round]);
+    world.sendrecv(span, next, span, previous);
+    assert.deepEqual([...array], [-1, previous, -1, round]);
+  }
+  const other = types.float64.over(array);
+  for (let round = 0; round < 3; round++) world.bcast(other);
+  type.free();
+  assert.throws(() => world.bcast(span), /has been freed/);
+  structuredClone(array.buffer, { transfer: [array.buffer] });
+  assert.throws(() => world.bcast(other), /detached/);
+});
+
 test('types and record arrays print what they are', () => {
   const records = types.record({ id: types.int32 }).from([{ id: 4 }, { id: 5 }, { id: 6 }]);
   assert.equal(inspect(types.int32.vector(2, 1, 3)), 'Datatype <vector of int32: size 8, extent 16>');
