@@ -23,6 +23,6 @@ inline Frame* frame = nullptr;
 
 inline int Int(double slot) { return static_cast<int>(slot); }
 
-enum Mode { kBlocking, kNonblocking, kPersistent };
+enum Mode { kBlocking, kNonblocking, kPersistent, kTested };
 
 }  // namespace mpi4node

@@ -10,7 +10,13 @@ template <typename Blocking, typename Started, typename... Arguments>
 int Issue(Blocking blocking, Started nonblocking, Started persistent, Arguments... arguments) {
   const int mode = Int(frame->mode);
   if (mode == kBlocking) return blocking(arguments...);
-  return (mode == kNonblocking ? nonblocking : persistent)(arguments..., NewRequest());
+  MPI_Request* const request = NewRequest();
+  int code = (mode == kPersistent ? persistent : nonblocking)(arguments..., request);
+  if (mode != kTested || code != MPI_SUCCESS) return code;
+  int done = 0;
+  code = MPI_Test(request, &done, MPI_STATUS_IGNORE);
+  frame->result = done;
+  return code;
 }
 
 int Send(const Buffers<1>& buffers) {

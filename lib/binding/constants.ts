@@ -21,4 +21,6 @@ export enum Mode {
   blocking,
   nonblocking,
   persistent,
+  /** Only for sends: nonblocking, and tested in the same native call. */
+  tested,
 }

@@ -13,6 +13,9 @@ const ROW = 5;
 /** The MPI error code of the request that last completed; 0 for success. */
 export const completionError = (): number => frame[Slot.statusError] | 0;
 
+/** Whether the send just issued in the tested mode has completed. */
+export const completedAtOnce = (): boolean => frame[Slot.result] !== 0;
+
 /** Blocks until the request completes. A receive leaves its status in the frame. */
 export function wait(id: number, isReceive: boolean): void {
   frame[Slot.request] = id;

@@ -4,9 +4,9 @@ import * as native from '../binding/point-to-point.js';
 import type { Region } from '../datatype/region.js';
 import { handled } from '../runtime/error-scope.js';
 import { library } from '../runtime/library.js';
-import { type Operation, Role, startOperation } from '../runtime/native-request.js';
+import { type Operation, Role, startOperation, startSend } from '../runtime/native-request.js';
 import { load, reap } from '../runtime/progress.js';
-import type { MpiRequest } from '../runtime/request.js';
+import { MpiRequest } from '../runtime/request.js';
 import type { Context } from './context.js';
 import { readReceived, type Status } from './status.js';
 
@@ -120,6 +120,7 @@ export interface ReceiveLine {
 
 /** Starts a transfer. A receive keeps its place behind object receives that were posted before it. */
 export function startTransfer<T>(operation: Operation<T>): MpiRequest<T> {
+  if (operation instanceof Send) return (startSend(operation) ?? MpiRequest.of(undefined)) as MpiRequest<T>;
   const queued =
     load.drivers > 0 && operation instanceof Receive
       ? operation.context.line?.postIfContested(operation)

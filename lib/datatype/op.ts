@@ -111,12 +111,14 @@ export function reducerFor(op: unknown, type: Datatype): Reducer {
   return reducer(op.commutative ? OP_IDS.commutativeUser : OP_IDS.user, undefined, op.fn);
 }
 
+const SUM = reducer(OP_IDS.sum, 'sum');
 const MIN_WITH_NAN = reducer(OP_IDS.minWithNaN, 'min');
 const MAX_WITH_NAN = reducer(OP_IDS.maxWithNaN, 'max');
 
 /** Checks an op for a scalar `x` of `type`. Unlike MPI's, its min and max propagate NaN. */
 export function scalarReducerFor(op: unknown, x: unknown, type: Datatype): Reducer {
   if (typeof x === 'number') {
+    if (op === 'sum') return SUM;
     if (op === 'min') return MIN_WITH_NAN;
     if (op === 'max') return MAX_WITH_NAN;
   }

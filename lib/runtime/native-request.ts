@@ -4,7 +4,7 @@ import * as native from '../binding/requests.js';
 import { type ErrorScope, handled } from './error-scope.js';
 import { errorForCode } from './errors.js';
 import { failForLostMemory } from './failure.js';
-import { enroll, load, type NativeOperation, poll, withdraw } from './progress.js';
+import { enroll, load, type NativeOperation, poll, reserveId, withdraw } from './progress.js';
 import { finalizedReason, MpiRequest, Outcome } from './request.js';
 import { keepTurning } from './scheduler.js';
 
@@ -156,15 +156,13 @@ export class NativeRequest<T> extends MpiRequest<T> implements NativeOperation {
 
   /** Hands the operation to MPI. */
   post(mode: Mode): void {
-    const id = enroll(this);
-    try {
-      this.operation.issue(mode, id);
-    } catch (error) {
-      withdraw(id);
-      this.operation.release?.();
-      throw handled(this.operation.context, error);
-    }
+    this.adopt(issueUnderNewId(this.operation, mode));
+  }
+
+  /** Takes over the id under which the operation was issued. */
+  adopt(id: number): void {
     this.id = id;
+    enroll(id, this);
   }
 
   /** Counts the request as under way. */
@@ -212,6 +210,31 @@ export class NativeRequest<T> extends MpiRequest<T> implements NativeOperation {
     }
     return true;
   }
+}
+
+function issueUnderNewId(operation: Operation<unknown>, mode: Mode): number {
+  const id = reserveId();
+  try {
+    operation.issue(mode, id);
+    return id;
+  } catch (error) {
+    withdraw(id);
+    operation.release?.();
+    throw handled(operation.context, error);
+  }
+}
+
+/** Starts a send. Most small ones are over at once, and give undefined: they need no tracking. */
+export function startSend(operation: Operation<void>): MpiRequest<void> | undefined {
+  const id = issueUnderNewId(operation, Mode.tested);
+  if (native.completedAtOnce()) {
+    withdraw(id);
+    return undefined;
+  }
+  const request = new NativeRequest(operation);
+  request.adopt(id);
+  request.activate();
+  return request;
 }
 
 /** Starts `operation` in its nonblocking form. */

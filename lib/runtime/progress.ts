@@ -48,13 +48,21 @@ export const load = {
   exposed: 0,
 };
 
-/** Gives `operation` a request id. */
-export function enroll(operation: NativeOperation): number {
+/** Holds the place of an operation that is being issued. */
+const RESERVED = {} as NativeOperation;
+
+/** An unused request id. `enroll` or `withdraw` must follow before the next poll. */
+export function reserveId(): number {
   let id = vacant.pop();
   while (id !== undefined && (id >= load.limit || operations[id] !== undefined)) id = vacant.pop();
   id ??= load.limit++;
-  operations[id] = operation;
+  operations[id] = RESERVED;
   return id;
+}
+
+/** Tracks `operation` under a reserved id. */
+export function enroll(id: number, operation: NativeOperation): void {
+  operations[id] = operation;
 }
 
 /** Takes a request id back. */

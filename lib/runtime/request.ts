@@ -58,7 +58,8 @@ export class MpiRequest<T> implements PromiseLike<T> {
   /** @internal */
   static of<T>(value: T): MpiRequest<T> {
     const request = new MpiRequest<T>();
-    request.settle(Outcome.fulfilled, value);
+    request.outcome = Outcome.fulfilled;
+    request.result = value;
     return request;
   }
 

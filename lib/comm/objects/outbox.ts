@@ -1,7 +1,7 @@
 // Object messages that have been posted and not yet delivered.
 import { SendKind, send } from '../../binding/point-to-point.js';
 import { basicTypes } from '../../datatype/basic.js';
-import { Role, startOperation } from '../../runtime/native-request.js';
+import { Role, startSend } from '../../runtime/native-request.js';
 import { load, poll } from '../../runtime/progress.js';
 import { MpiRequest, Outcome } from '../../runtime/request.js';
 import type { Context } from '../context.js';
@@ -26,9 +26,9 @@ function postBytes(
   end: number,
   dest: number,
   tag: number,
-): MpiRequest<void> {
+): MpiRequest<void> | undefined {
   const data = { view, address: 0, count: end - start, typeId: basicTypes.byte.id };
-  return startOperation({
+  return startSend({
     role: Role.send,
     context,
     issue: (mode, request) => send(mode, request, SendKind.standard, context.id, data, dest, tag, start),
@@ -40,18 +40,17 @@ function postBytes(
 const delivered = (): void => {};
 const always = (): boolean => true;
 
-/** Posts the messages of an envelope, and returns their requests. */
+/** Posts the messages of an envelope, and returns the requests of those not yet delivered. */
 export function postEnvelope(
   context: Context,
   envelope: Envelope,
   dest: number,
   tag: number,
 ): MpiRequest<void>[] {
-  const requests = [postBytes(context, envelope.bytes, envelope.start, envelope.end, dest, tag)];
-  if (envelope.parts.length === 0) return requests;
-  for (const piece of piecesOf(envelope))
-    requests.push(postBytes(context, piece, 0, piece.length, dest, tag));
-  return requests;
+  const head = postBytes(context, envelope.bytes, envelope.start, envelope.end, dest, tag);
+  if (envelope.parts.length === 0) return head === undefined ? [] : [head];
+  const parts = piecesOf(envelope).map((piece) => postBytes(context, piece, 0, piece.length, dest, tag));
+  return [head, ...parts].filter((request) => request !== undefined);
 }
 
 function relieve(bytes: number): void {
@@ -74,7 +73,7 @@ export function dispatch(
   tag: number,
 ): MpiRequest<void> | undefined {
   const requests = postEnvelope(context, envelope, dest, tag);
-  if (requests.length === 1 && requests[0].test()) {
+  if (requests.length === 0) {
     reclaimPlain(envelope);
     return undefined;
   }
