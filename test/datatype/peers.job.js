@@ -8,6 +8,7 @@ import { compile } from '../../scripts/bench/tools.js';
 import { launch, launcher, launchPrograms, nodePath, succeeded } from '../../scripts/test/launch.js';
 import { findPython } from '../../scripts/test/python.js';
 import { test } from '../harness/plain.js';
+import { assertCompiles } from '../harness/typescript.js';
 
 const fixture = (name) => fileURLToPath(new URL(`fixtures/${name}`, import.meta.url));
 const folder = mkdtempSync(join(tmpdir(), 'datatypes-'));
@@ -34,3 +35,6 @@ const skip = !hasNumpy && 'no Python has NumPy and an mpi4py built for this MPI'
 test('records arrive as an aligned NumPy structured array', { skip }, () =>
   exchangeRecordsWith([python, '-m', 'mpi4py', '-rc', 'thread_level=funneled', fixture('records.py')]),
 );
+
+test('TypeScript accepts buffers of any layout with the same numbers', () =>
+  assertCompiles(fixture('buffer-types.ts')));

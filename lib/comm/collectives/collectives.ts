@@ -12,6 +12,7 @@ import type {
   BlockOptions,
   Collected,
   ElementOf,
+  OutFor,
   OutOption,
   Reduced,
   RootOption,
@@ -35,84 +36,76 @@ export abstract class Collectives extends BaseCommunicator {
     return this.launch(this.#bcast(buf, options), options);
   }
 
-  #bcast<B extends MpiBuffer>(buf: B, options?: RootOption): Work<unknown> {
+  #bcast(buf: unknown, options?: RootOption): Work<unknown> {
     const { root } = checkOptions(options);
     return bcast(this.context, buf, this.context.checkRoot(root));
   }
 
   /** Collective. Combines every rank's `x`, element by element. Only the root gets the result. */
-  reduce<X extends Scalar | MpiBuffer>(
+  reduce<X extends Scalar | MpiBuffer, O extends OutFor<Reduced<X>> = Reduced<X>>(
     x: X,
     op: ReduceOp<ElementOf<X>>,
-    options?: RootOption & OutOption<X>,
-  ): Reduced<X> | undefined {
+    options?: RootOption & OutOption<O>,
+  ): NoInfer<O> | undefined {
     return this.perform(this.#reduce(x, op, options));
   }
 
   /** Collective. The nonblocking `reduce`. */
-  ireduce<X extends Scalar | MpiBuffer>(
+  ireduce<X extends Scalar | MpiBuffer, O extends OutFor<Reduced<X>> = Reduced<X>>(
     x: X,
     op: ReduceOp<ElementOf<X>>,
-    options?: RootOption & OutOption<X> & SignalOption,
-  ): MpiRequest<Reduced<X> | undefined> {
+    options?: RootOption & OutOption<O> & SignalOption,
+  ): MpiRequest<NoInfer<O> | undefined> {
     return this.launch(this.#reduce(x, op, options), options);
   }
 
-  #reduce<X extends Scalar | MpiBuffer>(
-    x: X,
-    op: ReduceOp<ElementOf<X>>,
-    options?: RootOption & OutOption<X>,
-  ): Work<unknown> {
+  #reduce(x: unknown, op: unknown, options?: RootOption & OutOption<unknown>): Work<unknown> {
     const { root, out } = checkOptions(options);
     return reduction(this.context, Collective.reduce, x, op, out, this.context.checkRoot(root));
   }
 
   /** Collective. Combines every rank's `x`, element by element, for every rank. */
-  allreduce<X extends Scalar | MpiBuffer>(
+  allreduce<X extends Scalar | MpiBuffer, O extends OutFor<Reduced<X>> = Reduced<X>>(
     x: X,
     op: ReduceOp<ElementOf<X>>,
-    options?: OutOption<X>,
-  ): Reduced<X> {
+    options?: OutOption<O>,
+  ): NoInfer<O> {
     return this.perform(this.#allreduce(x, op, options));
   }
 
   /** Collective. The nonblocking `allreduce`. */
-  iallreduce<X extends Scalar | MpiBuffer>(
+  iallreduce<X extends Scalar | MpiBuffer, O extends OutFor<Reduced<X>> = Reduced<X>>(
     x: X,
     op: ReduceOp<ElementOf<X>>,
-    options?: OutOption<X> & SignalOption,
-  ): MpiRequest<Reduced<X>> {
+    options?: OutOption<O> & SignalOption,
+  ): MpiRequest<NoInfer<O>> {
     return this.launch(this.#allreduce(x, op, options), options);
   }
 
-  #allreduce<X extends Scalar | MpiBuffer>(
-    x: X,
-    op: ReduceOp<ElementOf<X>>,
-    options?: OutOption<X>,
-  ): Work<unknown> {
+  #allreduce(x: unknown, op: unknown, options?: OutOption<unknown>): Work<unknown> {
     const { out } = checkOptions(options);
     return reduction(this.context, Collective.allreduce, x, op, out);
   }
 
   /** Collective. Combines the `x` of this rank and all lower ones. */
-  scan<X extends Scalar | MpiBuffer>(x: X, op: ReduceOp<ElementOf<X>>, options?: OutOption<X>): Reduced<X> {
+  scan<X extends Scalar | MpiBuffer, O extends OutFor<Reduced<X>> = Reduced<X>>(
+    x: X,
+    op: ReduceOp<ElementOf<X>>,
+    options?: OutOption<O>,
+  ): NoInfer<O> {
     return this.perform(this.#scan(x, op, options));
   }
 
   /** Collective. The nonblocking `scan`. */
-  iscan<X extends Scalar | MpiBuffer>(
+  iscan<X extends Scalar | MpiBuffer, O extends OutFor<Reduced<X>> = Reduced<X>>(
     x: X,
     op: ReduceOp<ElementOf<X>>,
-    options?: OutOption<X> & SignalOption,
-  ): MpiRequest<Reduced<X>> {
+    options?: OutOption<O> & SignalOption,
+  ): MpiRequest<NoInfer<O>> {
     return this.launch(this.#scan(x, op, options), options);
   }
 
-  #scan<X extends Scalar | MpiBuffer>(
-    x: X,
-    op: ReduceOp<ElementOf<X>>,
-    options?: OutOption<X>,
-  ): Work<unknown> {
+  #scan(x: unknown, op: unknown, options?: OutOption<unknown>): Work<unknown> {
     const { out } = checkOptions(options);
     return reduction(this.context, Collective.scan, x, op, out);
   }
@@ -145,189 +138,198 @@ export abstract class Collectives extends BaseCommunicator {
   }
 
   /** Collective. Combines every rank's `buf`, and gives each rank its share: `counts[rank]` elements, or its `blockRange`. */
-  reduceScatter<B extends MpiBuffer>(
+  reduceScatter<B extends MpiBuffer, O extends OutFor<B> = B>(
     buf: B,
     op: ReduceOp<ElementOf<B>>,
-    options?: Pick<BlockOptions, 'counts'> & OutOption<B>,
-  ): B {
+    options?: Pick<BlockOptions, 'counts'> & OutOption<O>,
+  ): NoInfer<O> {
     return this.perform(this.#reduceScatter(buf, op, options));
   }
 
   /** Collective. The nonblocking `reduceScatter`. */
-  ireduceScatter<B extends MpiBuffer>(
+  ireduceScatter<B extends MpiBuffer, O extends OutFor<B> = B>(
     buf: B,
     op: ReduceOp<ElementOf<B>>,
-    options?: Pick<BlockOptions, 'counts'> & OutOption<B> & SignalOption,
-  ): MpiRequest<B> {
+    options?: Pick<BlockOptions, 'counts'> & OutOption<O> & SignalOption,
+  ): MpiRequest<NoInfer<O>> {
     return this.launch(this.#reduceScatter(buf, op, options), options);
   }
 
-  #reduceScatter<B extends MpiBuffer>(
-    buf: B,
-    op: ReduceOp<ElementOf<B>>,
-    options?: Pick<BlockOptions, 'counts'> & OutOption<B>,
+  #reduceScatter(
+    buf: unknown,
+    op: unknown,
+    options?: Pick<BlockOptions, 'counts'> & OutOption<unknown>,
   ): Work<unknown> {
     const { counts, out } = checkOptions(options);
     return reduceScatter(this.context, buf, op, counts, out);
   }
 
   /** Collective. Joins every rank's `x`, all of one length, in rank order. Only the root gets the result. */
-  gather<X extends Scalar | MpiBuffer>(
+  gather<X extends Scalar | MpiBuffer, O extends OutFor<Collected<X>> = Collected<X>>(
     x: X,
-    options?: RootOption & OutOption<Collected<X>>,
-  ): Collected<X> | undefined {
+    options?: RootOption & OutOption<O>,
+  ): NoInfer<O> | undefined {
     return this.perform(this.#gather(x, options));
   }
 
   /** Collective. The nonblocking `gather`. */
-  igather<X extends Scalar | MpiBuffer>(
+  igather<X extends Scalar | MpiBuffer, O extends OutFor<Collected<X>> = Collected<X>>(
     x: X,
-    options?: RootOption & OutOption<Collected<X>> & SignalOption,
-  ): MpiRequest<Collected<X> | undefined> {
+    options?: RootOption & OutOption<O> & SignalOption,
+  ): MpiRequest<NoInfer<O> | undefined> {
     return this.launch(this.#gather(x, options), options);
   }
 
-  #gather<X extends Scalar | MpiBuffer>(x: X, options?: RootOption & OutOption<Collected<X>>): Work<unknown> {
+  #gather(x: unknown, options?: RootOption & OutOption<unknown>): Work<unknown> {
     const { root, out } = checkOptions(options);
     return gather(this.context, x, out, this.context.checkRoot(root));
   }
 
   /** Collective. Joins every rank's `x`, all of one length, in rank order, for every rank. */
-  allgather<X extends Scalar | MpiBuffer>(x: X, options?: OutOption<Collected<X>>): Collected<X> {
+  allgather<X extends Scalar | MpiBuffer, O extends OutFor<Collected<X>> = Collected<X>>(
+    x: X,
+    options?: OutOption<O>,
+  ): NoInfer<O> {
     return this.perform(this.#allgather(x, options));
   }
 
   /** Collective. The nonblocking `allgather`. */
-  iallgather<X extends Scalar | MpiBuffer>(
+  iallgather<X extends Scalar | MpiBuffer, O extends OutFor<Collected<X>> = Collected<X>>(
     x: X,
-    options?: OutOption<Collected<X>> & SignalOption,
-  ): MpiRequest<Collected<X>> {
+    options?: OutOption<O> & SignalOption,
+  ): MpiRequest<NoInfer<O>> {
     return this.launch(this.#allgather(x, options), options);
   }
 
-  #allgather<X extends Scalar | MpiBuffer>(x: X, options?: OutOption<Collected<X>>): Work<unknown> {
+  #allgather(x: unknown, options?: OutOption<unknown>): Work<unknown> {
     const { out } = checkOptions(options);
     return gather(this.context, x, out);
   }
 
   /** Collective. Cuts the root's `buf` into equal blocks, and fills each rank's `out` with its own. */
-  scatter<B extends MpiBuffer>(buf: B | null | undefined, out: B, options?: RootOption): B {
+  scatter<B extends MpiBuffer>(buf: OutFor<NoInfer<B>> | null | undefined, out: B, options?: RootOption): B {
     return this.perform(this.#scatter(buf, out, options));
   }
 
   /** Collective. The nonblocking `scatter`. */
   iscatter<B extends MpiBuffer>(
-    buf: B | null | undefined,
+    buf: OutFor<NoInfer<B>> | null | undefined,
     out: B,
     options?: RootOption & SignalOption,
   ): MpiRequest<B> {
     return this.launch(this.#scatter(buf, out, options), options);
   }
 
-  #scatter<B extends MpiBuffer>(buf: B | null | undefined, out: B, options?: RootOption): Work<unknown> {
+  #scatter(buf: unknown, out: unknown, options?: RootOption): Work<unknown> {
     const { root } = checkOptions(options);
     return scatter(this.context, buf, out, this.context.checkRoot(root));
   }
 
   /** Collective. Cuts `buf` into equal blocks, sends block `i` to rank `i`, and returns those received in rank order. */
-  alltoall<B extends MpiBuffer>(buf: B, options?: OutOption<B>): B {
+  alltoall<B extends MpiBuffer, O extends OutFor<B> = B>(buf: B, options?: OutOption<O>): NoInfer<O> {
     return this.perform(this.#alltoall(buf, options));
   }
 
   /** Collective. The nonblocking `alltoall`. */
-  ialltoall<B extends MpiBuffer>(buf: B, options?: OutOption<B> & SignalOption): MpiRequest<B> {
+  ialltoall<B extends MpiBuffer, O extends OutFor<B> = B>(
+    buf: B,
+    options?: OutOption<O> & SignalOption,
+  ): MpiRequest<NoInfer<O>> {
     return this.launch(this.#alltoall(buf, options), options);
   }
 
-  #alltoall<B extends MpiBuffer>(buf: B, options?: OutOption<B>): Work<unknown> {
+  #alltoall(buf: unknown, options?: OutOption<unknown>): Work<unknown> {
     const { out } = checkOptions(options);
     return alltoall(this.context, buf, out);
   }
 
   /** Collective. A `gather` of any lengths. Give `counts` on every rank or on none; if left out, they are exchanged. */
-  gatherv<B extends MpiBuffer>(
+  gatherv<B extends MpiBuffer, O extends OutFor<B> = B>(
     buf: B,
-    options?: RootOption & BlockOptions & OutOption<B>,
-  ): Gathered<B> | undefined {
+    options?: RootOption & BlockOptions & OutOption<O>,
+  ): Gathered<NoInfer<O>> | undefined {
     return this.perform(this.#gatherv(buf, options));
   }
 
   /** Collective. The nonblocking `gatherv`. */
-  igatherv<B extends MpiBuffer>(
+  igatherv<B extends MpiBuffer, O extends OutFor<B> = B>(
     buf: B,
-    options?: RootOption & BlockOptions & OutOption<B> & SignalOption,
-  ): MpiRequest<Gathered<B> | undefined> {
+    options?: RootOption & BlockOptions & OutOption<O> & SignalOption,
+  ): MpiRequest<Gathered<NoInfer<O>> | undefined> {
     return this.launch(this.#gatherv(buf, options), options);
   }
 
-  #gatherv<B extends MpiBuffer>(buf: B, options?: RootOption & BlockOptions & OutOption<B>): Work<unknown> {
+  #gatherv(buf: unknown, options?: RootOption & BlockOptions & OutOption<unknown>): Work<unknown> {
     const { root, counts, displacements, out } = checkOptions(options);
     return gatherv(this.context, buf, { counts, displacements, out }, this.context.checkRoot(root));
   }
 
   /** Collective. An `allgather` of any lengths. Give `counts` on every rank or on none; if left out, they are exchanged. */
-  allgatherv<B extends MpiBuffer>(buf: B, options?: BlockOptions & OutOption<B>): Gathered<B> {
+  allgatherv<B extends MpiBuffer, O extends OutFor<B> = B>(
+    buf: B,
+    options?: BlockOptions & OutOption<O>,
+  ): Gathered<NoInfer<O>> {
     return this.perform(this.#allgatherv(buf, options));
   }
 
   /** Collective. The nonblocking `allgatherv`. */
-  iallgatherv<B extends MpiBuffer>(
+  iallgatherv<B extends MpiBuffer, O extends OutFor<B> = B>(
     buf: B,
-    options?: BlockOptions & OutOption<B> & SignalOption,
-  ): MpiRequest<Gathered<B>> {
+    options?: BlockOptions & OutOption<O> & SignalOption,
+  ): MpiRequest<Gathered<NoInfer<O>>> {
     return this.launch(this.#allgatherv(buf, options), options);
   }
 
-  #allgatherv<B extends MpiBuffer>(buf: B, options?: BlockOptions & OutOption<B>): Work<unknown> {
+  #allgatherv(buf: unknown, options?: BlockOptions & OutOption<unknown>): Work<unknown> {
     const { counts, displacements, out } = checkOptions(options);
     return gatherv(this.context, buf, { counts, displacements, out });
   }
 
   /** Collective. A `scatter` of any lengths. The root gives `counts`. */
-  scatterv<B extends MpiBuffer>(buf: B | null | undefined, out: B, options?: RootOption & BlockOptions): B {
+  scatterv<B extends MpiBuffer>(
+    buf: OutFor<NoInfer<B>> | null | undefined,
+    out: B,
+    options?: RootOption & BlockOptions,
+  ): B {
     return this.perform(this.#scatterv(buf, out, options));
   }
 
   /** Collective. The nonblocking `scatterv`. */
   iscatterv<B extends MpiBuffer>(
-    buf: B | null | undefined,
+    buf: OutFor<NoInfer<B>> | null | undefined,
     out: B,
     options?: RootOption & BlockOptions & SignalOption,
   ): MpiRequest<B> {
     return this.launch(this.#scatterv(buf, out, options), options);
   }
 
-  #scatterv<B extends MpiBuffer>(
-    buf: B | null | undefined,
-    out: B,
-    options?: RootOption & BlockOptions,
-  ): Work<unknown> {
+  #scatterv(buf: unknown, out: unknown, options?: RootOption & BlockOptions): Work<unknown> {
     const { root, counts, displacements } = checkOptions(options);
     return scatterv(this.context, buf, { counts, displacements, out }, this.context.checkRoot(root));
   }
 
   /** Collective. An `alltoall` that sends `sendCounts[i]` elements to rank `i`. */
-  alltoallv<B extends MpiBuffer>(
+  alltoallv<B extends MpiBuffer, O extends OutFor<B> = B>(
     buf: B,
     sendCounts: ArrayLike<number>,
-    options?: AlltoallvOptions<B>,
-  ): Gathered<B> {
+    options?: AlltoallvOptions<O>,
+  ): Gathered<NoInfer<O>> {
     return this.perform(this.#alltoallv(buf, sendCounts, options));
   }
 
   /** Collective. The nonblocking `alltoallv`. */
-  ialltoallv<B extends MpiBuffer>(
+  ialltoallv<B extends MpiBuffer, O extends OutFor<B> = B>(
     buf: B,
     sendCounts: ArrayLike<number>,
-    options?: AlltoallvOptions<B> & SignalOption,
-  ): MpiRequest<Gathered<B>> {
+    options?: AlltoallvOptions<O> & SignalOption,
+  ): MpiRequest<Gathered<NoInfer<O>>> {
     return this.launch(this.#alltoallv(buf, sendCounts, options), options);
   }
 
-  #alltoallv<B extends MpiBuffer>(
-    buf: B,
+  #alltoallv(
+    buf: unknown,
     sendCounts: ArrayLike<number>,
-    options?: AlltoallvOptions<B>,
+    options?: AlltoallvOptions<unknown>,
   ): Work<unknown> {
     const { recvCounts, sendDisplacements, recvDisplacements, out } = checkOptions(options);
     return alltoallv(

@@ -1,6 +1,7 @@
 import type { OperandOf } from '../../datatype/pack.js';
 import type { MpiBuffer } from '../../datatype/region.js';
 import type { ArrayOfScalar, Scalar, Widened } from '../../datatype/scalar.js';
+import type { Span } from '../../datatype/span.js';
 import type { TypedArray } from '../../datatype/typed-array.js';
 
 /** What an op combines, in a reduction of `X`. */
@@ -19,12 +20,17 @@ export interface RootOption {
 }
 
 /** `B`'s kind of typed array, over any kind of ArrayBuffer. */
-type SameKind<B> = B extends TypedArray ? Extract<TypedArray, Pick<B, typeof Symbol.toStringTag>> : never;
+type SameKind<B> = B extends { readonly [Symbol.toStringTag]: infer Kind }
+  ? Extract<TypedArray, { readonly [Symbol.toStringTag]: Kind }>
+  : never;
 
-/** Memory for a result, in place of a new array. */
+/** What can hold a result that would be a `B`: the same numbers in any layout. */
+export type OutFor<B> = B | SameKind<B> | (B extends Scalar ? never : B extends Span ? MpiBuffer : Span);
+
+/** Memory for a result, in place of a new array. The call then returns it. */
 export interface OutOption<B> {
   /** The input itself makes the call in place. */
-  out?: B extends Scalar ? never : B | SameKind<B>;
+  out?: B;
 }
 
 /** Each rank's block of a buffer, in elements. */
@@ -35,7 +41,7 @@ export interface BlockOptions {
 }
 
 /** The blocks of an `alltoallv`, in elements. */
-export interface AlltoallvOptions<B extends MpiBuffer> extends OutOption<B> {
+export interface AlltoallvOptions<B> extends OutOption<B> {
   /** Give these on every rank or on none. If left out, they are exchanged first. */
   recvCounts?: ArrayLike<number>;
   sendDisplacements?: ArrayLike<number>;

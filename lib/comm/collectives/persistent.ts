@@ -10,7 +10,7 @@ import type { PersistentRequest } from '../../runtime/persistent-request.js';
 import { isOperation, type Work } from '../../runtime/steps.js';
 import { BlockwisePlan, type BufferList } from './alltoallw.js';
 import { Collectives } from './collectives.js';
-import type { AlltoallvOptions, BlockOptions, ElementOf, OutOption, RootOption } from './options.js';
+import type { AlltoallvOptions, BlockOptions, ElementOf, OutFor, OutOption, RootOption } from './options.js';
 import { Plan } from './plan.js';
 import { reduceScatter, reduction } from './reductions.js';
 import { alltoall, barrier, bcast, gather, scatter } from './regular.js';
@@ -21,7 +21,7 @@ import { alltoallv, type Gathered, gatherv, scatterv } from './varying.js';
 export type FixedBlocks = BlockOptions & Required<Pick<BlockOptions, 'counts'>>;
 
 /** The options of a persistent `alltoallv`. */
-export type FixedAlltoallvOptions<B extends MpiBuffer> = AlltoallvOptions<B> & {
+export type FixedAlltoallvOptions<B> = AlltoallvOptions<B> & {
   recvCounts: ArrayLike<number>;
 };
 
@@ -95,70 +95,73 @@ export abstract class PersistentCollectives extends Collectives {
   }
 
   /** Collective. The persistent `reduce`. */
-  reduceInit<B extends MpiBuffer>(
+  reduceInit<B extends MpiBuffer, O extends OutFor<B> = B>(
     buf: B,
     op: ReduceOp<ElementOf<B>>,
-    options?: RootOption & OutOption<B>,
-  ): PersistentRequest<B | undefined> {
+    options?: RootOption & OutOption<O>,
+  ): PersistentRequest<NoInfer<O> | undefined> {
     const { root, out } = checkOptions(options);
     return this.#reduction(Collective.reduce, buf, op, out, root);
   }
 
   /** Collective. The persistent `allreduce`. */
-  allreduceInit<B extends MpiBuffer>(
+  allreduceInit<B extends MpiBuffer, O extends OutFor<B> = B>(
     buf: B,
     op: ReduceOp<ElementOf<B>>,
-    options?: OutOption<B>,
-  ): PersistentRequest<B> {
+    options?: OutOption<O>,
+  ): PersistentRequest<NoInfer<O>> {
     return this.#reduction(Collective.allreduce, buf, op, checkOptions(options).out);
   }
 
   /** Collective. The persistent `scan`. */
-  scanInit<B extends MpiBuffer>(
+  scanInit<B extends MpiBuffer, O extends OutFor<B> = B>(
     buf: B,
     op: ReduceOp<ElementOf<B>>,
-    options?: OutOption<B>,
-  ): PersistentRequest<B> {
+    options?: OutOption<O>,
+  ): PersistentRequest<NoInfer<O>> {
     return this.#reduction(Collective.scan, buf, op, checkOptions(options).out);
   }
 
   /** Collective. The persistent `exscan`. */
-  exscanInit<B extends MpiBuffer>(
+  exscanInit<B extends MpiBuffer, O extends OutFor<B> = B>(
     buf: B,
     op: ReduceOp<ElementOf<B>>,
-    options?: OutOption<B>,
-  ): PersistentRequest<B | undefined> {
+    options?: OutOption<O>,
+  ): PersistentRequest<NoInfer<O> | undefined> {
     return this.#reduction(Collective.exscan, buf, op, checkOptions(options).out);
   }
 
   /** Collective. The persistent `reduceScatter`. */
-  reduceScatterInit<B extends MpiBuffer>(
+  reduceScatterInit<B extends MpiBuffer, O extends OutFor<B> = B>(
     buf: B,
     op: ReduceOp<ElementOf<B>>,
-    options?: Pick<BlockOptions, 'counts'> & OutOption<B>,
-  ): PersistentRequest<B> {
+    options?: Pick<BlockOptions, 'counts'> & OutOption<O>,
+  ): PersistentRequest<NoInfer<O>> {
     const { counts, out } = checkOptions(options);
     return this.prepare(asOneCall(reduceScatter(this.context, buf, op, counts, out), buf, out), buf);
   }
 
   /** Collective. The persistent `gather`. */
-  gatherInit<B extends MpiBuffer>(
+  gatherInit<B extends MpiBuffer, O extends OutFor<B> = B>(
     buf: B,
-    options?: RootOption & OutOption<B>,
-  ): PersistentRequest<B | undefined> {
+    options?: RootOption & OutOption<O>,
+  ): PersistentRequest<NoInfer<O> | undefined> {
     const { root, out } = checkOptions(options);
     return this.prepare(gather(this.context, bufferOnly(buf), out, this.context.checkRoot(root)), buf);
   }
 
   /** Collective. The persistent `allgather`. */
-  allgatherInit<B extends MpiBuffer>(buf: B, options?: OutOption<B>): PersistentRequest<B> {
+  allgatherInit<B extends MpiBuffer, O extends OutFor<B> = B>(
+    buf: B,
+    options?: OutOption<O>,
+  ): PersistentRequest<NoInfer<O>> {
     const { out } = checkOptions(options);
     return this.prepare(gather(this.context, bufferOnly(buf), out), buf);
   }
 
   /** Collective. The persistent `scatter`. */
   scatterInit<B extends MpiBuffer>(
-    buf: B | null | undefined,
+    buf: OutFor<NoInfer<B>> | null | undefined,
     out: B,
     options?: RootOption,
   ): PersistentRequest<B> {
@@ -167,32 +170,35 @@ export abstract class PersistentCollectives extends Collectives {
   }
 
   /** Collective. The persistent `alltoall`. */
-  alltoallInit<B extends MpiBuffer>(buf: B, options?: OutOption<B>): PersistentRequest<B> {
+  alltoallInit<B extends MpiBuffer, O extends OutFor<B> = B>(
+    buf: B,
+    options?: OutOption<O>,
+  ): PersistentRequest<NoInfer<O>> {
     const { out } = checkOptions(options);
     return this.prepare(alltoall(this.context, buf, out), buf);
   }
 
   /** Collective. The persistent `gatherv`. Every rank gives `counts`. */
-  gathervInit<B extends MpiBuffer>(
+  gathervInit<B extends MpiBuffer, O extends OutFor<B> = B>(
     buf: B,
-    options: RootOption & FixedBlocks & OutOption<B>,
-  ): PersistentRequest<Gathered<B> | undefined> {
+    options: RootOption & FixedBlocks & OutOption<O>,
+  ): PersistentRequest<Gathered<NoInfer<O>> | undefined> {
     const { root, ...given } = checkOptions(options);
     return this.prepare(gatherv(this.context, buf, given, this.context.checkRoot(root)), buf);
   }
 
   /** Collective. The persistent `allgatherv`. Every rank gives `counts`. */
-  allgathervInit<B extends MpiBuffer>(
+  allgathervInit<B extends MpiBuffer, O extends OutFor<B> = B>(
     buf: B,
-    options: FixedBlocks & OutOption<B>,
-  ): PersistentRequest<Gathered<B>> {
+    options: FixedBlocks & OutOption<O>,
+  ): PersistentRequest<Gathered<NoInfer<O>>> {
     const given = { ...checkOptions(options) };
     return this.prepare(gatherv(this.context, buf, given), buf);
   }
 
   /** Collective. The persistent `scatterv`. */
   scattervInit<B extends MpiBuffer>(
-    buf: B | null | undefined,
+    buf: OutFor<NoInfer<B>> | null | undefined,
     out: B,
     options?: RootOption & BlockOptions,
   ): PersistentRequest<B> {
@@ -204,11 +210,11 @@ export abstract class PersistentCollectives extends Collectives {
   }
 
   /** Collective. The persistent `alltoallv`. Every rank gives `recvCounts`. */
-  alltoallvInit<B extends MpiBuffer>(
+  alltoallvInit<B extends MpiBuffer, O extends OutFor<B> = B>(
     buf: B,
     sendCounts: ArrayLike<number>,
-    options: FixedAlltoallvOptions<B>,
-  ): PersistentRequest<Gathered<B>> {
+    options: FixedAlltoallvOptions<O>,
+  ): PersistentRequest<Gathered<NoInfer<O>>> {
     const { recvCounts, sendDisplacements, recvDisplacements, out } = checkOptions(options);
     const send = { counts: sendCounts, displacements: sendDisplacements };
     const recv = { counts: recvCounts, displacements: recvDisplacements, out };

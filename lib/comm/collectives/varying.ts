@@ -27,7 +27,7 @@ import {
 } from './plan.js';
 import { alltoall, gather } from './regular.js';
 /** What a v-collective received: the elements, and how many came from each rank. */
-export interface Gathered<B extends MpiBuffer> {
+export interface Gathered<B> {
   data: B;
   counts: number[];
 }

@@ -5,7 +5,7 @@ import { checkOptions } from '../../runtime/arguments.js';
 import type { MpiRequest, SignalOption } from '../../runtime/request.js';
 import type { Work } from '../../runtime/steps.js';
 import { BaseCommunicator } from '../base-communicator.js';
-import type { Collected, ElementOf, OutOption, Reduced } from '../collectives/options.js';
+import type { Collected, ElementOf, OutFor, OutOption, Reduced } from '../collectives/options.js';
 import * as plan from './plans.js';
 
 /** The root of a collective between two groups. */
@@ -34,20 +34,20 @@ export abstract class InterCollectives extends BaseCommunicator {
   }
 
   /** Collective. Combines the other side's `x` for the root. On its side, `x` gives only the type and length. */
-  reduce<X extends Scalar | MpiBuffer>(
+  reduce<X extends Scalar | MpiBuffer, O extends OutFor<Reduced<X>> = Reduced<X>>(
     x: X,
     op: ReduceOp<ElementOf<X>>,
-    options: RemoteRoot & OutOption<X>,
-  ): Reduced<X> | undefined {
+    options: RemoteRoot & OutOption<O>,
+  ): NoInfer<O> | undefined {
     return this.perform(this.#reduce(x, op, options));
   }
 
   /** Collective. The nonblocking `reduce`. */
-  ireduce<X extends Scalar | MpiBuffer>(
+  ireduce<X extends Scalar | MpiBuffer, O extends OutFor<Reduced<X>> = Reduced<X>>(
     x: X,
     op: ReduceOp<ElementOf<X>>,
-    options: RemoteRoot & OutOption<X> & SignalOption,
-  ): MpiRequest<Reduced<X> | undefined> {
+    options: RemoteRoot & OutOption<O> & SignalOption,
+  ): MpiRequest<NoInfer<O> | undefined> {
     return this.launch(this.#reduce(x, op, options), options);
   }
 
@@ -57,20 +57,20 @@ export abstract class InterCollectives extends BaseCommunicator {
   }
 
   /** Collective. Gives each side the combination of the other side's `x`. */
-  allreduce<X extends Scalar | MpiBuffer>(
+  allreduce<X extends Scalar | MpiBuffer, O extends OutFor<Reduced<X>> = Reduced<X>>(
     x: X,
     op: ReduceOp<ElementOf<X>>,
-    options?: OutOption<X>,
-  ): Reduced<X> {
+    options?: OutOption<O>,
+  ): NoInfer<O> {
     return this.perform(this.#allreduce(x, op, options));
   }
 
   /** Collective. The nonblocking `allreduce`. */
-  iallreduce<X extends Scalar | MpiBuffer>(
+  iallreduce<X extends Scalar | MpiBuffer, O extends OutFor<Reduced<X>> = Reduced<X>>(
     x: X,
     op: ReduceOp<ElementOf<X>>,
-    options?: OutOption<X> & SignalOption,
-  ): MpiRequest<Reduced<X>> {
+    options?: OutOption<O> & SignalOption,
+  ): MpiRequest<NoInfer<O>> {
     return this.launch(this.#allreduce(x, op, options), options);
   }
 
@@ -80,18 +80,18 @@ export abstract class InterCollectives extends BaseCommunicator {
   }
 
   /** Collective. Joins the other side's `x` for the root. On its side, `x` gives only the type and length. */
-  gather<X extends Scalar | MpiBuffer>(
+  gather<X extends Scalar | MpiBuffer, O extends OutFor<Collected<X>> = Collected<X>>(
     x: X,
-    options: RemoteRoot & OutOption<Collected<X>>,
-  ): Collected<X> | undefined {
+    options: RemoteRoot & OutOption<O>,
+  ): NoInfer<O> | undefined {
     return this.perform(this.#gather(x, options));
   }
 
   /** Collective. The nonblocking `gather`. */
-  igather<X extends Scalar | MpiBuffer>(
+  igather<X extends Scalar | MpiBuffer, O extends OutFor<Collected<X>> = Collected<X>>(
     x: X,
-    options: RemoteRoot & OutOption<Collected<X>> & SignalOption,
-  ): MpiRequest<Collected<X> | undefined> {
+    options: RemoteRoot & OutOption<O> & SignalOption,
+  ): MpiRequest<NoInfer<O> | undefined> {
     return this.launch(this.#gather(x, options), options);
   }
 
@@ -101,15 +101,18 @@ export abstract class InterCollectives extends BaseCommunicator {
   }
 
   /** Collective. Gives each side the other side's `x`, joined. They have the length of this side's, unless `out` says otherwise. */
-  allgather<X extends Scalar | MpiBuffer>(x: X, options?: OutOption<Collected<X>>): Collected<X> {
+  allgather<X extends Scalar | MpiBuffer, O extends OutFor<Collected<X>> = Collected<X>>(
+    x: X,
+    options?: OutOption<O>,
+  ): NoInfer<O> {
     return this.perform(this.#allgather(x, options));
   }
 
   /** Collective. The nonblocking `allgather`. */
-  iallgather<X extends Scalar | MpiBuffer>(
+  iallgather<X extends Scalar | MpiBuffer, O extends OutFor<Collected<X>> = Collected<X>>(
     x: X,
-    options?: OutOption<Collected<X>> & SignalOption,
-  ): MpiRequest<Collected<X>> {
+    options?: OutOption<O> & SignalOption,
+  ): MpiRequest<NoInfer<O>> {
     return this.launch(this.#allgather(x, options), options);
   }
 
@@ -120,7 +123,7 @@ export abstract class InterCollectives extends BaseCommunicator {
 
   /** Collective. Cuts the root's `buf` into equal blocks, and fills each `out` on the other side with its own. */
   scatter<B extends MpiBuffer>(
-    buf: B | null | undefined,
+    buf: OutFor<NoInfer<B>> | null | undefined,
     out: B | null | undefined,
     options: RemoteRoot,
   ): B | undefined {
@@ -129,7 +132,7 @@ export abstract class InterCollectives extends BaseCommunicator {
 
   /** Collective. The nonblocking `scatter`. */
   iscatter<B extends MpiBuffer>(
-    buf: B | null | undefined,
+    buf: OutFor<NoInfer<B>> | null | undefined,
     out: B | null | undefined,
     options: RemoteRoot & SignalOption,
   ): MpiRequest<B | undefined> {
@@ -142,12 +145,15 @@ export abstract class InterCollectives extends BaseCommunicator {
   }
 
   /** Collective. Cuts `buf` into a block for each remote rank, and returns theirs: of the same length, unless `out` says otherwise. */
-  alltoall<B extends MpiBuffer>(buf: B, options?: OutOption<B>): B {
+  alltoall<B extends MpiBuffer, O extends OutFor<B> = B>(buf: B, options?: OutOption<O>): NoInfer<O> {
     return this.perform(this.#alltoall(buf, options));
   }
 
   /** Collective. The nonblocking `alltoall`. */
-  ialltoall<B extends MpiBuffer>(buf: B, options?: OutOption<B> & SignalOption): MpiRequest<B> {
+  ialltoall<B extends MpiBuffer, O extends OutFor<B> = B>(
+    buf: B,
+    options?: OutOption<O> & SignalOption,
+  ): MpiRequest<NoInfer<O>> {
     return this.launch(this.#alltoall(buf, options), options);
   }
 

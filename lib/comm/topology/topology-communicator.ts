@@ -7,7 +7,7 @@ import type { PersistentRequest } from '../../runtime/persistent-request.js';
 import type { MpiRequest, SignalOption } from '../../runtime/request.js';
 import type { Work } from '../../runtime/steps.js';
 import type { BufferList } from '../collectives/alltoallw.js';
-import type { AlltoallvOptions, BlockOptions, Collected, OutOption } from '../collectives/options.js';
+import type { AlltoallvOptions, BlockOptions, Collected, OutFor, OutOption } from '../collectives/options.js';
 import {
   bufferOnly,
   type FixedAlltoallvOptions,
@@ -41,20 +41,26 @@ export abstract class TopologyCommunicator extends Communicator {
   }
 
   /** Collective. Sends `x` to every destination, and returns what the sources sent, all of its length, in their order. */
-  neighborAllgather<X extends Scalar | MpiBuffer>(x: X, options?: OutOption<Collected<X>>): Collected<X> {
+  neighborAllgather<X extends Scalar | MpiBuffer, O extends OutFor<Collected<X>> = Collected<X>>(
+    x: X,
+    options?: OutOption<O>,
+  ): NoInfer<O> {
     return this.perform(this.#allgather(x, options));
   }
 
   /** Collective. The nonblocking `neighborAllgather`. */
-  ineighborAllgather<X extends Scalar | MpiBuffer>(
+  ineighborAllgather<X extends Scalar | MpiBuffer, O extends OutFor<Collected<X>> = Collected<X>>(
     x: X,
-    options?: OutOption<Collected<X>> & SignalOption,
-  ): MpiRequest<Collected<X>> {
+    options?: OutOption<O> & SignalOption,
+  ): MpiRequest<NoInfer<O>> {
     return this.launch(this.#allgather(x, options), options);
   }
 
   /** Collective. The persistent `neighborAllgather`. */
-  neighborAllgatherInit<B extends MpiBuffer>(buf: B, options?: OutOption<B>): PersistentRequest<B> {
+  neighborAllgatherInit<B extends MpiBuffer, O extends OutFor<B> = B>(
+    buf: B,
+    options?: OutOption<O>,
+  ): PersistentRequest<NoInfer<O>> {
     return this.prepare(this.#allgather(bufferOnly(buf), options), buf);
   }
 
@@ -64,23 +70,26 @@ export abstract class TopologyCommunicator extends Communicator {
   }
 
   /** Collective. A `neighborAllgather` of any lengths. Give `counts` on every rank or on none; if left out, they are exchanged. */
-  neighborAllgatherv<B extends MpiBuffer>(buf: B, options?: BlockOptions & OutOption<B>): Gathered<B> {
+  neighborAllgatherv<B extends MpiBuffer, O extends OutFor<B> = B>(
+    buf: B,
+    options?: BlockOptions & OutOption<O>,
+  ): Gathered<NoInfer<O>> {
     return this.perform(this.#allgatherv(buf, options));
   }
 
   /** Collective. The nonblocking `neighborAllgatherv`. */
-  ineighborAllgatherv<B extends MpiBuffer>(
+  ineighborAllgatherv<B extends MpiBuffer, O extends OutFor<B> = B>(
     buf: B,
-    options?: BlockOptions & OutOption<B> & SignalOption,
-  ): MpiRequest<Gathered<B>> {
+    options?: BlockOptions & OutOption<O> & SignalOption,
+  ): MpiRequest<Gathered<NoInfer<O>>> {
     return this.launch(this.#allgatherv(buf, options), options);
   }
 
   /** Collective. The persistent `neighborAllgatherv`. */
-  neighborAllgathervInit<B extends MpiBuffer>(
+  neighborAllgathervInit<B extends MpiBuffer, O extends OutFor<B> = B>(
     buf: B,
-    options: FixedBlocks & OutOption<B>,
-  ): PersistentRequest<Gathered<B>> {
+    options: FixedBlocks & OutOption<O>,
+  ): PersistentRequest<Gathered<NoInfer<O>>> {
     return this.prepare(this.#allgatherv(buf, options), buf);
   }
 
@@ -90,17 +99,23 @@ export abstract class TopologyCommunicator extends Communicator {
   }
 
   /** Collective. Cuts `buf` into equal blocks, one for each destination, and returns the sources' blocks in their order. */
-  neighborAlltoall<B extends MpiBuffer>(buf: B, options?: OutOption<B>): B {
+  neighborAlltoall<B extends MpiBuffer, O extends OutFor<B> = B>(buf: B, options?: OutOption<O>): NoInfer<O> {
     return this.perform(this.#alltoall(Mode.blocking, buf, options));
   }
 
   /** Collective. The nonblocking `neighborAlltoall`. */
-  ineighborAlltoall<B extends MpiBuffer>(buf: B, options?: OutOption<B> & SignalOption): MpiRequest<B> {
+  ineighborAlltoall<B extends MpiBuffer, O extends OutFor<B> = B>(
+    buf: B,
+    options?: OutOption<O> & SignalOption,
+  ): MpiRequest<NoInfer<O>> {
     return this.launch(this.#alltoall(Mode.nonblocking, buf, options), options);
   }
 
   /** Collective. The persistent `neighborAlltoall`. */
-  neighborAlltoallInit<B extends MpiBuffer>(buf: B, options?: OutOption<B>): PersistentRequest<B> {
+  neighborAlltoallInit<B extends MpiBuffer, O extends OutFor<B> = B>(
+    buf: B,
+    options?: OutOption<O>,
+  ): PersistentRequest<NoInfer<O>> {
     return this.prepare(this.#alltoall(persistentMode(), buf, options), buf);
   }
 
@@ -110,37 +125,37 @@ export abstract class TopologyCommunicator extends Communicator {
   }
 
   /** Collective. A `neighborAlltoall` that sends `sendCounts[i]` elements to `destinations[i]`. */
-  neighborAlltoallv<B extends MpiBuffer>(
+  neighborAlltoallv<B extends MpiBuffer, O extends OutFor<B> = B>(
     buf: B,
     sendCounts: ArrayLike<number>,
-    options?: AlltoallvOptions<B>,
-  ): Gathered<B> {
+    options?: AlltoallvOptions<O>,
+  ): Gathered<NoInfer<O>> {
     return this.perform(this.#alltoallv(Mode.blocking, buf, sendCounts, options));
   }
 
   /** Collective. The nonblocking `neighborAlltoallv`. */
-  ineighborAlltoallv<B extends MpiBuffer>(
+  ineighborAlltoallv<B extends MpiBuffer, O extends OutFor<B> = B>(
     buf: B,
     sendCounts: ArrayLike<number>,
-    options?: AlltoallvOptions<B> & SignalOption,
-  ): MpiRequest<Gathered<B>> {
+    options?: AlltoallvOptions<O> & SignalOption,
+  ): MpiRequest<Gathered<NoInfer<O>>> {
     return this.launch(this.#alltoallv(Mode.nonblocking, buf, sendCounts, options), options);
   }
 
   /** Collective. The persistent `neighborAlltoallv`. */
-  neighborAlltoallvInit<B extends MpiBuffer>(
+  neighborAlltoallvInit<B extends MpiBuffer, O extends OutFor<B> = B>(
     buf: B,
     sendCounts: ArrayLike<number>,
-    options: FixedAlltoallvOptions<B>,
-  ): PersistentRequest<Gathered<B>> {
+    options: FixedAlltoallvOptions<O>,
+  ): PersistentRequest<Gathered<NoInfer<O>>> {
     return this.prepare(this.#alltoallv(persistentMode(), buf, sendCounts, options), buf);
   }
 
-  #alltoallv<B extends MpiBuffer>(
+  #alltoallv(
     mode: Mode,
     buf: unknown,
     sendCounts: unknown,
-    options: AlltoallvOptions<B> | undefined,
+    options: AlltoallvOptions<unknown> | undefined,
   ): Work<unknown> {
     const { recvCounts, sendDisplacements, recvDisplacements, out } = checkOptions(options);
     return this.#neighbors.alltoallv(
