@@ -8,7 +8,7 @@ import { type AxisDistribution, checkList, darrayAxes, type Order, subarrayAxes 
 import type { BasicType } from './basic.js';
 import { Committed } from './committed.js';
 import type { BuilderCall, Contents, DatatypeFlags } from './contents.js';
-import { exported, importType } from './fortran.js';
+import { exported, importType, retire } from './fortran.js';
 import { type Layout, repeat } from './layout/layout.js';
 import { isAscending, overlapsItself } from './layout/overlap.js';
 import { arrayPart, blocks, copies, extentOf, padded, resize, type Shape } from './layout/shape.js';
@@ -380,8 +380,8 @@ export class Datatype<V = unknown> extends Handle {
 
   /** @internal */
   protected release(): void {
-    if (this.#copy.pinned) exported.delete(datatypes.typeToFortran(this.id));
-    this.#copy.release();
+    if (this.#copy.pinned) retire(datatypes.typeToFortran(this.id), this.#copy);
+    else this.#copy.release();
     this.attributes.clear();
   }
 }

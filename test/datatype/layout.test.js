@@ -281,3 +281,13 @@ test('builders name their bad arguments', () => {
   structuredClone(span.array.buffer, { transfer: [span.array.buffer] });
   assert.throws(() => world.send(span, 0), /detached/);
 });
+
+test('the Fortran handle of a freed type is refused', () => {
+  for (let i = 0; i < 1500; i++) {
+    const type = float64.vector(2, 1, 2 + i);
+    const id = type.toFortran();
+    assert.equal(Datatype.fromFortran(id), type);
+    type.free();
+    assert.throws(() => Datatype.fromFortran(id), /a datatype that is not freed/);
+  }
+});
