@@ -1,6 +1,7 @@
 // Decides when to poll: spinning briefly, then between event-loop turns, then on a timer.
 import { performance } from 'node:perf_hooks';
 import { clearTimeout, setImmediate, setTimeout } from 'node:timers';
+import { BURST, burst } from './burst.js';
 import { checkPendingMemory, load, poll } from './progress.js';
 import { Phase, state } from './state.js';
 
@@ -14,12 +15,6 @@ const SLICE_MS = 1;
 const LONGEST_PAUSE_MS = 5;
 /** How long after a sign of life polling continues on every event-loop turn: past a sleeping peer's next poll. */
 const EAGER_MS = LONGEST_PAUSE_MS + 2;
-/** Polls in a row on an event-loop turn: Open MPI looks at its sockets only on some of them. */
-const BURST = 16;
-/** A poll that takes this much longer than the quickest of its burst has probably copied data. */
-const WORKING_POLL_MS = 0.0008;
-/** The most that one poll counts for, as it may only have lost its core. */
-const LONGEST_POLL_MS = 0.05;
 /** Polling stays eager while working polls take one part in this many of the time. */
 const CREDIT = 12;
 
@@ -78,7 +73,8 @@ export function sliceHasTime(): boolean {
 /** Whether a request may poll for itself before it is awaited: briefly, and not at all while others are. */
 export function mayPollBeforeAwait(polls: number): boolean {
   if (polls === 0) return awaited === 0 && load.limit <= BURST && state.phase === Phase.running;
-  return polls % BURST !== 0 || performance.now() < lastActivity + SPIN_BEFORE_AWAIT_MS;
+  // The clock is read after the first poll too, as on crowded cores one poll can last a whole time slice.
+  return polls % BURST !== 1 || performance.now() < lastActivity + SPIN_BEFORE_AWAIT_MS;
 }
 
 /** Keeps polling in the background while anything is under way, without keeping the process alive. */
@@ -120,10 +116,7 @@ function spin(): void {
   try {
     if (!sliceHasTime()) return;
     const end = lastActivity + SPIN_MS;
-    for (let polls = 1; ready.length === 0 && awaited > 0; polls++) {
-      poll();
-      if ((polls % BURST === 0 || load.limit > BURST) && performance.now() > end) break;
-    }
+    while (ready.length === 0 && awaited > 0 && performance.now() < end) poll();
     deliverReady();
   } finally {
     spinQueued = false;
@@ -132,28 +125,7 @@ function spin(): void {
 
 const underWay = (): boolean => load.active + load.drivers + load.exposed > 0;
 
-const durations = new Float64Array(BURST);
-
-/**
- * Polls, and returns the time that went into copying data. A large transfer completes nothing for a long
- * while, yet moves only during polls, and MPI has no other sign of it.
- */
-function burst(): number {
-  let polls = 0;
-  let quickest = Number.POSITIVE_INFINITY;
-  for (let before = performance.now(); polls < BURST && ready.length === 0 && underWay(); polls++) {
-    poll();
-    const after = performance.now();
-    durations[polls] = after - before;
-    quickest = Math.min(quickest, after - before);
-    before = after;
-  }
-  // Idle polls are slow too when many requests are pending, but never as slow as this.
-  const idle = Math.min(2 * quickest, 0.002 + 0.00002 * (load.limit + 10 * load.drivers)) + WORKING_POLL_MS;
-  let working = 0;
-  for (let i = 0; i < polls; i++) if (durations[i] > idle) working += Math.min(durations[i], LONGEST_POLL_MS);
-  return working;
-}
+const wantsPoll = (): boolean => ready.length === 0 && underWay();
 
 function wake(): void {
   timer = undefined;
@@ -166,7 +138,7 @@ function wake(): void {
 function turn(): void {
   turnQueued = false;
   sliceEnd = 0;
-  const working = burst();
+  const working = burst(wantsPoll);
   const now = performance.now();
   if (working > 0) workingUntil = Math.min(Math.max(workingUntil, now) + CREDIT * working, now + EAGER_MS);
   if (ready.length > 0 || workingUntil > now + 1) lastActivity = now;

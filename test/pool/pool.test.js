@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { cpus } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { runPool, TaskError } from 'mpi4node';
 import { test, world } from '../harness/index.js';
@@ -261,9 +260,7 @@ inPool("rank 0's timers fire while tasks run", async (pool) => {
   }
 });
 
-const whenCrowded = { skip: world.size > cpus().length && 'idle ranks that share a core wake each other' };
-
-test('idle workers do not spin', whenCrowded, async () => {
+test('idle workers do not spin', async () => {
   let before;
   const used = () => process.cpuUsage(before).user + process.cpuUsage(before).system;
   const mark = () => {

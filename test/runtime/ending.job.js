@@ -2,12 +2,12 @@ import assert from 'node:assert/strict';
 import { launchSource, succeeded, twoHostsObstacle } from '../../scripts/test/launch.js';
 import { test } from '../harness/plain.js';
 
-const job = (body, ranks = 2) =>
+const job = (body, ranks = 2, timeout = 20_000) =>
   launchSource(
     `import * as mpi from 'mpi4node'; const world = mpi.init(); const { rank } = world;\n${body}`,
     {
       ranks,
-      timeout: 20_000,
+      timeout,
     },
   );
 
@@ -114,6 +114,36 @@ test('ranks on two hosts that finish at different times exit', { skip: twoHostsO
     const sum = world.reduce(1, 'sum');
     if (world.rank === 0) setTimeout(() => console.log('sum', sum), 300);`;
   assert.match(succeeded(await launchSource(source, { twoHosts: true, timeout: 30_000 })).stdout, /sum 4/);
+});
+
+test('a million calls leave memory flat', async () => {
+  const { stdout } = succeeded(
+    await job(
+      `
+    const other = 1 - rank;
+    const win = mpi.Window.allocate(world, mpi.types.float64, 2);
+    win.lockAll();
+    async function calls(count) {
+      for (let i = 0; i < count; i += 8) {
+        const room = new Float64Array(1);
+        await Promise.all([world.irecv(room, other), world.isend(Float64Array.of(i), other)]);
+        world.objects.send({ i }, other);
+        world.objects.recv(other);
+        world.allreduce(i, i % 64 ? 'sum' : Math.max);
+        world.sendrecv(room, rank, room, rank);
+        win.put(room, other, 0);
+        win.fetchAndOp(1, other, 1, 'sum');
+      }
+      return process.memoryUsage.rss();
+    }
+    const before = await calls(400_000);
+    console.log('grew', Math.round(((await calls(1_000_000)) - before) / 2 ** 20));`,
+      2,
+      55_000,
+    ),
+  );
+  const growths = [...stdout.matchAll(/grew (-?\d+)/g)].map(([, mebibytes]) => Number(mebibytes));
+  assert.ok(growths.length === 2 && Math.max(...growths) < 40, stdout);
 });
 
 test('calls after finalize throw', async () => {
