@@ -1,3 +1,4 @@
+import { types } from '../datatype/index.js';
 import { checkOptions, invalid } from '../runtime/arguments.js';
 import { deliver, write } from './algorithms/assign.js';
 import { checkRoot, regionOn } from './algorithms/collect.js';
@@ -87,14 +88,20 @@ export function createFromRoot(team: Team, array: unknown, options: Options | un
 }
 
 export function createFromParts(team: Team, part: unknown, options: Options | undefined): Store {
-  const { type, elements, halo } = team.enter('fromLocal', () => {
+  const { given, halo } = team.enter('fromLocal', () => {
     const { type, halo } = checkOptions(options);
-    const given = checkElements(part, type, 'part');
-    team.expectAlike(typeName(given.type));
-    return { ...given, halo };
+    // An empty plain array says nothing of the type, so it takes the other ranks'.
+    const isUntyped = type === undefined && Array.isArray(part) && part.length === 0;
+    return { given: isUntyped ? undefined : checkElements(part, type, 'part'), halo };
   });
+  const typeIndex = team.comm.allreduce(NUMERIC_TYPES.indexOf(given?.type as never), 'max');
+  const type = given?.type ?? NUMERIC_TYPES[typeIndex] ?? types.float64;
+  const elements = given?.elements ?? type.array(0);
   const { length, distribution } = gatherCounts(team, elements.length);
-  const layout = team.enter('fromLocal', () => new VectorLayout(team, length, distribution, halo));
+  const layout = team.enter('fromLocal', () => {
+    team.expectAlike(typeName(type));
+    return new VectorLayout(team, length, distribution, halo);
+  });
   return new Store(team, type, layout).initialized((store) => {
     deliver(elements, store.region(), leaf(store));
     team.synchronize();

@@ -503,3 +503,38 @@ test('long stored vectors give the same sums and extremes as computed views of t
     v.free();
   }
 });
+
+test('a product of integers is exact or throws', () => {
+  const upTo = (type, n) => DistributedVector.create(world, type, n).iota(1);
+  assert.equal(upTo(types.int32, 18).reduce('prod'), 6402373705728000);
+  assert.throws(() => upTo(types.int32, 19).reduce('prod'), /past 2\^53/);
+  assert.throws(() => upTo(types.int32, 60).reduce('prod', 0.25), /integer .* for initial/);
+  assert.equal(upTo(types.int32, 60).iota(-59).reduce('prod'), 0);
+  assert.equal(upTo(types.int64, 20).reduce('prod'), 2432902008176640000n);
+  assert.throws(() => upTo(types.int64, 21).reduce('prod'), /past the range of int64/);
+  assert.throws(() => upTo(types.uint64, 60).reduce('prod'), /past the range of uint64/);
+});
+
+test('an exclusive scan throws only for totals that it stores', () => {
+  const scanned = (values, op) => [...DistributedVector.from(world, values).exclusiveScan({ op }).toArray()];
+  const big = 2n ** 62n;
+  assert.deepEqual(scanned([big, big], 'sum'), [0n, big]);
+  assert.throws(() => scanned([big, big, 0n], 'sum'), RangeError);
+  assert.deepEqual(scanned(Int32Array.of(2 ** 30, 2 ** 30), 'prod'), [1, 2 ** 30]);
+  assert.throws(() => scanned(Int32Array.of(2 ** 30, 2 ** 30, 0), 'prod'), /past 2\^53/);
+});
+
+test('logical ops give 0 or 1 for a single element too', () => {
+  for (const op of ['land', 'lor', 'lxor']) {
+    assert.equal(DistributedVector.from(world, [5]).reduce(op), 1);
+    assert.equal(DistributedVector.from(world, [0n]).reduce(op), 0n);
+    const scanned = DistributedVector.from(world, [5, 3]).inclusiveScan({ op });
+    assert.deepEqual([...scanned.toArray()], [1, op === 'lxor' ? 0 : 1]);
+  }
+});
+
+test('histogram names the elements or the bounds that it cannot use', () => {
+  const v = DistributedVector.from(world, [1, Number.NaN]);
+  assert.throws(() => v.histogram(2), /finite elements for a histogram without a range but received NaN/);
+  assert.throws(() => v.histogram(2, [3, 1]), /for range but received \[3, 1\]/);
+});

@@ -433,3 +433,39 @@ test('records have halos and one-sided access, and refuse what needs numbers', (
   assert.throws(() => v.assign(create(size)), /record type/);
   assert.throws(() => DistributedVector.create(world, types.float64.contiguous(2), 1), /record type/);
 });
+
+test('fill writes each record type by its own layout, after 64-bit integers too', () => {
+  const cases = [
+    [types.int64, 3n],
+    [types.record({ a: types.float64 }), { a: 1.5 }],
+    [types.record({ a: types.float32 }), { a: 2.5 }],
+    [types.record({ x: types.float64, y: types.int32 }), { x: 1, y: 2 }],
+    [types.uint64, 4n],
+  ];
+  for (const [type, value] of cases) {
+    const v = DistributedVector.create(world, type, 7).fill(value);
+    assert.deepEqual([...v.toArray()], Array(7).fill(value));
+    v.free();
+  }
+});
+
+test('gatherAt in a batch reads what the call before it wrote, however late the owner is', () => {
+  const v = create(3 * size);
+  const seen = DistributedVector.batch(world, () => {
+    if (isLast) dawdle(30);
+    const values = v.fill(7).gatherAt([0, v.length - 1]);
+    v.fill(9);
+    return values;
+  });
+  assert.deepEqual([...seen], [7, 7]);
+  v.free();
+});
+
+test("an empty plain array takes the other ranks' type in fromLocal", () => {
+  const joined = (part) => DistributedVector.fromLocal(world, isLast ? part : []).toArray();
+  assert.deepEqual(joined([5n]), BigInt64Array.of(5n));
+  assert.deepEqual(joined(Int16Array.of(5)), Int16Array.of(5));
+  assert.deepEqual(joined([]), new Float64Array(0));
+  if (size === 1) return;
+  assert.throws(() => DistributedVector.fromLocal(world, isLast ? [5n] : [5]), /but they differ/);
+});

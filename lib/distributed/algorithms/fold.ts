@@ -1,4 +1,5 @@
 import { compile } from '../../codegen/compile.js';
+import { checkInteger } from '../../runtime/arguments.js';
 import {
   accumulatorType,
   convertScalar,
@@ -6,11 +7,12 @@ import {
   isBigInt,
   isInteger,
   isNumeric,
+  typeName,
 } from '../elements.js';
 import type { AnyFunction } from '../loop/callback.js';
 import { Combiner } from '../loop/combiner.js';
 import { Evaluation, type Source } from '../loop/evaluation.js';
-import { convert } from '../loop/fragments.js';
+import { convert, fit } from '../loop/fragments.js';
 import type { Sink } from '../loop/kernel.js';
 import { SHARED_NUMBERS, type Team } from '../team.js';
 import { localSum } from './sum.js';
@@ -39,16 +41,47 @@ export class Fold {
   }
 
   checkInitial(initial: unknown): unknown {
-    return initial === undefined || !isNumeric(this.type)
-      ? initial
-      : convertScalar(this.type, initial, 'initial');
+    if (initial === undefined || !isNumeric(this.type)) return initial;
+    const value = convertScalar(this.type, initial, 'initial');
+    // A fraction could bring a capped product back into range.
+    if (this.#isCapped && typeof value === 'number')
+      checkInteger(value, 'initial', Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER);
+    return value;
+  }
+
+  get #isCapped(): boolean {
+    return this.#isIntegral && this.combiner.name === 'prod';
+  }
+
+  /** Returns what `combineAll` made of all ranks' totals, unless it is a capped product. */
+  checkResult(total: unknown): unknown {
+    if (!this.#isCapped || !isNumeric(this.type)) return total;
+    if (typeof total === 'number') return Number.isSafeInteger(total) ? total + 0 : overflow();
+    if (this.type.array(1).fill(total as never)[0] === total) return total;
+    throw new RangeError(`A product of integers went past the range of ${typeName(this.type)}`);
+  }
+
+  /** An expression for the total of `value` alone. */
+  seed(value: string): string {
+    const { name } = this.combiner;
+    if (name !== 'land' && name !== 'lor' && name !== 'lxor') return value;
+    return this.combiner.expression(value, name === 'land' ? '1' : '0');
   }
 
   /** Statements that combine `next` into `total`, and throw if the result cannot be exact. */
   step(total: string, next: string): string {
-    const checked = this.combiner.source(total, next);
-    if (!this.#isIntegral || isBigInt(this.type)) return checked;
-    return `${checked} if (Math.abs(${total}) > ${Number.MAX_SAFE_INTEGER}) state.overflow();`;
+    return `${total} = ${this.combiner.expression(total, next)}; ${this.#check(total)}`;
+  }
+
+  /** Statements that `use` the total and then combine `next` into it. A total that is never used may be out of range. */
+  stepAfter(use: string, total: string, next: string): string {
+    if (!this.#isIntegral) return `${use} ${this.step(total, next)}`;
+    return `${this.#check(total)} ${use} ${total} = ${this.combiner.expression(total, next)};`;
+  }
+
+  #check(total: string): string {
+    if (!this.#isIntegral || isBigInt(this.type)) return fit(this.type, total);
+    return `if (Math.abs(${total}) > ${Number.MAX_SAFE_INTEGER}) state.overflow();`;
   }
 
   /**
@@ -59,8 +92,7 @@ export class Fold {
     if (!this.#isIntegral || (this.combiner.name === 'sum' && !isBigInt(this.type)))
       return this.step(total, next);
     const cap = isBigInt(this.type) ? `${2n ** 64n}n` : `${2 ** 53}`;
-    const capped =
-      this.combiner.name === 'prod' ? `if (${total} > ${cap} || ${total} < -${cap}) ${total} = ${cap};` : '';
+    const capped = this.#isCapped ? `if (${total} > ${cap} || ${total} < -${cap}) ${total} = ${cap};` : '';
     return `${total} = ${this.combiner.expression(total, next)}; ${capped}`;
   }
 
@@ -87,7 +119,7 @@ export class Fold {
     if (this.combiner.name === 'sum' && !this.#isIntegral) return localSum(evaluation, 'float').sum;
     const state = this.state(undefined);
     const each: Sink['each'] = ({ values: [value] }) =>
-      `if (isFirst) { total = ${value}; isFirst = false; } else { ${this.#partialStep('total', value)} }`;
+      `if (isFirst) { total = ${this.seed(value)}; isFirst = false; } else { ${this.#partialStep('total', value)} }`;
     evaluation.run(this.sink('fold', each), state);
     return state.total;
   }
@@ -141,5 +173,5 @@ export function reduce(view: Source, op: unknown, initial: unknown, entry: AnyFu
     team,
     team.attempt(() => fold.localTotal(evaluation)),
   );
-  return team.agreeOn(() => fold.combineAll([first, ...totals]));
+  return team.agreeOn(() => fold.checkResult(fold.combineAll([first, ...totals])));
 }

@@ -40,7 +40,10 @@ export function histogram(view: Source, bins: unknown, range: unknown): Float64A
   const isEven = !Array.isArray(bins) && !ArrayBuffer.isView(bins);
   if (isEven && range === undefined) {
     const bound = (side: 'min' | 'max') => Number(extreme('histogram', view, side).value);
-    range = length === 0 ? [0, 1] : [bound('min'), bound('max')];
+    const bounds = length === 0 ? [0, 1] : [bound('min'), bound('max')];
+    const unusable = bounds.find((value) => !Number.isFinite(value));
+    if (unusable !== undefined) throw outOfRange('a histogram without a range', 'finite elements', unusable);
+    range = bounds;
   }
   let edges: Float64Array = new Float64Array(0);
   let counts = edges;
@@ -66,7 +69,7 @@ function evenEdges(bins: unknown, range: unknown): Float64Array {
   }
   let [low, high] = range as number[];
   if (!(low <= high && Number.isFinite(high - low)))
-    throw outOfRange('range', 'finite bounds with low ≤ high', range);
+    throw new RangeError(`Expected finite bounds with low ≤ high for range but received [${low}, ${high}]`);
   if (low === high) [low, high] = [low - 0.5, high + 0.5];
   const step = (high - low) / count;
   const edges = new Float64Array(count + 1);

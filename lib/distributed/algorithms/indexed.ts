@@ -20,7 +20,8 @@ export function gatherAt(view: Source<Leaf>, indices: Indices): Elements {
   const { team, length } = view;
   const { store, start, type } = view.expression;
   const { values, joined, list } = team.enter('gatherAt', () => {
-    const joined = isNumeric(type) ? store.memory.joined() : undefined;
+    // In a batch the owners may be several calls ahead or behind, so they have to send the elements.
+    const joined = isNumeric(type) && !team.inBatch ? store.memory.joined() : undefined;
     if (joined) store.claim(start, length);
     const list = joined ? undefined : listOf(view, indices);
     return { values: temporary(type, checkIndices(indices)), joined, list };

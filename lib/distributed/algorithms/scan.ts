@@ -90,9 +90,9 @@ function scanSink(fold: Fold, type: ElementType, isExclusive: boolean): Sink {
   const rounds = isNumeric(type) && type.kind === 'float';
   const converted = `let result = ${rounds ? 'Number(total)' : 'total'}; ${fit(type, 'result')}`;
   return fold.sink(`scan ${isExclusive} ${typeKey(type)}`, ({ values: [value], write }) => {
-    const step = fold.step('total', value);
+    const output = `${converted} ${write('result')}`;
     return isExclusive
-      ? `${converted} ${write('result')} ${step}`
-      : `if (isFirst) { total = ${value}; isFirst = false; } else { ${step} } ${converted} ${write('result')}`;
+      ? fold.stepAfter(output, 'total', value)
+      : `if (isFirst) { total = ${fold.seed(value)}; isFirst = false; } else { ${fold.step('total', value)} } ${output}`;
   });
 }

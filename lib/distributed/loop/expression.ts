@@ -73,7 +73,7 @@ export function leaf(store: Store, start = 0): Leaf {
 
 /** `value` must fit `type`. */
 export function scalar(type: ElementType, value: unknown): Scalar {
-  const key = isNumeric(type) && !type.isBigInt ? 'number' : 'value';
+  const key = isNumeric(type) && !type.isBigInt ? 'number' : `${typeKey(type)} value`;
   return { kind: 'scalar', type, inputs: NO_INPUTS, start: 0, key, value };
 }
 
