@@ -27,6 +27,9 @@ export type ElementOf<A> = 0 extends 1 & A
       ? bigint
       : number;
 
+/** What a callback may return for one element of an `A`. Booleans count as 0 and 1. */
+export type ResultOf<A> = ElementOf<A> | (A extends TypedArray ? boolean : never);
+
 export function isNumeric(type: ElementType): type is BasicType<TypedArray> {
   return type instanceof BasicType;
 }

@@ -8,6 +8,7 @@ import {
   type ElementOf,
   type Elements,
   type ElementType,
+  type ResultOf,
 } from './elements.js';
 import { type AnyFunction, callback } from './loop/callback.js';
 import { call, type Expression, type Operator, operation, scalar, shifted } from './loop/expression.js';
@@ -61,7 +62,7 @@ export abstract class LazyView<A extends Elements> {
 
   /** The results of `fn`, as elements of `type`. `fn` runs on the rank that needs a result, whenever it does. */
   map<B extends Elements = Float64Array>(
-    fn: (x: ElementOf<A>, index: number) => ElementOf<B>,
+    fn: (x: ElementOf<A>, index: number) => ResultOf<B>,
     options?: { type?: ElementType<B> },
   ): View<B> {
     return mapTogether([this], fn, options, LazyView.prototype.map);

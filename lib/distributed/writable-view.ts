@@ -10,6 +10,7 @@ import {
   type ElementOf,
   type Elements,
   elementAt,
+  type ResultOf,
   toElements,
   typeName,
 } from './elements.js';
@@ -145,7 +146,7 @@ export class WritableView<A extends Elements = Float64Array> extends StoredView<
   }
 
   /** Sets each element to `fn(index)`, which runs on the rank that holds it. Collective. */
-  generate(fn: (index: number) => ElementOf<A>): this {
+  generate(fn: (index: number) => ResultOf<A>): this {
     const callback = this.callback(fn, WritableView.prototype.generate);
     assign('generate', this, () => {
       checkFunction(fn, 'fn');

@@ -1,6 +1,6 @@
 import { outOfRange } from '../runtime/arguments.js';
 import { checkPairable } from './algorithms/assign.js';
-import type { AnyElements, ElementOf, Elements, ElementType } from './elements.js';
+import type { AnyElements, ElementOf, Elements, ElementType, ResultOf } from './elements.js';
 import { checkView, type LazyView, mapTogether } from './lazy-view.js';
 import type { View } from './view.js';
 
@@ -19,7 +19,7 @@ export class Zip<Values extends readonly unknown[]> {
 
   /** The results of `fn`, given one element of each view and their index, as elements of `type`. Local and lazy. */
   map<B extends Elements = Float64Array>(
-    fn: (...args: [...Values, index: number]) => ElementOf<B>,
+    fn: (...args: [...Values, index: number]) => ResultOf<B>,
     options?: { type?: ElementType<B> },
   ): View<B> {
     return mapTogether(this.#views, fn, options, Zip.prototype.map);
