@@ -1,5 +1,5 @@
 import { types } from '../datatype/index.js';
-import { checkOptions, invalid } from '../runtime/arguments.js';
+import { invalid } from '../runtime/arguments.js';
 import { deliver, write } from './algorithms/assign.js';
 import { checkRoot, regionOn } from './algorithms/collect.js';
 import { gatherCounts } from './algorithms/filter.js';
@@ -18,7 +18,8 @@ import type { Distribution } from './layout/distribution.js';
 import { type HaloOption, VectorLayout } from './layout/vector-layout.js';
 import { Evaluation } from './loop/evaluation.js';
 import { leaf } from './loop/expression.js';
-import { type Layout, Store } from './store.js';
+import { checkNamed } from './options.js';
+import { checkShare, type Layout, Store } from './store.js';
 import type { Team } from './team.js';
 
 interface Options {
@@ -40,10 +41,13 @@ export function createFilled(
   options: Options | undefined,
 ): Store {
   const { layout, fill } = team.enter('create', () => {
-    const { fill, distribution, halo } = checkOptions(options);
+    const { fill, distribution, halo } = checkNamed(options);
     team.expectAlike(typeName(checkElementType(type)));
     team.expectAlike(fill === undefined ? 0 : 1);
-    return { layout: new VectorLayout(team, length, distribution, halo), fill: checkFill(type, fill) };
+    return {
+      layout: checkShare(new VectorLayout(team, length, distribution, halo), type),
+      fill: checkFill(type, fill),
+    };
   });
   return new Store(team, type, layout).initialized((store) => {
     if (fill) team.leave(() => fillWith(type, store.array, fill));
@@ -62,7 +66,7 @@ function checkElements(
 
 export function createFromRoot(team: Team, array: unknown, options: Options | undefined): Store {
   const { root, given, settings } = team.enter('from', () => {
-    const settings = { ...checkOptions(options) };
+    const settings = { ...checkNamed(options) };
     const root = checkRoot(settings.root ?? 0, team);
     return {
       root,
@@ -89,7 +93,7 @@ export function createFromRoot(team: Team, array: unknown, options: Options | un
 
 export function createFromParts(team: Team, part: unknown, options: Options | undefined): Store {
   const { given, halo } = team.enter('fromLocal', () => {
-    const { type, halo } = checkOptions(options);
+    const { type, halo } = checkNamed(options);
     // An empty plain array says nothing of the type, so it takes the other ranks'.
     const isUntyped = type === undefined && Array.isArray(part) && part.length === 0;
     return { given: isUntyped ? undefined : checkElements(part, type, 'part'), halo };
@@ -113,7 +117,7 @@ export function relayout(name: string, store: Store, fillOption: unknown, checkL
   const { team, type } = store;
   const { layout, fill } = team.enter(name, () => {
     store.claim();
-    return { layout: checkLayout(), fill: checkFill(type, fillOption) };
+    return { layout: checkShare(checkLayout(), type), fill: checkFill(type, fillOption) };
   });
   const moved = new Store(team, type, layout).initialized((next) => {
     if (fill) fillWith(type, next.array, fill);

@@ -1,5 +1,5 @@
 import { types } from '../datatype/index.js';
-import { checkFunction, checkInteger, checkOptions, invalid } from '../runtime/arguments.js';
+import { checkFunction, checkInteger, invalid } from '../runtime/arguments.js';
 import { checkPairable } from './algorithms/assign.js';
 import type { AnyElements } from './elements.js';
 import {
@@ -12,6 +12,7 @@ import {
 } from './elements.js';
 import { type AnyFunction, callback } from './loop/callback.js';
 import { call, type Expression, type Operator, operation, scalar, shifted } from './loop/expression.js';
+import { checkNamed } from './options.js';
 import type { Team } from './team.js';
 import type { View } from './view.js';
 
@@ -231,7 +232,7 @@ export function mapTogether<B extends Elements>(
   entry: AnyFunction,
 ): View<B> {
   const [{ length, team }] = views;
-  const { type } = checkOptions(options);
+  const { type } = checkNamed(options);
   const expression = call(
     callback(checkFunction(fn, 'fn'), entry, length / team.size),
     views.map((view) => view.expression),

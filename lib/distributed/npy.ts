@@ -2,13 +2,13 @@
 import type { StoredType } from '../file/npy/dtype.js';
 import { NpyReader } from '../file/npy/reader.js';
 import { writeNpy } from '../file/npy/writer.js';
-import { checkOptions } from '../runtime/arguments.js';
 import { checkElementType, type Elements, type ElementType, typeName } from './elements.js';
 import { IndexList } from './exchange/indexed.js';
 import type { ExchangePlan } from './exchange/plan.js';
 import { realignPlan } from './exchange/realign.js';
 import { stridesOf } from './grid/box.js';
 import { Region } from './layout/region.js';
+import { checkNamed } from './options.js';
 import { type Layout, Store } from './store.js';
 import type { Team } from './team.js';
 
@@ -99,7 +99,7 @@ export function load<Options extends { type?: unknown }>(
   layoutFor: (shape: readonly number[], options: Partial<Options>) => Layout,
 ): Store {
   const { settings, wanted } = team.prepare('load', () => {
-    const settings = { ...checkOptions(options) };
+    const settings = { ...checkNamed(options) };
     const wanted = settings.type === undefined ? undefined : checkElementType(settings.type);
     team.expectAlike(wanted ? typeName(wanted) : '');
     return { settings, wanted };

@@ -1,3 +1,4 @@
+import { constants } from 'node:buffer';
 import { allocateSegment } from '../pgas/heap.js';
 import type { Segment } from '../pgas/segment.js';
 import { Handle } from '../runtime/handle.js';
@@ -23,6 +24,15 @@ export interface Layout {
   haloPlan(team: Team): ExchangePlan | undefined;
   /** Presents the store of a materialized view, which would otherwise become a vector. */
   wrap?(store: Store): unknown;
+}
+
+/** Returns `layout` if this rank's part of it fits one array. Local. */
+export function checkShare<L extends Layout>(layout: L, type: ElementType): L {
+  const most = Math.floor(constants.MAX_LENGTH / type.extent);
+  if (layout.arrayLength <= most) return layout;
+  throw new RangeError(
+    `Expected at most ${most} elements on a rank, which is all that this Node allows, but ${layout.partition.length} elements put ${layout.arrayLength} on one`,
+  );
 }
 
 /** The memory of one distributed object. Views refer to it, so it keeps its identity when it is laid out anew. */

@@ -15,6 +15,7 @@ import { type Arithmetic, checkView, LazyView } from './lazy-view.js';
 import { type AnyFunction, type Callback, callback } from './loop/callback.js';
 import type { ElementOp } from './loop/combiner.js';
 import type { Expression } from './loop/expression.js';
+import { checkNamed } from './options.js';
 import { argsort, unique } from './sort/sort.js';
 import type { Store } from './store.js';
 import type { DistributedVector } from './vector.js';
@@ -62,7 +63,7 @@ export class View<A extends Elements = Float64Array> extends LazyView<A> {
 
   /** A new vector of the elements, distributed like the view's first operand. Collective. */
   materialize<B extends Elements = A>(options?: { type?: ElementType<B> }): DistributedVector<B> {
-    const store = materialize(this, () => checkOptions(options).type);
+    const store = materialize(this, () => checkNamed(options).type);
     return (store.layout.wrap?.(store) as DistributedVector<B> | undefined) ?? View.vectorOf(store);
   }
 

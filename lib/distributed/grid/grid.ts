@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import type { Communicator } from '../../comm/communicator.js';
-import { checkFunction, checkOptions, invalid } from '../../runtime/arguments.js';
+import { checkFunction, invalid } from '../../runtime/arguments.js';
 import type { MpiRequest } from '../../runtime/request.js';
 import { getElement, putElement } from '../access.js';
 import {
@@ -18,7 +18,8 @@ import { exchangeHalo, iexchangeHalo, reduceHalo } from '../halo.js';
 import type { AnyFunction } from '../loop/callback.js';
 import type { ElementOp } from '../loop/combiner.js';
 import { load, save } from '../npy.js';
-import { Store } from '../store.js';
+import { checkNamed } from '../options.js';
+import { checkShare, Store } from '../store.js';
 import { StoredView } from '../stored-view.js';
 import { Team } from '../team.js';
 import { volumeOf } from './box.js';
@@ -59,7 +60,7 @@ export class DistributedGrid<A extends Elements = Float64Array> extends StoredVi
     shape: readonly number[],
     options?: GridOptions & { fill?: ElementOf<A> },
   ): DistributedGrid<A> {
-    return DistributedGrid.#make('create', Team.of(comm), shape, () => ({ ...checkOptions(options), type }));
+    return DistributedGrid.#make('create', Team.of(comm), shape, () => ({ ...checkNamed(options), type }));
   }
 
   /** The array in a `.npy` file, converted to `type` if that loses nothing. Collective. */
@@ -85,7 +86,7 @@ export class DistributedGrid<A extends Elements = Float64Array> extends StoredVi
       const type = checkElementType(settings.type);
       const fill = settings.fill === undefined ? undefined : singleton(type, settings.fill, 'fill');
       team.expectAlike(`${typeName(type)} ${fill === undefined}`);
-      return { type, fill, layout: new GridLayout(team, shape, settings) };
+      return { type, fill, layout: checkShare(new GridLayout(team, shape, settings), type) };
     });
     return new DistributedGrid(
       new Store(team, type, layout).initialized((store) => {
@@ -99,7 +100,7 @@ export class DistributedGrid<A extends Elements = Float64Array> extends StoredVi
     options?: GridOptions & { type?: ElementType<B>; fill?: ElementOf<B> },
   ): DistributedGrid<B> {
     return DistributedGrid.#make('like', this.team, this.shape, () => {
-      const given = Object.entries(checkOptions(options)).filter(([, value]) => value !== undefined);
+      const given = Object.entries(checkNamed(options)).filter(([, value]) => value !== undefined);
       this.store.claim();
       return { ...this.#layout.options, type: this.type, ...Object.fromEntries(given) };
     });
