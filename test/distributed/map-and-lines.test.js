@@ -101,21 +101,15 @@ test('a file that cannot be opened throws on every rank', () => {
     assert.throws(() => readLines(world, world.rank ? 'other' : path), /what rank 0 passed/);
 });
 
-test('bad content throws on the rank that reads it', async () => {
+test('bad content throws on every rank', () => {
   const cases = [
     [Buffer.from(`${'fine\n'.repeat(99)}café\nfine`, 'latin1'), /bad', line 100: it is not UTF-8/],
     [Buffer.from('no mark', 'utf16le'), /line 1: it is not UTF-8/],
     [gzipSync('some text\n'.repeat(100)).subarray(0, -5), /gzip data is damaged or cut short/],
   ];
   for (const [content, message] of cases) {
-    const lines = readLines(world, sharedFile('bad', content));
-    const errors = [];
-    try {
-      for await (const _ of lines);
-    } catch (error) {
-      errors.push(error.message);
-    }
-    assert.match(world.objects.allgather(errors).flat()[0], message);
+    const path = sharedFile('bad', content);
+    assert.throws(() => readLines(world, path), { name: 'SyntaxError', message });
   }
 });
 

@@ -104,12 +104,16 @@ export class Lines implements AsyncIterable<string>, Iterable<string> {
 
 /**
  * Divides the lines of a UTF-8 text file, or of several, among the ranks: each line goes to exactly one.
- * Files may be compressed with gzip. Collective; reading the result is local.
+ * Files may be compressed with gzip. Collective, and throws on every rank if a file is missing or is not such
+ * text. Reading the result is local.
  */
 export function readLines(comm: Communicator, path: string | URL | readonly (string | URL)[]): Lines {
-  const { files, shares } = openShares(
-    checkCommunicator(comm).internal(),
-    Array.isArray(path) ? path : [path],
-  );
-  return new Lines(files, shares);
+  const own = checkCommunicator(comm).internal();
+  const { files, shares } = openShares(own, Array.isArray(path) ? path : [path]);
+  const lines = new Lines(files, shares);
+  // A pass of its own, because a rank may leave its loop early and would then miss an agreement at the end.
+  agree(own, () => {
+    for (const _ of lines.blocks());
+  });
+  return lines;
 }
