@@ -385,3 +385,11 @@ test('save keeps every value exactly', async () => {
   assert.equal(gunzipSync(readFileSync(paths[1])).toString(), text);
   await assert.rejects(A.save(`${paths[0]}/below`), /Cannot write/);
 });
+
+test('an operator that returns a plain array is refused', () => {
+  const b = DistributedVector.create(world, types.float64, 4, { fill: 6 });
+  const twice = ({ local }) => local.map((x) => 2 * x);
+  assert.throws(() => conjugateGradient(twice, b), /a distributed view.* for the result of A/);
+  const filling = (x, out) => Object.assign(out.local, twice(x));
+  assert.deepEqual([...conjugateGradient(filling, b).x.toArray()], [3, 3, 3, 3]);
+});

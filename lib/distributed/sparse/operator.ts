@@ -27,6 +27,9 @@ export function productOfFunction(team: Team, operator: LinearOperator): Product
     const serial = team.nextSerial();
     const result: unknown = operator(x, out);
     if (result instanceof Promise) throw invalid('A', 'a synchronous function', result);
+    // An array would be ignored, and the product taken for zero. `out.local.fill(…)` and the like are harmless.
+    if (Array.isArray(result) || (ArrayBuffer.isView(result) && result.buffer !== out.local.buffer))
+      throw invalid('the result of A', 'a distributed view, or nothing once out is filled,', result);
     if (result instanceof View && result !== out) {
       try {
         out.assign(result);
