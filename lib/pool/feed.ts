@@ -40,6 +40,8 @@ export abstract class Feed extends Job<Entry> {
   private unhook: (() => void) | undefined;
   private done = 0;
   private isExhausted = false;
+  /** Why no more inputs can be had. It ends the feed once the earlier inputs have their results. */
+  private inputFailure: { error: unknown } | undefined;
   private isPulling = false;
   /** Inputs that have been pulled and not yet taken. */
   private ready: Batch<Entry> = { items: [], args: [] };
@@ -109,23 +111,39 @@ export abstract class Feed extends Job<Entry> {
     this.end(failure);
   }
 
+  private get hasAllInputs(): boolean {
+    return this.isExhausted || this.inputFailure !== undefined;
+  }
+
+  private stopIfDone(): void {
+    if (this.done === this.total || (this.hasAllInputs && this.done === this.pulled))
+      this.stop(this.inputFailure);
+  }
+
+  private failInputs(error: unknown): void {
+    this.inputFailure = { error };
+    this.stopIfDone();
+  }
+
   override get isOpenEnded(): boolean {
-    return this.total === undefined && !this.isExhausted;
+    return this.total === undefined && !this.hasAllInputs;
   }
 
   protected get fresh(): number {
-    return this.ready.items.length + (this.total === undefined ? 0 : this.total - this.pulled);
+    return (
+      this.ready.items.length + (this.total === undefined || this.hasAllInputs ? 0 : this.total - this.pulled)
+    );
   }
 
   private wants(limit: number): boolean {
-    const isOver = this.isExhausted || this.isStopped;
+    const isOver = this.hasAllInputs || this.isStopped;
     return !isOver && this.ready.items.length < limit && this.readyBytes < BATCH_BYTES && this.room > 0;
   }
 
   private keep(next: IteratorResult<unknown>): void {
     if (next.done) {
       this.isExhausted = true;
-      if (this.done === this.pulled) this.stop();
+      this.stopIfDone();
       return;
     }
     try {
@@ -156,7 +174,7 @@ export abstract class Feed extends Job<Entry> {
         this.dispatcher.wake();
       }
     } catch (error) {
-      this.stop({ error });
+      this.failInputs(error);
     }
     this.isPulling = false;
   }
@@ -165,7 +183,7 @@ export abstract class Feed extends Job<Entry> {
     try {
       if (!this.isAsync) this.pull(limit);
     } catch (error) {
-      this.stop({ error });
+      this.failInputs(error);
     }
     const batch = this.ready;
     this.ready = { items: [], args: [] };
@@ -191,6 +209,6 @@ export abstract class Feed extends Job<Entry> {
     } catch (error) {
       this.stop({ error });
     }
-    if (this.done === this.total || (this.isExhausted && this.done === this.pulled)) this.stop();
+    this.stopIfDone();
   }
 }

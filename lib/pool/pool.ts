@@ -27,7 +27,9 @@ type Inputs<F extends Tasks[string]> = Iterable<Input<F>> | AsyncIterable<Input<
 type Result<F extends Tasks[string]> = Awaited<ReturnType<F>>;
 type Operand<P> = P extends { data: infer A extends TypedArray } ? (Tile<A> extends P ? Split<A> | P : P) : P;
 type Operands<P> = { [K in keyof P]: Operand<P[K]> };
-type ArrayOf<R> = R extends Matrix<infer A> ? A : R extends bigint ? BigInt64Array : Float64Array;
+/** The kind of array that `A` is, whatever its buffer, so that one variable can hold a matrix and its successors. */
+type Plain<A, K = TypedArray> = K extends TypedArray ? (A extends K ? K : never) : never;
+type ArrayOf<R> = R extends Matrix<infer A> ? Plain<A> : R extends bigint ? BigInt64Array : Float64Array;
 
 /** A result of `stream`, with the input that it came from. */
 export interface Streamed<I, V> {
@@ -52,6 +54,18 @@ function promised<V>(call: () => Promise<unknown>): Promise<V> {
   } catch (error) {
     return Promise.reject(error);
   }
+}
+
+/** The last argument of `call`, if it is `{signal}` and so not the task's. The signal may be undefined. */
+function callOptions(last: unknown): SignalOption | undefined {
+  if (typeof last !== 'object' || last === null || !('signal' in last)) return undefined;
+  const others = Object.keys(last).filter((key) => key !== 'signal');
+  if (last.signal === undefined) return others.length === 0 ? {} : undefined;
+  if (!(last.signal instanceof AbortSignal)) return undefined;
+  if (others.length === 0) return { signal: last.signal };
+  throw new TypeError(
+    `Expected {signal} alone, after the task's arguments, but received it with ${others.join(', ')}`,
+  );
 }
 
 /** Rank 0's handle on the workers, from `runPool`. No method is collective. */
@@ -90,10 +104,10 @@ export class Pool<T extends Tasks = Tasks> {
   ): Promise<Result<T[K]>> {
     return promised(() => {
       const task = this.#task(name);
-      const last = args.at(-1) as SignalOption | undefined;
-      const signal = last?.signal instanceof AbortSignal ? last.signal : undefined;
+      const options = callOptions(args.at(-1));
+      const signal = options?.signal;
       signal?.throwIfAborted();
-      const packed = (signal ? args.slice(0, -1) : args).map(pack);
+      const packed = (options ? args.slice(0, -1) : args).map(pack);
       task.calls[packed.length] ??= new Calls(this.#dispatcher, task, packed.length);
       return task.calls[packed.length].add(packed, signal);
     });
@@ -135,8 +149,8 @@ export class Pool<T extends Tasks = Tasks> {
     rows: number,
     cols: number,
     options?: { copy?: boolean },
-  ): PlacedMatrix<A> {
-    return matrixOf(this.#crew, data, rows, cols, options) as PlacedMatrix<A>;
+  ): PlacedMatrix<Plain<A>> {
+    return matrixOf(this.#crew, data, rows, cols, options) as PlacedMatrix<Plain<A>>;
   }
 
   /** The matrix in a `.npy` file, of which each worker reads its own rows. `type` converts the elements. */

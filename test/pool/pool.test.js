@@ -186,6 +186,39 @@ inPool('a signal drops the tasks that have not started', async (pool) => {
   assert.ok(queued === 0 && running + completed <= WORKERS + 1);
 });
 
+inPool('a last {signal} is never an argument, and never hides one', async (pool) => {
+  assert.deepEqual(await pool.call('list', 1, { signal: undefined }), [1]);
+  for (const data of [{ signal: [1, 2] }, { signal: undefined, n: 5 }])
+    assert.deepEqual(await pool.call('list', data), [data]);
+  const { signal } = new AbortController();
+  await assert.rejects(pool.call('list', { signal, n: 5 }), /\{signal\} alone.* with n/);
+});
+
+inPool('a stream gives the results of the inputs before a bad one', async (pool) => {
+  function* broken() {
+    yield* range(50);
+    throw new Error('no more');
+  }
+  async function* brokenAsync() {
+    yield* broken();
+  }
+  for (const inputs of [broken(), brokenAsync(), [...range(50), explode, 51]]) {
+    const seen = [];
+    await assert.rejects(async () => {
+      for await (const { index, value } of pool.stream('echo', inputs)) seen[index] = value;
+    }, /no more|Input 50 cannot be sent/);
+    assert.deepEqual(seen, range(50));
+  }
+});
+
+inPool('a placed matrix is not sent without its elements', async (pool) => {
+  const x = pool.matrix(new Float64Array(1), 1, 1);
+  const refusal = /pass a split as an argument of compute/;
+  await assert.rejects(pool.call('echo', x), refusal);
+  await assert.rejects(pool.map('echo', [x]), refusal);
+  await assert.rejects(pool.compute('list', [x.byRows(), { x }]), refusal);
+});
+
 inPool('bad input is refused, and the pool goes on', async (pool) => {
   await assert.rejects(
     pool.call('toString'),

@@ -17,8 +17,6 @@ export class Split<A extends TypedArray = TypedArray> {
   /** What the tiles divide; undefined if each is the whole matrix. */
   readonly axis: Axis | undefined;
   readonly inPlace: boolean;
-  /** Keeps a split that lies inside another value from being sent as plain data. @internal */
-  readonly onlyAsAnArgumentOfCompute = Symbol('pass a split as an argument of compute');
 
   /** @internal */
   constructor(matrix: PlacedMatrix<A>, axis?: Axis, options?: SplitOptions) {
@@ -46,6 +44,8 @@ export class Split<A extends TypedArray = TypedArray> {
 export class PlacedMatrix<A extends TypedArray = Float64Array> extends Handle {
   readonly rows: number;
   readonly cols: number;
+  /** Keeps a matrix or its split from being sent as plain data, which would leave out the elements. @internal */
+  readonly onlyAsAnArgumentOfCompute = Symbol('pass a split as an argument of compute');
   readonly #copies: Copies;
   /** Ends with the last call that was made. */
   #last: Promise<void> = Promise.resolve();
