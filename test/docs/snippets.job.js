@@ -14,7 +14,9 @@ const PAGES = {
 
 for (const [page, expected] of Object.entries(PAGES)) {
   test(`the first program of ${page} runs`, async () => {
-    const [, source] = /```js\n(.*?)```/s.exec(readFileSync(new URL(`../../${page}`, import.meta.url), 'utf8'));
+    const [, source] = /```js\n(.*?)```/s.exec(
+      readFileSync(new URL(`../../${page}`, import.meta.url), 'utf8'),
+    );
     const { stdout } = succeeded(await launchSource(source, { ranks: 2, env: { NO_COLOR: '1' } }));
     assert.match(stdout, expected);
   });

@@ -95,7 +95,9 @@ inPool('calls, maps and streams run side by side, and are counted', async (pool)
   assert.deepEqual(await Promise.all([calls, mapped, streamed()]), [squares, squares, squares]);
   const { bytesSent, bytesReceived, ...counts } = pool.stats;
   assert.deepEqual(counts, { queued: 0, running: 0, completed: 9000, failed: 0 });
-  assert.deepEqual([bytesSent, bytesReceived], [81_000, 81_000]);
+  // A worker that loses its core hands the rest of its batch back, and that is sent again.
+  assert.ok(bytesSent >= 81_000 && bytesSent < 2 * 81_000, `${bytesSent} bytes sent`);
+  assert.equal(bytesReceived, 81_000);
 });
 
 inPool('tiny tasks travel in batches, and still share no objects', async (pool) => {
