@@ -1,7 +1,18 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ANY_SOURCE, ANY_TAG, MpiError, PROC_NULL, self, startAll, types, waitAll, waitAny } from 'mpi4node';
-import { test, world } from '../harness/index.js';
+import {
+  ANY_SOURCE,
+  ANY_TAG,
+  library,
+  MpiError,
+  PROC_NULL,
+  self,
+  startAll,
+  types,
+  waitAll,
+  waitAny,
+} from 'mpi4node';
+import { skip, test, world } from '../harness/index.js';
 import { ARRAY_TYPES, filled } from './arrays.js';
 
 const { rank, size } = world;
@@ -102,6 +113,7 @@ test('a message to oneself that is too long for a posted receive throws', () => 
 });
 
 test('bytes that are no whole number of elements are reported', () => {
+  if (size === 1 && library().vendor === 'MPICH') skip('MPICH can abort on such a message to oneself');
   const sent = world.isend(new Uint8Array(12), next);
   assert.throws(() => world.recv(new Float64Array(2), previous), { code: 'MPI_ERR_TYPE' });
   sent.wait();

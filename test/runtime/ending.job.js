@@ -155,15 +155,20 @@ test('calls after finalize throw', async () => {
   assert.equal(result.stdout.match(/after finalize/g).length, 6);
 });
 
-test('an object past 2 GiB arrives, copied once', async () => {
-  const result = await job(`
+// A virtual machine can take many seconds to hand out this much fresh memory.
+test('an object past 2 GiB arrives, copied once', { timeout: 200_000 }, async () => {
+  const result = await job(
+    `
     const length = 2 ** 28 + 3;
     if (rank === 0) world.objects.send({ data: new Float64Array(length).fill(1.5) }, 1);
     else {
       const { data } = world.objects.recv(0);
       console.log(data.length === length, data[0], data.at(-1));
     }
-    console.log('copies', Math.round(process.resourceUsage().maxRSS * 1024 / (8 * length)), 'on', rank);`);
+    console.log('copies', Math.round(process.resourceUsage().maxRSS * 1024 / (8 * length)), 'on', rank);`,
+    2,
+    180_000,
+  );
   succeeded(result);
   for (const line of ['true 1.5 1.5', 'copies 2 on 0', 'copies 1 on 1'])
     assert.ok(result.stdout.includes(line), result.stdout);
