@@ -34,10 +34,11 @@ export function configureBeforeOpen(probe: Probe, launcher: Launcher | undefined
   const crowded =
     launcher?.family === 'mpich' &&
     Number(process.env.MPI_LOCALNRANKS) > probe.cores(launcher.process?.pid ?? process.ppid);
-  if (!crowded) return;
-  setDefault(probe, 'MPIR_CVAR_CH4_PROGRESS_THROTTLE', '1');
-  setDefault(probe, 'MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT', '1');
-  if (process.env.MPIR_CVAR_CH4_PROGRESS_THROTTLE !== '0') probe.yieldInUcx();
+  if (crowded) {
+    setDefault(probe, 'MPIR_CVAR_CH4_PROGRESS_THROTTLE', '1');
+    setDefault(probe, 'MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT', '1');
+  }
+  if (process.env.MPIR_CVAR_CH4_PROGRESS_THROTTLE === '1') probe.yieldInUcx();
 }
 
 /** Settings that `MPI_Init` reads. */
