@@ -1,7 +1,9 @@
 // MPICH 4 over UCX's TCP hangs in MPI_Finalize unless the ranks enter it together: an early rank stops answering
 // before a late one has closed its connection. A barrier cures that, but only if every rank is ours and makes it.
+import { performance } from 'node:perf_hooks';
 import { Collective, collective } from '../binding/collectives.js';
 import { Mode, WORLD } from '../binding/constants.js';
+import { PREDEFINED_TYPES } from '../binding/datatypes.js';
 import { environment } from '../binding/environment.js';
 import { pause } from './failure.js';
 import { library } from './library.js';
@@ -28,6 +30,10 @@ export function announcePresence(): void {
     environment.publishName(presenceOf(state.rank));
 }
 
+function pollGently(milliseconds: number): void {
+  for (const end = performance.now() + milliseconds; performance.now() < end; pause(1)) poll();
+}
+
 function allRanksAreOurs(): boolean {
   if (state.rank === 0) {
     let present = 1;
@@ -37,7 +43,7 @@ function allRanksAreOurs(): boolean {
   if (!isPresent(0)) return false;
   while (!environment.lookupName(ALL_OURS)) {
     if (environment.lookupName(MIXED)) return false;
-    for (let i = 0; i < LOOKUP_PAUSE_MS; i++, pause(1)) poll();
+    pollGently(LOOKUP_PAUSE_MS);
   }
   return true;
 }
@@ -53,16 +59,14 @@ function isPresent(rank: number): boolean {
 /** Call just before `MPI_Finalize`. */
 export function enterFinalizeTogether(): void {
   if (!announced || !allRanksAreOurs()) return;
-  const none = { view: new Uint8Array(0), address: 0 };
-  const counts = { sendCount: 0, recvCount: 0, root: 0, sendBlocks: undefined, recvBlocks: undefined };
-  collective(
-    Mode.blocking,
-    0,
-    WORLD,
-    { kind: Collective.barrier, send: none, recv: none, ...counts },
-    0,
-    0,
-    0,
-  );
-  pause(SETTLE_MS);
+  // A byte between each pair, so that both ends have something to flush and neither leaves without answering.
+  const [send, recv] = [0, 1].map(() => ({ view: new Uint8Array(state.size), address: 0 }));
+  const counts = new Int32Array(state.size).fill(1);
+  const blocks = { counts, displacements: counts.map((_, rank) => rank) };
+  const call = { kind: Collective.alltoallv, send, recv, sendCount: 0, recvCount: 0, root: 0 };
+  const byte = PREDEFINED_TYPES.indexOf('byte');
+  collective(Mode.blocking, 0, WORLD, { ...call, sendBlocks: blocks, recvBlocks: blocks }, byte, byte, 0);
+  // This rank's part of the barrier may still be queued, and other ranks would wait for it through the pause.
+  pollGently(SETTLE_MS);
+  pause(2 * SETTLE_MS);
 }
