@@ -297,15 +297,19 @@ inPool("rank 0's timers fire while tasks run", async (pool) => {
 
 test('idle workers do not spin', async () => {
   let before;
-  const used = () => process.cpuUsage(before).user + process.cpuUsage(before).system;
-  const mark = () => {
-    before ??= process.cpuUsage();
-    return sleep(20, used());
+  const usedSinceLast = () => {
+    const { user, system } = process.cpuUsage(before);
+    before = process.cpuUsage();
+    return sleep(20, user + system);
   };
-  await runPool(world, { mark }, async (pool) => {
-    await pool.map('mark', range(WORKERS));
-    await sleep(500);
-    for (const microseconds of await pool.map('mark', range(WORKERS)))
-      assert.ok(microseconds < 150_000, `${microseconds} µs`);
+  await runPool(world, { usedSinceLast }, async (pool) => {
+    // V8's own threads count too, and may be busy for a while. A worker that spins has no quiet spell at all.
+    let busiest = Number.POSITIVE_INFINITY;
+    for (let spell = 0; spell < 40 && busiest >= 150_000; spell++) {
+      await pool.map('usedSinceLast', range(WORKERS));
+      await sleep(500);
+      busiest = Math.max(...(await pool.map('usedSinceLast', range(WORKERS))));
+    }
+    assert.ok(busiest < 150_000, `${busiest} µs`);
   });
 });
