@@ -1,7 +1,7 @@
 // Groups the rows of a .npy file into K clusters, and saves each row's cluster. Without a file, it makes points up.
 //   mpiexec -n 4 node examples/k-means.js [POINTS.npy] [K] [LABELS.npy]
 import { DistributedGrid, DistributedVector, init, random, types } from 'mpi4node';
-import { inputStep, runProgram } from './shared/program.js';
+import { inputStep, runProgram } from './common/program.js';
 
 const MAX_ROUNDS = 300;
 

@@ -2,8 +2,8 @@
 // it, and the pool keeps every worker busy all the same.
 //   mpiexec -n 4 node examples/mandelbrot.js [picture.png] [width]
 import { init, runPool } from 'mpi4node';
-import { colorize, writePng } from './shared/png.js';
-import { inputStep, runProgram } from './shared/program.js';
+import { colorize, writePng } from './common/png.js';
+import { inputStep, runProgram } from './common/program.js';
 
 const LIMIT = 2000;
 const COLORS = [

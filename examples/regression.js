@@ -2,7 +2,7 @@
 // tile to a small triangle by QR, which unlike the normal equations does not square the condition number.
 //   mpiexec -n 4 node examples/regression.js [x.npy y.npy]
 import { init, random, runPool, types } from 'mpi4node';
-import { inputStep, runProgram } from './shared/program.js';
+import { inputStep, runProgram } from './common/program.js';
 
 /** Rotates `row` into the upper triangle `r`, which then stands for one more sample. */
 function absorb(r, row) {

@@ -4,8 +4,8 @@
 import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { DistributedGrid, init, ProgressBar, types } from 'mpi4node';
-import { colorize, writePng } from './shared/png.js';
-import { inputStep, runProgram } from './shared/program.js';
+import { colorize, writePng } from './common/png.js';
+import { inputStep, runProgram } from './common/program.js';
 
 const SHAPE = [300, 600];
 const [MIDDLE, SOURCE_COLUMN, WALL_COLUMN, SPONGE] = [150, 70, 170, 40];

@@ -1,7 +1,7 @@
 // Reads a graph as `{links, nameOf}`: entry (i, j) of `links` is the weight of the link from node i to node j,
 // and `nameOf(i)` names a node whose row is on this rank.
 import { blockRange, DistributedMap, readLines, SparseMatrix } from 'mpi4node';
-import { inputStep } from '../shared/program.js';
+import { inputStep } from '../common/program.js';
 
 const COLUMN_TITLES = /^(from|source|src|node_?1|id_?1)\w*\s(to|target|dst|dest|node_?2|id_?2)\w*$/i;
 

@@ -3,7 +3,7 @@
 // GRAPH is a Matrix Market file (.mtx), or a list with the two nodes of one link on each line. Either may be gzipped.
 import { parseArgs } from 'node:util';
 import { DistributedVector, init, types, zip } from 'mpi4node';
-import { inputStep, runProgram } from '../shared/program.js';
+import { inputStep, runProgram } from '../common/program.js';
 import { readGraph } from './graph.js';
 
 const world = init();

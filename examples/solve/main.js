@@ -13,7 +13,7 @@ import {
   types,
   wtime,
 } from 'mpi4node';
-import { inputStep, runProgram } from '../shared/program.js';
+import { inputStep, runProgram } from '../common/program.js';
 import { convergencePlot } from './plot.js';
 
 const world = init();

@@ -4,7 +4,7 @@ import { readdirSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { DistributedMap, init, readLines, wtime } from 'mpi4node';
-import { inputStep, runProgram } from '../shared/program.js';
+import { inputStep, runProgram } from '../common/program.js';
 import { countWords } from './words.js';
 
 const world = init();
