@@ -1,7 +1,7 @@
 import { communicators, startDuplicate } from '../binding/communicators.js';
 import { ANY_SOURCE, ANY_TAG, PROC_NULL, SELF } from '../binding/constants.js';
 import { intercommunicators } from '../binding/intercommunicators.js';
-import { badNumber, checkInteger } from '../runtime/arguments.js';
+import { badNumber, checkInteger, checkRank, isRank } from '../runtime/arguments.js';
 import { releaseContextId, reserveContextId } from '../runtime/context-ids.js';
 import { ErrorScope } from '../runtime/error-scope.js';
 import { Role, startOperation } from '../runtime/native-request.js';
@@ -127,7 +127,7 @@ export class Context extends ErrorScope {
 
   /** Whether `rank` can be a source or destination. */
   isPeer(rank: unknown): boolean {
-    return typeof rank === 'number' && (rank | 0) === rank && rank >= 0 && rank < this.peers;
+    return isRank(rank, this.peers);
   }
 
   /** Checks a destination. */
@@ -144,8 +144,7 @@ export class Context extends ErrorScope {
 
   /** Checks the root of a collective, which is 0 if left out. */
   checkRoot(root: unknown = 0): number {
-    if (this.isPeer(root)) return root as number;
-    throw badNumber('root', `a rank from 0 to ${this.peers - 1}`, root);
+    return checkRank(root, 'root', this.peers);
   }
 }
 

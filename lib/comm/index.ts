@@ -6,7 +6,6 @@ export type { Gathered } from './collectives/varying.js';
 export { Communicator } from './communicator.js';
 export { Group } from './group.js';
 export type { BridgeOptions } from './inter/bridge.js';
-export type { RemoteRoot } from './inter/collectives.js';
 export { Intercommunicator, type ObjectMessages } from './inter/intercommunicator.js';
 export type { SpawnOptions } from './inter/spawn.js';
 export type { Delivery } from './objects/mailbox.js';

@@ -1,6 +1,6 @@
 import type { Communicator } from '../comm/communicator.js';
 import type { Context } from '../comm/context.js';
-import { badNumber } from '../runtime/arguments.js';
+import { checkRank } from '../runtime/arguments.js';
 import type { Handle } from '../runtime/handle.js';
 import { Outstanding } from './sync-token.js';
 
@@ -22,7 +22,6 @@ export class Space {
 
   /** Checks a rank, the argument `name`. */
   checkRank(rank: unknown, name: string): number {
-    if (typeof rank === 'number' && (rank | 0) === rank && rank >= 0 && rank < this.size) return rank;
-    throw badNumber(name, `a rank from 0 to ${this.size - 1}`, rank);
+    return checkRank(rank, name, this.size);
   }
 }

@@ -86,3 +86,14 @@ export function checkIntegers(list: unknown, name: string, length: number, max?:
   }
   return copy;
 }
+
+/** Whether `rank` is one of `size` ranks. */
+export function isRank(rank: unknown, size: number): boolean {
+  return typeof rank === 'number' && (rank | 0) === rank && rank >= 0 && rank < size;
+}
+
+/** Returns `rank`, the argument `name`, if it is one of `size` ranks. */
+export function checkRank(rank: unknown, name: string, size: number): number {
+  if (isRank(rank, size)) return rank as number;
+  throw badNumber(name, `a rank from 0 to ${size - 1}`, rank);
+}

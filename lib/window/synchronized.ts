@@ -4,7 +4,7 @@ import { barrier } from '../comm/collectives/regular.js';
 import type { Communicator } from '../comm/communicator.js';
 import type { Context } from '../comm/context.js';
 import { checkGroup, type Group } from '../comm/group.js';
-import { badNumber, checkBoolean, checkFunction, checkOptions, outOfRange } from '../runtime/arguments.js';
+import { checkBoolean, checkFunction, checkOptions, checkRank, outOfRange } from '../runtime/arguments.js';
 import { Handle } from '../runtime/handle.js';
 import { load, poll } from '../runtime/progress.js';
 import type { MpiRequest } from '../runtime/request.js';
@@ -77,8 +77,7 @@ export abstract class Synchronized extends Handle {
 
   /** @internal */
   checkRank(rank: unknown, name = 'rank'): number {
-    if (typeof rank === 'number' && (rank | 0) === rank && rank >= 0 && rank < this.size) return rank;
-    throw badNumber(name, `a rank from 0 to ${this.size - 1}`, rank);
+    return checkRank(rank, name, this.size);
   }
 
   /** The window, for a call that opens an epoch. */

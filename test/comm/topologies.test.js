@@ -333,3 +333,59 @@ for (const form of ['blocking', 'nonblocking']) {
     inter.free();
   });
 }
+
+for (const form of ['blocking', 'nonblocking']) {
+  test(`${form} v-collectives cross an intercommunicator`, twoSides, () => {
+    const { inter, remote } = halves();
+    const run = (...args) => FORMS[form](inter, ...args);
+    // Each rank has as many elements as its number, so rank 0 has none.
+    const blockOf = (r) => new Array(r).fill(r);
+    const mine = Int32Array.from(blockOf(rank));
+    const all = { data: Int32Array.from(remote.flatMap(blockOf)), counts: remote };
+    for (const counts of [undefined, remote]) {
+      assert.deepEqual(run('allgatherv', mine, { counts }), all);
+      const toEach = Int32Array.from(remote.flatMap(() => [...mine]));
+      assert.deepEqual(
+        run(
+          'alltoallv',
+          toEach,
+          remote.map(() => rank),
+          { recvCounts: counts },
+        ),
+        all,
+      );
+      for (const owner of [0, size - 1]) {
+        const isRemote = rank % 2 !== owner % 2;
+        const root = isRemote ? owner >> 1 : rank === owner ? ROOT : PROC_NULL;
+        assert.deepEqual(run('gatherv', mine, { root, counts }), rank === owner ? all : undefined);
+        const share = run('scatterv', all.data, isRemote ? new Int32Array(rank) : null, {
+          root,
+          counts: remote,
+        });
+        assert.deepEqual(share, isRemote ? mine : undefined);
+      }
+    }
+    const blocks = run(
+      'alltoallw',
+      remote.map(() => mine),
+      remote.map((r) => new Int32Array(r)),
+    );
+    assert.deepEqual(
+      blocks,
+      remote.map((r) => Int32Array.from(blockOf(r))),
+    );
+    assert.throws(() => inter.allgatherv(mine, { counts: [...remote, 1] }), /counts/);
+    inter.free();
+  });
+}
+
+test('a split of an intercommunicator joins the ranks of one color', twoSides, () => {
+  const { inter } = halves();
+  const pair = inter.split(inter.rank);
+  const partner = rank ^ 1;
+  if (partner < size) assert.deepEqual([...pair.allgather(rank)], [partner]);
+  else assert.equal(pair, undefined);
+  assert.equal(inter.split(undefined), undefined);
+  pair?.free();
+  inter.free();
+});

@@ -85,6 +85,5 @@ export function withBlocks<T>(
         : shareOf(plan.send, sending, plan.sendCount, round, rounds);
     return plan.part({ send, sendBlocks, sendCount, recv, recvBlocks, recvCount });
   });
-  plan.recvBlocks = receiving;
   return inRounds(plan, parts);
 }

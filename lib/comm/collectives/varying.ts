@@ -10,7 +10,7 @@ import {
   regionOf,
   writableRegionOf,
 } from '../../datatype/region.js';
-import { badNumber, invalid, outOfRange } from '../../runtime/arguments.js';
+import { checkRank, invalid, isRank, outOfRange } from '../../runtime/arguments.js';
 import { type Steps, step, type Work } from '../../runtime/steps.js';
 import type { Context } from '../context.js';
 import { BlockLayout, checkCounts, checkDisplacements, receiveLayout } from './blocks.js';
@@ -42,10 +42,31 @@ export interface BlockArguments {
 /** Plans the call, given where its blocks go. */
 export type PlanFor = (layout: BlockLayout, output: Region, rounds: number) => Work<unknown>;
 
-const gathered = (plan: Plan<unknown>): Gathered<MpiBuffer> => ({
-  data: plan.recv.source,
-  counts: (plan.recvBlocks as BlockLayout).list,
-});
+/** What a call names its lists of counts and displacements. */
+type ListNames = readonly [string, string];
+export const NAMES: ListNames = ['counts', 'displacements'];
+export const SEND_NAMES: ListNames = ['sendCounts', 'sendDisplacements'];
+export const RECV_NAMES: ListNames = ['recvCounts', 'recvDisplacements'];
+
+/** The result of a plan that receives the blocks of `layout`. */
+export const gathered =
+  (layout: BlockLayout) =>
+  (plan: Plan<unknown>): Gathered<MpiBuffer> => ({ data: plan.recv.source, counts: layout.list });
+
+/** Checks a buffer from which `blocks` blocks are sent. */
+export function checkBlocks(
+  buf: unknown,
+  given: BlockArguments,
+  names: ListNames,
+  blocks: number,
+): [Region, BlockLayout] {
+  const layout = new BlockLayout(
+    checkCounts(given.counts, names[0], blocks),
+    checkDisplacements(given.displacements, names[1], blocks),
+  );
+  const input = regionOf(buf, 'buf');
+  return [input, layout.assertFits(input.count, 'buf')];
+}
 
 /** Checks `out`. Never in place: a buffer that is its own output is copied first. */
 export function separateOutput(input: Region, out: unknown): Region | undefined {
@@ -56,7 +77,7 @@ export function separateOutput(input: Region, out: unknown): Region | undefined 
 }
 
 /** Plans a v-collective whose receive counts are known. */
-export function withCounts(
+function withCounts(
   input: Region,
   output: Region | undefined,
   counts: number[],
@@ -100,7 +121,7 @@ function countsOf(sizes: number[], { type }: Region): number[] {
 }
 
 /** Learns the counts from `counting`, which collects each sender's `announcement`, then moves the data. */
-export function* withExchangedCounts(
+function* withExchangedCounts(
   counting: Plan<unknown>,
   input: Region,
   output: Region | undefined,
@@ -120,6 +141,22 @@ export function* withExchangedCounts(
     throw error;
   }
   return yield* step(work);
+}
+
+/** Plans a call that receives `blocks` blocks, whose counts are given, or else learnt from `counting`. */
+export function withAnyCounts(
+  blocks: number,
+  input: Region,
+  given: BlockArguments,
+  names: ListNames,
+  counting: () => Plan<unknown>,
+  planFor: PlanFor,
+): Work<unknown> {
+  const counts = given.counts === undefined ? undefined : checkCounts(given.counts, names[0], blocks);
+  const displacements = checkDisplacements(given.displacements, names[1], blocks);
+  const output = separateOutput(input, given.out);
+  if (counts === undefined) return withExchangedCounts(counting(), input, output, displacements, planFor);
+  return withCounts(input, output, counts, displacements, planFor);
 }
 
 function* afterCounting(counting: Plan<unknown>, sending: Plan<unknown>): Steps<unknown> {
@@ -159,7 +196,14 @@ export function gatherv(context: Context, buf: unknown, given: BlockArguments, r
   }
   const planFor: PlanFor = (layout, into, rounds) =>
     withBlocks(
-      new Plan<unknown>(context, kind, inPlace ? input : apartFrom(into, input), into, root ?? 0, gathered),
+      new Plan<unknown>(
+        context,
+        kind,
+        inPlace ? input : apartFrom(into, input),
+        into,
+        root ?? 0,
+        gathered(layout),
+      ),
       undefined,
       layout,
       rounds,
@@ -175,10 +219,8 @@ export function scatterv(context: Context, buf: unknown, given: BlockArguments, 
     const share = given.counts == null ? undefined : checkCounts(given.counts, 'counts', size)[rank];
     return scatterInto(context, NO_REGION, undefined, given.out, share, root);
   }
-  const counts = checkCounts(given.counts, 'counts', size);
-  const layout = new BlockLayout(counts, checkDisplacements(given.displacements, 'displacements', size));
-  const input = regionOf(buf, 'buf');
-  return scatterInto(context, input, layout.assertFits(input.count, 'buf'), given.out, counts[rank], root);
+  const [input, layout] = checkBlocks(buf, given, NAMES, size);
+  return scatterInto(context, input, layout, given.out, layout.list[rank], root);
 }
 
 function scatterInto(
@@ -215,7 +257,7 @@ function allToAllBlocks(
   const output = separateOutput(input, given.out);
   const planFor: PlanFor = (layout, into, rounds) =>
     withBlocks(
-      new Plan<unknown>(context, Collective.alltoallv, apartFrom(into, input), into, 0, gathered),
+      new Plan<unknown>(context, Collective.alltoallv, apartFrom(into, input), into, 0, gathered(layout)),
       sending,
       layout,
       rounds,
@@ -238,13 +280,7 @@ export function alltoallv(
   send: BlockArguments,
   recv: BlockArguments,
 ): Work<unknown> {
-  const counts = checkCounts(send.counts, 'sendCounts', context.size);
-  const layout = new BlockLayout(
-    counts,
-    checkDisplacements(send.displacements, 'sendDisplacements', context.size),
-  );
-  const input = regionOf(buf, 'buf');
-  return allToAllBlocks(context, input, layout.assertFits(input.count, 'buf'), recv);
+  return allToAllBlocks(context, ...checkBlocks(buf, send, SEND_NAMES, context.size), recv);
 }
 
 /** Plans an exchange: a stable sort by destination, then an alltoallv. */
@@ -260,10 +296,8 @@ export function exchange(context: Context, buf: unknown, destinations: unknown):
   const ranks = new Int32Array(input.count);
   const counts = new Array<number>(size).fill(0);
   for (let i = 0; i < ranks.length; i++) {
-    const rank = list[i];
-    if (typeof rank !== 'number' || (rank | 0) !== rank || rank < 0 || rank >= size) {
-      throw badNumber(`destinations[${i}]`, `a rank from 0 to ${size - 1}`, rank);
-    }
+    const given = list[i];
+    const rank = isRank(given, size) ? (given as number) : checkRank(given, `destinations[${i}]`, size);
     ranks[i] = rank;
     counts[rank]++;
   }

@@ -1,12 +1,29 @@
 import { groups } from '../../binding/groups.js';
 import { intercommunicators } from '../../binding/intercommunicators.js';
 import { checkBoolean, checkOptions } from '../../runtime/arguments.js';
+import type { KeyOption } from '../base-communicator.js';
+import type { Planners } from '../collectives/planners.js';
+import { VaryingCalls } from '../collectives/varying-calls.js';
 import { Communicator, communicatorWithHandle } from '../communicator.js';
 import type { Context } from '../context.js';
 import { Group } from '../group.js';
 import { Objects } from '../objects/objects.js';
-import { InterCollectives } from './collectives.js';
 import { disconnect } from './links.js';
+import { alltoall, bcast, checkRoot, gather, ibcast, reduction, scatter } from './plans.js';
+import { alltoallv, gatherv, scatterv } from './varying.js';
+
+const TWO_GROUPS: Planners = {
+  checkRoot,
+  bcast,
+  ibcast,
+  reduction,
+  gather,
+  scatter,
+  alltoall,
+  gatherv,
+  scatterv,
+  alltoallv,
+};
 
 const OBJECT_CALLS = [
   'send',
@@ -21,8 +38,11 @@ const OBJECT_CALLS = [
 /** The object calls that involve two ranks. */
 export type ObjectMessages = Pick<Objects, (typeof OBJECT_CALLS)[number]>;
 
-/** Joins two groups. `rank` and `size` describe this side; every source and destination is a rank of the other. */
-export class Intercommunicator extends InterCollectives {
+/**
+ * Joins two groups. `rank` and `size` describe this side; every source and destination is a rank of the other.
+ * A collective's `root` is `ROOT` on the root, `PROC_NULL` on the rest of its side, and its rank on the other side.
+ */
+export class Intercommunicator extends VaryingCalls<null | undefined> {
   /** How many ranks the other side has. */
   readonly remoteSize: number;
   #objects: ObjectMessages | undefined;
@@ -59,6 +79,17 @@ export class Intercommunicator extends InterCollectives {
       ) as ObjectMessages;
     }
     return this.#objects;
+  }
+
+  /** @internal */
+  protected get planners(): Planners {
+    return TWO_GROUPS;
+  }
+
+  /** Collective. Joins the ranks of both sides that pass the same `color`. Undefined unless each side has one. */
+  split(color: number | undefined | null, options?: KeyOption): Intercommunicator | undefined {
+    const context = this.splitContext(color, options);
+    return context && new Intercommunicator(context);
   }
 
   /** Collective. A communicator of both sides. The side that passes `high: true` gets the higher ranks. */

@@ -60,12 +60,12 @@ function* inParts(whole: Plan<unknown>): Steps<unknown> {
 /** Plans a reduce, or without a root an allreduce. */
 export function reduction(
   context: Context,
+  kind: Collective,
   x: unknown,
   op: unknown,
   out: unknown,
   root?: number,
 ): Work<unknown> {
-  const kind = root === undefined ? Collective.allreduce : Collective.reduce;
   const given = inputOf(x);
   const operand = isScalar(x) ? given.type : operandTypeOf(op, given.type);
   const reducer = isScalar(x) ? scalarReducerFor(op, x, operand) : reducerFor(op, operand);

@@ -6,16 +6,19 @@ import { type Region, regionOf } from '../../datatype/region.js';
 import { outOfRange } from '../../runtime/arguments.js';
 import type { Work } from '../../runtime/steps.js';
 import { BlockwisePlan } from '../collectives/alltoallw.js';
-import { BlockLayout, checkCounts, checkDisplacements } from '../collectives/blocks.js';
+import { BlockLayout } from '../collectives/blocks.js';
 import { withBlocks } from '../collectives/large.js';
 import { apartFrom, assertLength, countIn, inputOf, Plan, received } from '../collectives/plan.js';
 import {
   announcement,
   type BlockArguments,
-  type PlanFor,
+  checkBlocks,
+  gathered,
+  NAMES,
+  RECV_NAMES,
+  SEND_NAMES,
   separateOutput,
-  withCounts,
-  withExchangedCounts,
+  withAnyCounts,
 } from '../collectives/varying.js';
 import type { Context } from '../context.js';
 import { arrivalOf, type Exchange, receiveOrder } from './arrival.js';
@@ -126,28 +129,13 @@ export class Neighborhood {
     throw outOfRange('the length of out', `a multiple of the ${incoming} sources`, output.count);
   }
 
-  /** Plans a call whose receive counts are given, or else learnt from `counting`. It is one round: a rank hears only its neighbours. */
-  private varying(
-    input: Region,
-    given: BlockArguments,
-    names: [string, string],
-    counting: () => Plan<unknown>,
-    planFor: PlanFor,
-  ): Work<unknown> {
-    const counts =
-      given.counts === undefined ? undefined : checkCounts(given.counts, names[0], this.incoming);
-    const displacements = checkDisplacements(given.displacements, names[1], this.incoming);
-    const output = separateOutput(input, given.out);
-    if (counts === undefined) return withExchangedCounts(counting(), input, output, displacements, planFor);
-    return withCounts(input, output, counts, displacements, planFor);
-  }
-
   allgatherv(buf: unknown, given: BlockArguments): Work<unknown> {
     const input = regionOf(buf, 'buf');
-    return this.varying(
+    return withAnyCounts(
+      this.incoming,
       input,
       given,
-      ['counts', 'displacements'],
+      NAMES,
       () => this.allgather(announcement(input, [input.count]), undefined),
       (layout, into) =>
         withBlocks(
@@ -160,17 +148,15 @@ export class Neighborhood {
 
   alltoallv(mode: Mode, buf: unknown, send: BlockArguments, recv: BlockArguments): Work<unknown> {
     const order = this.order('alltoallv', mode);
-    const counts = checkCounts(send.counts, 'sendCounts', this.outgoing);
-    const sending = new BlockLayout(
-      counts,
-      checkDisplacements(send.displacements, 'sendDisplacements', this.outgoing),
-    );
-    const input = regionOf(buf, 'buf');
-    sending.assertFits(input.count, 'buf');
+    const [input, sending] = checkBlocks(buf, send, SEND_NAMES, this.outgoing);
     // Two numbers for each neighbour never need more than one call.
     const counting = () =>
-      this.alltoall(mode, announcement(input, counts), new Float64Array(2 * this.incoming)) as Plan<unknown>;
-    return this.varying(input, recv, ['recvCounts', 'recvDisplacements'], counting, (layout, into) =>
+      this.alltoall(
+        mode,
+        announcement(input, sending.list),
+        new Float64Array(2 * this.incoming),
+      ) as Plan<unknown>;
+    return withAnyCounts(this.incoming, input, recv, RECV_NAMES, counting, (layout, into) =>
       withBlocks(
         this.plan(Collective.neighborAlltoallv, input, into, gathered(layout)),
         sending,
@@ -188,7 +174,3 @@ export class Neighborhood {
     return new BlockwisePlan(this.context, sendBufs, recvBufs, shape);
   }
 }
-
-const gathered =
-  (layout: BlockLayout) =>
-  (plan: Plan<unknown>): unknown => ({ data: plan.recv.source, counts: layout.list });

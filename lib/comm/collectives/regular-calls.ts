@@ -1,3 +1,4 @@
+import { Collective } from '../../binding/collectives.js';
 import type { ReduceOp } from '../../datatype/op.js';
 import type { MpiBuffer } from '../../datatype/region.js';
 import type { Scalar } from '../../datatype/scalar.js';
@@ -5,39 +6,38 @@ import { checkOptions } from '../../runtime/arguments.js';
 import type { MpiRequest, SignalOption } from '../../runtime/request.js';
 import type { Work } from '../../runtime/steps.js';
 import { BaseCommunicator } from '../base-communicator.js';
-import type { Collected, ElementOf, OutFor, OutOption, Reduced } from '../collectives/options.js';
-import * as plan from './plans.js';
+import type { Collected, ElementOf, OutFor, OutOption, Reduced, RootOption } from './options.js';
+import type { Planners } from './planners.js';
 
-/** The root of a collective between two groups. */
-export interface RemoteRoot {
-  /** `ROOT` on the root, `PROC_NULL` on the other ranks of its side, and its rank on the other side. */
-  root: number;
-}
+/**
+ * The collectives of equal blocks. Every rank makes them in the same order and in the same form: a blocking call
+ * never matches a nonblocking one. On an intercommunicator, data only ever cross to the other side, and the
+ * root's side may pass `Absent` for a buffer that it does not fill.
+ */
+export abstract class RegularCalls<Absent> extends BaseCommunicator {
+  /** @internal */
+  protected abstract get planners(): Planners;
 
-type Options = { root?: unknown; out?: unknown } | undefined;
-
-/** The collectives of an intercommunicator. Both sides make each call, and data only ever crosses between them. */
-export abstract class InterCollectives extends BaseCommunicator {
-  /** Collective. Copies the root's `buf` into that of every rank on the other side. */
-  bcast<B extends MpiBuffer>(buf: B, options: RemoteRoot): B {
-    return this.perform(this.#bcast(plan.bcast, buf, options));
+  /** Collective. Copies the root's `buf` into every other rank's, and returns it. */
+  bcast<B extends MpiBuffer>(buf: B, options?: RootOption): B {
+    return this.perform(this.#bcast('bcast', buf, options));
   }
 
   /** Collective. The nonblocking `bcast`. */
-  ibcast<B extends MpiBuffer>(buf: B, options: RemoteRoot & SignalOption): MpiRequest<B> {
-    return this.launch(this.#bcast(plan.ibcast, buf, options), options);
+  ibcast<B extends MpiBuffer>(buf: B, options?: RootOption & SignalOption): MpiRequest<B> {
+    return this.launch(this.#bcast('ibcast', buf, options), options);
   }
 
-  #bcast(planner: typeof plan.ibcast, buf: unknown, options: Options): Work<unknown> {
+  #bcast(form: 'bcast' | 'ibcast', buf: unknown, options?: RootOption): Work<unknown> {
     const { root } = checkOptions(options);
-    return planner(this.context, buf, plan.checkRoot(this.context, root));
+    return this.planners[form](this.context, buf, this.planners.checkRoot(this.context, root));
   }
 
-  /** Collective. Combines the other side's `x` for the root. On its side, `x` gives only the type and length. */
+  /** Collective. Combines every rank's `x`, element by element. Only the root gets the result. */
   reduce<X extends Scalar | MpiBuffer, O extends OutFor<Reduced<X>> = Reduced<X>>(
     x: X,
     op: ReduceOp<ElementOf<X>>,
-    options: RemoteRoot & OutOption<O>,
+    options?: RootOption & OutOption<O>,
   ): NoInfer<O> | undefined {
     return this.perform(this.#reduce(x, op, options));
   }
@@ -46,17 +46,24 @@ export abstract class InterCollectives extends BaseCommunicator {
   ireduce<X extends Scalar | MpiBuffer, O extends OutFor<Reduced<X>> = Reduced<X>>(
     x: X,
     op: ReduceOp<ElementOf<X>>,
-    options: RemoteRoot & OutOption<O> & SignalOption,
+    options?: RootOption & OutOption<O> & SignalOption,
   ): MpiRequest<NoInfer<O> | undefined> {
     return this.launch(this.#reduce(x, op, options), options);
   }
 
-  #reduce(x: unknown, op: unknown, options: Options): Work<unknown> {
+  #reduce(x: unknown, op: unknown, options?: RootOption & OutOption<unknown>): Work<unknown> {
     const { root, out } = checkOptions(options);
-    return plan.reduction(this.context, x, op, out, plan.checkRoot(this.context, root));
+    return this.planners.reduction(
+      this.context,
+      Collective.reduce,
+      x,
+      op,
+      out,
+      this.planners.checkRoot(this.context, root),
+    );
   }
 
-  /** Collective. Gives each side the combination of the other side's `x`. */
+  /** Collective. Combines every rank's `x`, element by element, for every rank. */
   allreduce<X extends Scalar | MpiBuffer, O extends OutFor<Reduced<X>> = Reduced<X>>(
     x: X,
     op: ReduceOp<ElementOf<X>>,
@@ -74,15 +81,15 @@ export abstract class InterCollectives extends BaseCommunicator {
     return this.launch(this.#allreduce(x, op, options), options);
   }
 
-  #allreduce(x: unknown, op: unknown, options: Options): Work<unknown> {
+  #allreduce(x: unknown, op: unknown, options?: OutOption<unknown>): Work<unknown> {
     const { out } = checkOptions(options);
-    return plan.reduction(this.context, x, op, out);
+    return this.planners.reduction(this.context, Collective.allreduce, x, op, out);
   }
 
-  /** Collective. Joins the other side's `x` for the root. On its side, `x` gives only the type and length. */
+  /** Collective. Joins every rank's `x`, all of one length, in rank order. Only the root gets the result. */
   gather<X extends Scalar | MpiBuffer, O extends OutFor<Collected<X>> = Collected<X>>(
     x: X,
-    options: RemoteRoot & OutOption<O>,
+    options?: RootOption & OutOption<O>,
   ): NoInfer<O> | undefined {
     return this.perform(this.#gather(x, options));
   }
@@ -90,17 +97,17 @@ export abstract class InterCollectives extends BaseCommunicator {
   /** Collective. The nonblocking `gather`. */
   igather<X extends Scalar | MpiBuffer, O extends OutFor<Collected<X>> = Collected<X>>(
     x: X,
-    options: RemoteRoot & OutOption<O> & SignalOption,
+    options?: RootOption & OutOption<O> & SignalOption,
   ): MpiRequest<NoInfer<O> | undefined> {
     return this.launch(this.#gather(x, options), options);
   }
 
-  #gather(x: unknown, options: Options): Work<unknown> {
+  #gather(x: unknown, options?: RootOption & OutOption<unknown>): Work<unknown> {
     const { root, out } = checkOptions(options);
-    return plan.gather(this.context, x, out, plan.checkRoot(this.context, root));
+    return this.planners.gather(this.context, x, out, this.planners.checkRoot(this.context, root));
   }
 
-  /** Collective. Gives each side the other side's `x`, joined. They have the length of this side's, unless `out` says otherwise. */
+  /** Collective. Joins every rank's `x`, all of one length, in rank order, for every rank. */
   allgather<X extends Scalar | MpiBuffer, O extends OutFor<Collected<X>> = Collected<X>>(
     x: X,
     options?: OutOption<O>,
@@ -116,35 +123,35 @@ export abstract class InterCollectives extends BaseCommunicator {
     return this.launch(this.#allgather(x, options), options);
   }
 
-  #allgather(x: unknown, options: Options): Work<unknown> {
+  #allgather(x: unknown, options?: OutOption<unknown>): Work<unknown> {
     const { out } = checkOptions(options);
-    return plan.gather(this.context, x, out);
+    return this.planners.gather(this.context, x, out);
   }
 
-  /** Collective. Cuts the root's `buf` into equal blocks, and fills each `out` on the other side with its own. */
+  /** Collective. Cuts the root's `buf` into equal blocks, and fills each rank's `out` with its own. */
   scatter<B extends MpiBuffer>(
     buf: OutFor<NoInfer<B>> | null | undefined,
-    out: B | null | undefined,
-    options: RemoteRoot,
-  ): B | undefined {
+    out: B | Absent,
+    options?: RootOption,
+  ): B | Exclude<Absent, null> {
     return this.perform(this.#scatter(buf, out, options));
   }
 
   /** Collective. The nonblocking `scatter`. */
   iscatter<B extends MpiBuffer>(
     buf: OutFor<NoInfer<B>> | null | undefined,
-    out: B | null | undefined,
-    options: RemoteRoot & SignalOption,
-  ): MpiRequest<B | undefined> {
+    out: B | Absent,
+    options?: RootOption & SignalOption,
+  ): MpiRequest<B | Exclude<Absent, null>> {
     return this.launch(this.#scatter(buf, out, options), options);
   }
 
-  #scatter(buf: unknown, out: unknown, options: Options): Work<unknown> {
+  #scatter(buf: unknown, out: unknown, options?: RootOption): Work<unknown> {
     const { root } = checkOptions(options);
-    return plan.scatter(this.context, buf, out, plan.checkRoot(this.context, root));
+    return this.planners.scatter(this.context, buf, out, this.planners.checkRoot(this.context, root));
   }
 
-  /** Collective. Cuts `buf` into a block for each remote rank, and returns theirs: of the same length, unless `out` says otherwise. */
+  /** Collective. Cuts `buf` into equal blocks, sends block `i` to rank `i`, and returns those received in rank order. */
   alltoall<B extends MpiBuffer, O extends OutFor<B> = B>(buf: B, options?: OutOption<O>): NoInfer<O> {
     return this.perform(this.#alltoall(buf, options));
   }
@@ -157,8 +164,8 @@ export abstract class InterCollectives extends BaseCommunicator {
     return this.launch(this.#alltoall(buf, options), options);
   }
 
-  #alltoall(buf: unknown, options: Options): Work<unknown> {
+  #alltoall(buf: unknown, options?: OutOption<unknown>): Work<unknown> {
     const { out } = checkOptions(options);
-    return plan.alltoall(this.context, buf, out);
+    return this.planners.alltoall(this.context, buf, out);
   }
 }
