@@ -1,5 +1,5 @@
 import { addon } from './addon.js';
-import type { Mode } from './constants.js';
+import { Mode } from './constants.js';
 import { frame, type Memory, Slot } from './frame.js';
 
 const native = addon as {
@@ -85,4 +85,18 @@ export function collective(
     recvBlocks?.counts,
     recvBlocks?.displacements,
   );
+}
+
+/** A blocking allreduce from `send` into `recv`, which has the same count and type. */
+export function allreduce(comm: number, send: Memory, recv: Memory, op: number): void {
+  frame[Slot.mode] = Mode.blocking;
+  frame[Slot.comm] = comm;
+  frame[Slot.kind] = Collective.allreduce;
+  frame[Slot.sendAddress] = send.address;
+  frame[Slot.recvAddress] = recv.address;
+  frame[Slot.sendCount] = send.count;
+  frame[Slot.sendType] = send.typeId;
+  frame[Slot.op] = op;
+  frame[Slot.inPlace] = send === recv ? 1 : 0;
+  native.collective(send.view, recv.view);
 }

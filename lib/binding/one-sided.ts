@@ -85,6 +85,33 @@ export function access(
   native.rma(origin.view, result.view);
 }
 
+/** An `access` without a request, on as many elements of the same type as `origin` has. A fetch goes to `resultAddress`. */
+export function accessAlike(
+  completion: Completion,
+  window: number,
+  kind: Access,
+  origin: Memory,
+  rank: number,
+  displacement: number,
+  op: number,
+  resultAddress: number,
+): void {
+  const { count, typeId } = origin;
+  frame[Slot.sendType] = typeId;
+  frame[Slot.sendCount] = count;
+  frame[Slot.sendAddress] = origin.address;
+  frame[Slot.recvAddress] = resultAddress;
+  frame[Slot.targetType] = typeId;
+  frame[Slot.targetCount] = count;
+  frame[Slot.targetOffset] = displacement;
+  frame[Slot.peer] = rank;
+  frame[Slot.mode] = completion;
+  frame[Slot.window] = window;
+  frame[Slot.kind] = kind;
+  frame[Slot.op] = op;
+  native.rma(origin.view, origin.view);
+}
+
 /** Issues a synchronization call. `peer` is a rank, or the id of a group. */
 export function synchronize(window: number, kind: Sync, peer: number, assertions: number): void {
   frame[Slot.window] = window;

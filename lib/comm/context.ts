@@ -1,7 +1,7 @@
 import { communicators, startDuplicate } from '../binding/communicators.js';
 import { ANY_SOURCE, ANY_TAG, PROC_NULL, SELF } from '../binding/constants.js';
 import { intercommunicators } from '../binding/intercommunicators.js';
-import { badNumber, checkInteger, checkRank, isRank } from '../runtime/arguments.js';
+import { badRank, checkInteger, checkRank, isRank } from '../runtime/arguments.js';
 import { releaseContextId, reserveContextId } from '../runtime/context-ids.js';
 import { ErrorScope } from '../runtime/error-scope.js';
 import { Role, startOperation } from '../runtime/native-request.js';
@@ -132,14 +132,14 @@ export class Context extends ErrorScope {
 
   /** Checks a destination. */
   checkDest(dest: unknown, name = 'dest'): number {
-    if (this.isPeer(dest) || dest === PROC_NULL) return dest as number;
-    throw badNumber(name, `a rank from 0 to ${this.peers - 1} or PROC_NULL`, dest);
+    if (isRank(dest, this.peers) || dest === PROC_NULL) return dest as number;
+    throw badRank(dest, name, this.peers, ' or PROC_NULL');
   }
 
   /** Checks a source. */
   checkSource(source: unknown): number {
-    if (this.isPeer(source) || source === ANY_SOURCE || source === PROC_NULL) return source as number;
-    throw badNumber('source', `a rank from 0 to ${this.peers - 1}, ANY_SOURCE or PROC_NULL`, source);
+    if (isRank(source, this.peers) || source === ANY_SOURCE || source === PROC_NULL) return source as number;
+    throw badRank(source, 'source', this.peers, ', ANY_SOURCE or PROC_NULL');
   }
 
   /** Checks the root of a collective, which is 0 if left out. */

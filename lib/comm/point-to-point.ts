@@ -7,7 +7,9 @@ import type { Operation } from '../runtime/native-request.js';
 import { type PersistentRequest, persist } from '../runtime/persistent-request.js';
 import { load, poll } from '../runtime/progress.js';
 import { MpiRequest, type SignalOption } from '../runtime/request.js';
+import { Phase, state } from '../runtime/state.js';
 import { type Context, checkRecvTag, checkSendTag } from './context.js';
+import { receiveRegion, sendRegion, startReceiving, startSending } from './plain-transfers.js';
 import { type Message, Probe, type ProbeOptions, ProbeRequest, probeUntilFound } from './probe.js';
 import { SendrecvRequest } from './sendrecv-request.js';
 import { readReceived, type Status } from './status.js';
@@ -49,7 +51,8 @@ export abstract class PointToPoint extends Handle {
 
   /** Read this after the options, whose getters could free the communicator. @internal */
   get context(): Context {
-    this.assertLive();
+    // Every kind of handle shares `assertLive`, which makes it slow.
+    if (this.isFreed || state.phase !== Phase.running) this.assertLive();
     return this.#context;
   }
 
@@ -72,13 +75,17 @@ export abstract class PointToPoint extends Handle {
 
   /** Sends `buf` to `dest`. Returns when `buf` may be reused, which may be only once it is being received. */
   send(buf: MpiBuffer, dest: number, options?: TagOption): void {
-    transfer(this.sending(SendKind.standard, buf, dest, checkOptions(options).tag));
+    const { tag } = checkOptions(options);
+    const { context } = this;
+    sendRegion(context, regionOf(buf, 'buf'), context.checkDest(dest), checkSendTag(tag));
   }
 
   /** The nonblocking `send`. */
   isend(buf: MpiBuffer, dest: number, options?: TagOption & SignalOption): MpiRequest<void> {
     const { tag, signal } = checkOptions(options);
-    return begin(this.sending(SendKind.standard, buf, dest, tag), signal);
+    if (signal !== undefined) return begin(this.sending(SendKind.standard, buf, dest, tag), signal);
+    const { context } = this;
+    return startSending(context, regionOf(buf, 'buf'), context.checkDest(dest), checkSendTag(tag));
   }
 
   /** The persistent `send`. */
@@ -104,13 +111,27 @@ export abstract class PointToPoint extends Handle {
 
   /** Receives a message into `buf`. It may be shorter than `buf`; a longer one throws `MPI_ERR_TRUNCATE`. */
   recv(buf: MpiBuffer, source: number = ANY_SOURCE, options?: TagOption): Status {
-    return transfer(this.receiving(buf, source, checkOptions(options).tag));
+    const { tag } = checkOptions(options);
+    const { context } = this;
+    return receiveRegion(
+      context,
+      writableRegionOf(buf, 'buf'),
+      context.checkSource(source),
+      checkRecvTag(tag),
+    );
   }
 
   /** The nonblocking `recv`. */
   irecv(buf: MpiBuffer, source: number = ANY_SOURCE, options?: TagOption & SignalOption): MpiRequest<Status> {
     const { tag, signal } = checkOptions(options);
-    return begin(this.receiving(buf, source, tag), signal);
+    if (signal !== undefined) return begin(this.receiving(buf, source, tag), signal);
+    const { context } = this;
+    return startReceiving(
+      context,
+      writableRegionOf(buf, 'buf'),
+      context.checkSource(source),
+      checkRecvTag(tag),
+    );
   }
 
   /** The persistent `recv`. */

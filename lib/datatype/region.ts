@@ -35,10 +35,16 @@ export class Region implements Memory {
   declare readonly count: number;
   declare readonly type: Datatype;
   declare readonly buffer: ArrayBufferLike;
+  /** Whether this is a located typed array that is not empty and that MPI takes as it is. Hot calls have a short way for it. */
+  declare isPlain: boolean;
+  /** A view of the library's own, whose length is quicker to read safely than that of the user's. */
+  declare witness: Uint8Array | undefined;
 
   constructor(view: TypedArray, count: number, type: Datatype, buffer: ArrayBufferLike) {
     this.view = view;
     this.address = 0;
+    this.isPlain = false;
+    this.witness = undefined;
     this.count = count;
     this.type = type;
     this.buffer = buffer;
@@ -86,7 +92,8 @@ export class Region implements Memory {
 
   /** Whether the memory is still there. */
   intact(): boolean {
-    return this.count === 0 || lengthOf(this.view) !== 0;
+    const { witness } = this;
+    return witness === undefined ? this.count === 0 || lengthOf(this.view) !== 0 : witness.length !== 0;
   }
 
   /** Whether the two may share a byte, or have one address, which MPI refuses. Quick. */
@@ -233,9 +240,12 @@ let untilRemembered = REMEMBER_EVERY;
 /** Checks a buffer that MPI will read. `name` is the argument's, for errors. */
 export function regionOf(buf: unknown, name: string): Region {
   const known = remembered.get(buf as object);
-  if (known !== undefined && lengthOf(known.view) !== 0) return known;
+  return known !== undefined && (known.witness as Uint8Array).length !== 0 ? known : freshRegionOf(buf, name);
+}
+
+function freshRegionOf(buf: unknown, name: string): Region {
   const region = checkArray(buf, name);
-  if (region.view === buf && state.phase === Phase.running && --untilRemembered === 0) {
+  if (region.view === buf && region.count > 0 && state.phase === Phase.running && --untilRemembered === 0) {
     untilRemembered = REMEMBER_EVERY;
     remembered.set(region.view, locate(region));
   }
@@ -245,6 +255,10 @@ export function regionOf(buf: unknown, name: string): Region {
 /** Notes where a region's memory is, for one that many calls will use. */
 export function locate(region: Region): Region {
   region.address = environment.addressOf(region.view);
+  if (region.source === region.view && region.count > 0) {
+    region.witness = new Uint8Array(region.buffer, 0, 1);
+    region.isPlain = region.count <= INT_MAX;
+  }
   return region;
 }
 
@@ -258,12 +272,13 @@ function checkArray(buf: unknown, name: string): Region {
 /** Checks a buffer that MPI will write. */
 export function writableRegionOf(buf: unknown, name: string): Region {
   const region = regionOf(buf, name);
-  if (region.view !== buf && overlapsItself(region.layout)) throw overlapping(region, name);
+  if (region.view !== buf) assertNoOverlap(region, name);
   return region;
 }
 
-function overlapping({ count, type }: Region, name: string): Error {
-  return new TypeError(
+function assertNoOverlap({ count, type, layout }: Region, name: string): void {
+  if (!overlapsItself(layout)) return;
+  throw new TypeError(
     `Expected elements that do not overlap for ${name}, which is written to, but received ${count} × ${type.name}, which names some bytes twice`,
   );
 }

@@ -53,7 +53,10 @@ const NO_OPTIONS = Object.freeze({});
 
 /** Returns the options object, or an empty one. Refuses what mpi4py would take there, such as a bare root. */
 export function checkOptions<O extends object>(options: O | undefined): Partial<O> {
-  if (options === undefined) return NO_OPTIONS;
+  return options === undefined ? NO_OPTIONS : checkGivenOptions(options);
+}
+
+function checkGivenOptions<O extends object>(options: O): O {
   if (
     typeof options === 'object' &&
     options !== null &&
@@ -95,5 +98,10 @@ export function isRank(rank: unknown, size: number): boolean {
 /** Returns `rank`, the argument `name`, if it is one of `size` ranks. */
 export function checkRank(rank: unknown, name: string, size: number): number {
   if (isRank(rank, size)) return rank as number;
-  throw badNumber(name, `a rank from 0 to ${size - 1}`, rank);
+  throw badRank(rank, name, size);
+}
+
+/** The error for a value that is neither one of `size` ranks nor what `others` names. */
+export function badRank(rank: unknown, name: string, size: number, others = ''): Error {
+  return badNumber(name, `a rank from 0 to ${size - 1}${others}`, rank);
 }

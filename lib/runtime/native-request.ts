@@ -101,27 +101,37 @@ export class NativeRequest<T> extends MpiRequest<T> implements NativeOperation {
     this.checkMemory();
     this.active = false;
     load.active--;
-    const { operation } = this;
-    let outcome = Outcome.fulfilled;
-    let result: unknown;
-    if (error !== 0) {
-      outcome = Outcome.failed;
-      result = errorForCode(error);
-    } else if (this.cancelReason !== undefined && statusBytes() < 0) {
-      outcome = Outcome.cancelled;
-      result = this.cancelReason;
-    } else {
-      try {
-        result = operation.result();
-      } catch (failure) {
-        outcome = Outcome.failed;
-        result = failure;
-      }
+    if (error !== 0 || this.cancelReason !== undefined) this.completeUnusually(error);
+    else this.fulfil();
+  }
+
+  private fulfil(): void {
+    let result: T;
+    try {
+      result = this.operation.result();
+    } catch (failure) {
+      this.fail(failure, false);
+      return;
     }
-    if (outcome === Outcome.failed) result = handled(operation.context, result);
+    this.afterCompletion(false);
+    this.settle(Outcome.fulfilled, result);
+  }
+
+  private completeUnusually(error: number): void {
+    const reason = this.cancelReason;
     this.cancelReason = undefined;
-    this.afterCompletion(error !== 0);
-    this.settle(outcome, result);
+    if (error !== 0) this.fail(errorForCode(error), true);
+    else if (statusBytes() >= 0) this.fulfil();
+    else {
+      this.afterCompletion(false);
+      this.settle(Outcome.cancelled, reason);
+    }
+  }
+
+  private fail(failure: unknown, inMpi: boolean): void {
+    const error = handled(this.operation.context, failure);
+    this.afterCompletion(inMpi);
+    this.settle(Outcome.failed, error);
   }
 
   checkMemory(): void {
@@ -160,9 +170,10 @@ export class NativeRequest<T> extends MpiRequest<T> implements NativeOperation {
   }
 
   /** Takes over the id under which the operation was issued. */
-  adopt(id: number): void {
+  adopt(id: number): this {
     this.id = id;
     enroll(id, this);
+    return this;
   }
 
   /** Counts the request as under way. */
@@ -224,23 +235,22 @@ function issueUnderNewId(operation: Operation<unknown>, mode: Mode): number {
   }
 }
 
-/** Starts a send. Most small ones are over at once, and give undefined: they need no tracking. */
-export function startSend(operation: Operation<void>): MpiRequest<void> | undefined {
-  const id = issueUnderNewId(operation, Mode.tested);
-  if (native.completedAtOnce()) {
-    withdraw(id);
-    return undefined;
-  }
-  const request = new NativeRequest(operation);
-  request.adopt(id);
+/** The request of an operation that has just been started under the unused `id`. */
+export function track<T>(operation: Operation<T>, id: number): MpiRequest<T> {
+  const request = new NativeRequest(operation).adopt(id);
   request.activate();
   return request;
 }
 
+/** Starts a send. Most small ones are over at once, and give undefined: they need no tracking. */
+export function startSend(operation: Operation<void>): MpiRequest<void> | undefined {
+  const id = issueUnderNewId(operation, Mode.tested);
+  if (!native.completedAtOnce()) return track(operation, id);
+  withdraw(id);
+  return undefined;
+}
+
 /** Starts `operation` in its nonblocking form. */
 export function startOperation<T>(operation: Operation<T>): MpiRequest<T> {
-  const request = new NativeRequest(operation);
-  request.post(Mode.nonblocking);
-  request.activate();
-  return request;
+  return track(operation, issueUnderNewId(operation, Mode.nonblocking));
 }

@@ -55,6 +55,10 @@ class Persistent<T> extends NativeRequest<T> implements PersistentRequest<T> {
     this.onFree();
   }
 
+  protected override get reopens(): boolean {
+    return true;
+  }
+
   protected override afterCompletion(failed: boolean): void {
     // Open MPI frees a request that failed, so the next start makes a new one on any MPI.
     if (failed || this.freed || this.mode !== Mode.persistent) this.retire(true);

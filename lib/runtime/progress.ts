@@ -31,8 +31,9 @@ export type Exposed = Pick<NativeOperation, 'checkMemory' | 'keepDetached'>;
 
 /** By request id. An inactive persistent request keeps its id. */
 const operations: (NativeOperation | undefined)[] = [];
-/** Unused ids. Those at or past `limit` are stale. */
+/** The first `vacancies` are ids that were taken back. Those in use again, or at or past `limit`, are stale. */
 const vacant: number[] = [];
+let vacancies = 0;
 const exposed = new Set<Exposed>();
 const drivers = new Set<Driver>();
 
@@ -51,30 +52,39 @@ export const load = {
 /** Holds the place of an operation that is being issued. */
 const RESERVED = {} as NativeOperation;
 
+/** An unused request id, which stays unused unless `enroll` follows before any other operation is issued. */
+export function unusedId(): number {
+  for (; vacancies > 0; vacancies--) {
+    const id = vacant[vacancies - 1];
+    if (id < load.limit && operations[id] === undefined) return id;
+  }
+  return load.limit;
+}
+
 /** An unused request id. `enroll` or `withdraw` must follow before the next poll. */
 export function reserveId(): number {
-  let id = vacant.pop();
-  while (id !== undefined && (id >= load.limit || operations[id] !== undefined)) id = vacant.pop();
-  id ??= load.limit++;
-  operations[id] = RESERVED;
+  const id = unusedId();
+  enroll(id, RESERVED);
   return id;
 }
 
-/** Tracks `operation` under a reserved id. */
+/** Tracks `operation` under an unused or reserved id. */
 export function enroll(id: number, operation: NativeOperation): void {
   operations[id] = operation;
+  if (id === load.limit) load.limit++;
 }
 
 /** Takes a request id back. */
 export function withdraw(id: number): void {
   operations[id] = undefined;
   if (id + 1 < load.limit) {
-    vacant.push(id);
+    vacant[vacancies++] = id;
     return;
   }
   let limit = id;
   while (limit > 0 && operations[limit - 1] === undefined) limit--;
   load.limit = limit;
+  if (limit === 0) vacancies = 0;
 }
 
 /** Has `driver` run on every poll. */

@@ -22,6 +22,8 @@ export interface SignalOption {
 /** The reason given to receives that are pending when MPI ends. */
 export const finalizedReason = (): Error => new DOMException('MPI was finalized', 'AbortError');
 
+const resolved = Promise.resolve();
+
 /** Failed requests whose error no caller has been given. */
 const unseen = new Map<object, unknown>();
 
@@ -130,17 +132,38 @@ export class MpiRequest<T> implements PromiseLike<T> {
     // biome-ignore lint/suspicious/noExplicitAny: the signature of Promise.then
     onRejected?: ((error: any) => B | PromiseLike<B>) | null,
   ): Promise<A | B> {
+    if (this.awaiter === undefined && sliceHasTime()) {
+      if (this.outcome === Outcome.pending && typeof onFulfilled === 'function' && !this.reopens)
+        return this.pollingFirst(onFulfilled, onRejected);
+      this.pollBriefly();
+      if (this.outcome === Outcome.fulfilled) return Promise.resolve(this.result as T).then(onFulfilled);
+    }
+    return this.awaited().then(onFulfilled, onRejected);
+  }
+
+  /** Polling inside the reaction leaves the least to do once a reply has come. */
+  private pollingFirst<A, B>(
+    onFulfilled: (value: T) => A | PromiseLike<A>,
+    onRejected: ((error: unknown) => B | PromiseLike<B>) | null | undefined,
+  ): Promise<A | B> {
+    return resolved.then<A | B>(() => {
+      this.pollBriefly();
+      if (this.outcome === Outcome.fulfilled) return onFulfilled(this.result as T);
+      return this.awaited().then(onFulfilled, onRejected);
+    });
+  }
+
+  /** Most replies take less time than setting up a wait for them. */
+  private pollBriefly(): void {
+    for (let polls = 0; this.outcome === Outcome.pending && mayPollBeforeAwait(polls); polls++) this.check();
+  }
+
+  private awaited(): Promise<T> {
     if (this.awaiter === undefined) {
-      if (sliceHasTime()) {
-        // Most replies take less time than setting up a wait for them.
-        for (let polls = 0; this.outcome === Outcome.pending && mayPollBeforeAwait(polls); polls++)
-          this.check();
-        if (this.outcome === Outcome.fulfilled) return Promise.resolve(this.result as T).then(onFulfilled);
-      }
       this.awaiter = new Awaiter();
       if (this.done) this.deliver(this.awaiter);
     }
-    return (this.awaiter.promise as Promise<T>).then(onFulfilled, onRejected);
+    return this.awaiter.promise as Promise<T>;
   }
 
   /** As a promise's. */
@@ -197,6 +220,11 @@ export class MpiRequest<T> implements PromiseLike<T> {
     if (signal.aborted) abort();
     else signal.addEventListener('abort', abort, { once: true });
     return this.whenDone(() => signal.removeEventListener('abort', abort));
+  }
+
+  /** Whether `reopen` may be called, after which the outcome is another run's. @internal */
+  protected get reopens(): boolean {
+    return false;
   }
 
   /** Makes the request pending again. @internal */

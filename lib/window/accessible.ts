@@ -1,5 +1,5 @@
-import { PROC_NULL } from '../binding/constants.js';
-import { Access, access, Completion, Sync } from '../binding/one-sided.js';
+import { INT_MAX, PROC_NULL } from '../binding/constants.js';
+import { Access, access, accessAlike, Completion, Sync } from '../binding/one-sided.js';
 import { OP_IDS } from '../binding/ops.js';
 import type { Communicator } from '../comm/communicator.js';
 import type { Datatype } from '../datatype/datatype.js';
@@ -14,7 +14,7 @@ import { MpiRequest, type SignalOption } from '../runtime/request.js';
 import type { Allocation } from './allocation.js';
 import type { Exposure } from './exposure.js';
 import { Synchronized } from './synchronized.js';
-import { type Landing, sameNumbers, type TargetOptions, Targets } from './target.js';
+import { Landing, sameNumbers, type TargetOptions, Targets } from './target.js';
 
 /** The ops of one-sided calls. */
 export type AccumulateOp = BuiltInOp | 'replace' | 'noOp';
@@ -51,12 +51,12 @@ export abstract class Accessible extends Synchronized {
 
   /** Copies `buf` to `offset` in the window of `rank`. Leave `buf` unchanged until a flush or the epoch's end. */
   put(buf: MpiBuffer, rank: number, offset = 0, options?: TargetOptions): void {
-    this.#access(Access.put, regionOf(buf, 'buf'), undefined, rank, offset, 'replace', options);
+    this.#move(Access.put, regionOf(buf, 'buf'), rank, offset, options);
   }
 
   /** Copies from `offset` in the window of `rank` into `buf`, by the next flush or the epoch's end. */
   get(buf: MpiBuffer, rank: number, offset = 0, options?: TargetOptions): void {
-    this.#access(Access.get, writableRegionOf(buf, 'buf'), undefined, rank, offset, 'noOp', options);
+    this.#move(Access.get, writableRegionOf(buf, 'buf'), rank, offset, options);
   }
 
   /** A `put` that combines `buf` into the target. Each element changes atomically. */
@@ -120,8 +120,11 @@ export abstract class Accessible extends Synchronized {
     if (rank === PROC_NULL) return undefined;
     const { targets } = this;
     this.checkRank(rank);
-    let landing = options === undefined ? targets.plain(origin.type, origin.count, rank, offset) : undefined;
-    if (landing === undefined) {
+    const { type, count } = origin;
+    let landing: Landing;
+    if (options === undefined && count <= INT_MAX && targets.fit(type, count, rank, offset)) {
+      landing = new Landing(rank, offset as number, count, type);
+    } else {
       const { region, targetType, targetCount } = checkOptions(options);
       landing = targets.of(
         origin,
@@ -135,6 +138,32 @@ export abstract class Accessible extends Synchronized {
     this.exposure.epochs.admit(rank);
     // MPIs differ over empty operations, and some never complete their requests.
     return landing.count === 0 || landing.type.size === 0 ? undefined : landing;
+  }
+
+  /** A put or get, with a short way for plain arrays of the window's own type. */
+  #move(
+    kind: Access,
+    origin: Region,
+    rank: number,
+    offset: number,
+    options: TargetOptions | undefined,
+  ): void {
+    if (
+      options !== undefined ||
+      !origin.isPlain ||
+      !this.targets.fit(origin.type, origin.count, rank, offset)
+    ) {
+      this.#access(kind, origin, undefined, rank, offset, undefined, options);
+      return;
+    }
+    const { exposure } = this;
+    exposure.epochs.admit(rank);
+    try {
+      accessAlike(Completion.byEpoch, exposure.id, kind, origin, rank, offset, 0, 0);
+    } catch (error) {
+      throw exposure.handle(error);
+    }
+    if (!exposure.origins.holdFirst(rank, origin)) this.hold(exposure, rank, origin, undefined);
   }
 
   #access(

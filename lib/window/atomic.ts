@@ -1,5 +1,6 @@
-import { Access, Completion } from '../binding/one-sided.js';
+import { Access, accessAlike, Completion } from '../binding/one-sided.js';
 import { BasicType, basicTypes, type ScalarOf } from '../datatype/basic.js';
+import { readNumber, writeNumber } from '../datatype/number-access.js';
 import { locate, type Region, regionOf, writableRegionOf } from '../datatype/region.js';
 import type { TypedArray } from '../datatype/typed-array.js';
 import { checkOptions, invalid, outOfRange } from '../runtime/arguments.js';
@@ -31,17 +32,23 @@ type Value<A, V> = A extends TypedArray
 
 /** The operands of one atomic call: the new value, 8 bytes on the expected one, and 8 further the result. */
 class Cell {
-  readonly values: { [index: number]: number | bigint };
-  readonly step: number;
+  readonly type: BasicType;
+  readonly bytes = new DataView(new ArrayBuffer(24));
   readonly origin: Region;
   readonly result: Region;
 
   constructor(type: BasicType) {
-    const memory = new ArrayBuffer(24);
-    this.values = new type.ArrayType(memory);
-    this.step = 8 / type.size;
-    this.origin = locate(regionOf(new type.ArrayType(memory, 0, 1), 'value'));
-    this.result = locate(regionOf(new type.ArrayType(memory, 16, 1), 'value'));
+    this.type = type;
+    this.origin = locate(regionOf(new type.ArrayType(this.bytes.buffer, 0, 1), 'value'));
+    this.result = locate(regionOf(new type.ArrayType(this.bytes.buffer, 16, 1), 'value'));
+  }
+
+  store(value: unknown, name: string, byteOffset: number): void {
+    writeNumber(this.bytes, byteOffset, this.type, this.type.checkScalar(value, name));
+  }
+
+  get fetched(): number | bigint {
+    return readNumber(this.bytes, 16, this.type);
   }
 }
 
@@ -86,7 +93,36 @@ export abstract class Atomic<A extends Elements> extends Accessible {
     op: unknown,
     options?: Partial<AtomicOut>,
   ): unknown {
-    return this.#atomic(Access.fetchAndOp, value, value, rank, offset, op, options);
+    // The short way is for a call like the last one, under a lock.
+    const last = this.#last;
+    if (options !== undefined || last === undefined || last.op !== op)
+      return this.#atomic(Access.fetchAndOp, value, value, rank, offset, op, options);
+    const { exposure } = this;
+    const { cell } = last;
+    if (
+      !exposure.epochs.isPassive ||
+      !this.targets.fit(cell.type, 1, rank, offset) ||
+      cell.result.address === 0
+    )
+      return this.#atomic(Access.fetchAndOp, value, value, rank, offset, op, options);
+    cell.store(value, 'value', 0);
+    exposure.epochs.admit(rank);
+    try {
+      const { id } = exposure;
+      accessAlike(
+        Completion.onReturn,
+        id,
+        Access.fetchAndOp,
+        cell.origin,
+        rank,
+        offset,
+        last.opId,
+        cell.result.address,
+      );
+    } catch (error) {
+      throw exposure.handle(error);
+    }
+    return cell.fetched;
   }
 
   /** Stores `value` if the element has the bits of `expected`. Gives the old value as `fetchAndOp` does. */
@@ -148,10 +184,10 @@ export abstract class Atomic<A extends Elements> extends Accessible {
     const { out, region, type: given } = checkOptions(options);
     this.checkRank(rank);
     const room = out === undefined ? undefined : writableRegionOf(out, 'out');
-    const isPlain = options === undefined && this.type instanceof BasicType;
     const landing =
-      (isPlain ? this.targets.plain(this.type, 1, rank, offset) : undefined) ??
-      this.#land(value, rank, offset, region, given, room);
+      options === undefined && this.type instanceof BasicType && this.targets.fit(this.type, 1, rank, offset)
+        ? new Landing(rank, offset as number, 1, this.type)
+        : this.#land(value, rank, offset, region, given, room);
     const type = landing.type as BasicType;
     let last = this.#last;
     if (last === undefined || last.type !== type || last.op !== op) {
@@ -161,9 +197,9 @@ export abstract class Atomic<A extends Elements> extends Accessible {
     if (room !== undefined && (room.type !== type || room.count === 0))
       throw invalid('out', `an array of ${type.name}`, out);
     const cell = room === undefined ? last.cell : new Cell(type);
-    cell.values[0] = type.checkScalar(value, 'value');
+    cell.store(value, 'value', 0);
     const isSwap = kind === Access.compareAndSwap;
-    if (isSwap) cell.values[cell.step] = type.checkScalar(expected, 'expected');
+    if (isSwap) cell.store(expected, 'expected', 8);
     const target = isSwap ? new Landing(rank, landing.displacement, 1, bitsOf(type)) : landing;
 
     const { exposure } = this;
@@ -187,6 +223,6 @@ export abstract class Atomic<A extends Elements> extends Accessible {
       this.hold(exposure, rank, cell.origin, room);
       return undefined;
     }
-    return cell.values[2 * cell.step];
+    return cell.fetched;
   }
 }

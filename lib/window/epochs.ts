@@ -48,7 +48,11 @@ export class Epochs {
 
   /** Throws unless `rank` may be accessed now. */
   admit(rank: number): void {
-    if (this.access === Epoch.lockAll) return;
+    if (this.access !== Epoch.lockAll) this.admitSome(rank);
+  }
+
+  /** Apart from `admit`, so that V8 inlines that. */
+  private admitSome(rank: number): void {
     if (this.access === Epoch.fence) this.issued = true;
     else if (!this.targets.has(rank)) {
       throw this.refusal(
@@ -59,7 +63,10 @@ export class Epochs {
 
   /** Throws unless this rank holds a lock: on `rank`, if that is given. */
   requireLock(call: string, rank?: number): void {
-    if (this.access === Epoch.lockAll) return;
+    if (this.access !== Epoch.lockAll) this.requireSomeLock(call, rank);
+  }
+
+  private requireSomeLock(call: string, rank: number | undefined): void {
     if (this.access === Epoch.locks && (rank === undefined || this.targets.has(rank))) return;
     throw this.refusal(
       `${call} needs a lock${rank === undefined ? '' : ` on rank ${rank}`}: call lock() or lockAll() first`,

@@ -9,6 +9,7 @@ import { Handle } from '../runtime/handle.js';
 import { load, poll } from '../runtime/progress.js';
 import type { MpiRequest } from '../runtime/request.js';
 import { holdDuring } from '../runtime/scope.js';
+import { Phase, state } from '../runtime/state.js';
 import type { Steps } from '../runtime/steps.js';
 import { Epoch } from './epochs.js';
 import type { Exposure } from './exposure.js';
@@ -66,7 +67,7 @@ export abstract class Synchronized extends Handle {
 
   /** Read this after the options, whose getters could free the window. @internal */
   get exposure(): Exposure {
-    this.assertLive();
+    if (this.isFreed || state.phase !== Phase.running) this.assertLive();
     return this.#exposure;
   }
 

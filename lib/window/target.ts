@@ -98,6 +98,8 @@ function assertSameNumbers(expected: Datatype, actual: Datatype, name: string): 
 export class Targets {
   private readonly lengths: Float64Array;
   private readonly type: Datatype;
+  /** `type`, where an offset in its elements is all that names a place. */
+  private readonly ownType: Datatype | undefined;
   private readonly unit: number;
   private readonly isDynamic: boolean;
 
@@ -106,6 +108,7 @@ export class Targets {
     this.type = type;
     this.unit = type.extent;
     this.isDynamic = flavor === 'dynamic';
+    this.ownType = this.isDynamic ? undefined : type;
   }
 
   /** The number of elements in the window of `rank`. */
@@ -120,13 +123,15 @@ export class Targets {
     return { start: 0, byteLength: this.lengths[rank] * this.unit, unit: this.unit, type: typed(this.type) };
   }
 
-  /** The landing of elements of the window's own type, if that is what these are and they fit. */
-  plain(type: Datatype, count: number, rank: number, offset: unknown): Landing | undefined {
-    const fits =
-      Number.isInteger(offset) && (offset as number) >= 0 && (offset as number) + count <= this.lengths[rank];
-    return type === this.type && fits && count <= INT_MAX && !this.isDynamic
-      ? new Landing(rank, offset as number, count, type)
-      : undefined;
+  /** Whether `count` elements of `type` are the window's own, and fit at `offset` on a rank that exists. */
+  fit(type: Datatype, count: number, rank: unknown, offset: unknown): boolean {
+    return (
+      type === this.ownType &&
+      Number.isInteger(rank) &&
+      Number.isInteger(offset) &&
+      (offset as number) >= 0 &&
+      (offset as number) + count <= this.lengths[rank as number]
+    );
   }
 
   /** Checks where the data of `origin` land in `area`. `writes` says whether the call changes the target. */

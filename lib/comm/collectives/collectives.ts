@@ -6,6 +6,7 @@ import { checkOptions } from '../../runtime/arguments.js';
 import type { MpiRequest, SignalOption } from '../../runtime/request.js';
 import type { Work } from '../../runtime/steps.js';
 import type { BlockOptions, ElementOf, OutFor, OutOption, Reduced } from './options.js';
+import { plainAllreduce } from './plain-allreduce.js';
 import { ONE_GROUP, type Planners } from './planners.js';
 import { reduceScatter, reduction } from './reductions.js';
 import { exchange, type Gathered } from './varying.js';
@@ -16,6 +17,18 @@ export abstract class Collectives extends VaryingCalls<never> {
   /** @internal */
   protected get planners(): Planners {
     return ONE_GROUP;
+  }
+
+  /** Collective. Combines every rank's `x`, element by element, for every rank. */
+  override allreduce<X extends Scalar | MpiBuffer, O extends OutFor<Reduced<X>> = Reduced<X>>(
+    x: X,
+    op: ReduceOp<ElementOf<X>>,
+    options?: OutOption<O>,
+  ): NoInfer<O> {
+    const { out } = checkOptions(options);
+    const { context } = this;
+    const result = plainAllreduce(context, x, op, out) as O | undefined;
+    return result ?? this.perform(reduction(context, Collective.allreduce, x, op, out));
   }
 
   /** Collective. Combines the `x` of this rank and all lower ones. */

@@ -158,7 +158,7 @@ function rearrangedReduction(
 let lastOp: { op: unknown; type: Datatype; operand: Datatype; reducer: Reducer } | undefined;
 
 /** Checks `op` for buffers of `type`. A built-in op on numbers is kept, as the next call is likely to repeat it. */
-function checkedOp(op: unknown, type: Datatype): { operand: Datatype; reducer: Reducer } {
+export function checkedOp(op: unknown, type: Datatype): { operand: Datatype; reducer: Reducer } {
   if (lastOp !== undefined && lastOp.op === op && lastOp.type === type) return lastOp;
   const operand = operandTypeOf(op, type);
   const checked = { op, type, operand, reducer: reducerFor(op, operand) };
