@@ -1,9 +1,10 @@
 import { communicators } from '../binding/communicators.js';
 import { INT_MAX } from '../binding/constants.js';
-import { checkInteger, checkOptions, checkSignal, invalid } from '../runtime/arguments.js';
+import { checkInteger, checkSignal, invalid } from '../runtime/arguments.js';
 import { Attributes } from '../runtime/attributes.js';
 import type { ErrorHandler } from '../runtime/error-scope.js';
 import { checkText, type Info, readInfo, withInfo } from '../runtime/info.js';
+import { checkOptions } from '../runtime/options.js';
 import type { MpiRequest, SignalOption } from '../runtime/request.js';
 import type { Steps, Work } from '../runtime/steps.js';
 import { barrier } from './collectives/regular.js';
@@ -19,7 +20,7 @@ export interface KeyOption {
 
 /** Checks the key of a split. */
 export function checkKey(options: KeyOption | undefined): number {
-  const { key = 0 } = checkOptions(options);
+  const { key = 0 } = checkOptions(options, 'key');
   return checkInteger(key, 'key', -INT_MAX, INT_MAX);
 }
 
@@ -148,9 +149,9 @@ export abstract class BaseCommunicator extends SendModes {
     return this.context.queue.run(work) as T;
   }
 
-  /** Starts a collective in its nonblocking form. @internal */
+  /** Starts a collective in its nonblocking form. The caller has checked the names in `options`. @internal */
   launch<T>(work: Work<unknown>, options: SignalOption | undefined): MpiRequest<T> {
-    const signal = checkSignal(checkOptions(options).signal);
+    const signal = checkSignal(options?.signal);
     return this.context.queue.start(work as Work<T>).abortOn(signal);
   }
 
@@ -161,7 +162,7 @@ export abstract class BaseCommunicator extends SendModes {
 
   /** Collective. The nonblocking `barrier`. */
   ibarrier(options?: SignalOption): MpiRequest<void> {
-    return this.launch(barrier(this.context), options);
+    return this.launch(barrier(this.context), checkOptions(options, 'signal'));
   }
 
   /** @internal */

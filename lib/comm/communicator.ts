@@ -2,7 +2,8 @@ import { communicators } from '../binding/communicators.js';
 import { INT_MAX, SELF, WORLD } from '../binding/constants.js';
 import { intercommunicators } from '../binding/intercommunicators.js';
 import { topologies } from '../binding/topologies.js';
-import { checkInteger, checkOptions, invalid, outOfRange } from '../runtime/arguments.js';
+import { checkInteger, invalid, outOfRange } from '../runtime/arguments.js';
+import { checkOptions } from '../runtime/options.js';
 import { assertRunning } from '../runtime/state.js';
 import { byFortranHandle, checkKey, type KeyOption } from './base-communicator.js';
 import { PersistentCollectives } from './collectives/persistent.js';
@@ -68,7 +69,7 @@ export class Communicator extends PersistentCollectives {
 
   /** Like `create`, but collective only over `group`. Other ranks need not call it. */
   createGroup(group: Group, options?: TagOption): Communicator | undefined {
-    const tag = checkSendTag(checkOptions(options).tag);
+    const tag = checkSendTag(checkOptions(options, 'tag').tag);
     const { context } = this;
     return checkGroup(group).withNative(context, (members) =>
       group.rank === undefined

@@ -1,7 +1,8 @@
 import { ANY_SOURCE, PROC_NULL } from '../binding/constants.js';
 import { SendKind } from '../binding/point-to-point.js';
 import { type MpiBuffer, writableRegionOf } from '../datatype/region.js';
-import { checkOptions, checkSignal } from '../runtime/arguments.js';
+import { checkSignal } from '../runtime/arguments.js';
+import { checkOptions } from '../runtime/options.js';
 import type { PersistentRequest } from '../runtime/persistent-request.js';
 import { MpiRequest, type SignalOption } from '../runtime/request.js';
 import { sendBuffered, sendCopy, sendReady } from './buffered.js';
@@ -18,7 +19,7 @@ export abstract class SendModes extends PointToPoint {
    * than 1 GiB of earlier copies is undelivered.
    */
   bsend(buf: MpiBuffer, dest: number, options?: TagOption): void {
-    sendBuffered(this.sending(SendKind.standard, buf, dest, checkOptions(options).tag));
+    sendBuffered(this.sending(SendKind.standard, buf, dest, checkOptions(options, 'tag').tag));
   }
 
   /** The nonblocking `bsend`. Its request is done at once. */
@@ -33,7 +34,7 @@ export abstract class SendModes extends PointToPoint {
 
   /** A send whose receive has been posted. It sends a copy, so it is also right if the receive comes later. */
   rsend(buf: MpiBuffer, dest: number, options?: TagOption): void {
-    sendReady(this.sending(SendKind.standard, buf, dest, checkOptions(options).tag));
+    sendReady(this.sending(SendKind.standard, buf, dest, checkOptions(options, 'tag').tag));
   }
 
   /** The nonblocking `rsend`. Its request is done at once. */
@@ -47,7 +48,7 @@ export abstract class SendModes extends PointToPoint {
   }
 
   #posted(post: Post, buf: unknown, dest: unknown, options?: TagOption & SignalOption): MpiRequest<void> {
-    const { tag, signal } = checkOptions(options);
+    const { tag, signal } = checkOptions(options, 'tag', 'signal');
     const send = this.sending(SendKind.standard, buf, dest, tag);
     if (checkSignal(signal)?.aborted) return MpiRequest.aborted(signal as AbortSignal);
     post(send);
@@ -55,7 +56,7 @@ export abstract class SendModes extends PointToPoint {
   }
 
   #postedOnStart(post: Post, buf: unknown, dest: unknown, options?: TagOption): PersistentRequest<void> {
-    const send = this.sending(SendKind.standard, buf, dest, checkOptions(options).tag);
+    const send = this.sending(SendKind.standard, buf, dest, checkOptions(options, 'tag').tag);
     // The request itself sends to nobody, so it never waits for the receiver.
     const toNobody = new Send(send.context, send.kind, send.data, PROC_NULL, send.tag);
     return this.persisting(Object.assign(toNobody, { beforeStart: () => post(send) }));

@@ -1,5 +1,6 @@
 // The arguments of subarray and darray.
-import { checkInteger, checkIntegers, checkOptions, invalid, outOfRange } from '../runtime/arguments.js';
+import { checkInteger, checkIntegers, invalid, outOfRange } from '../runtime/arguments.js';
+import { checkOptions } from '../runtime/options.js';
 import type { Axis } from './layout/shape.js';
 
 /** Whether an array's last axis is adjacent in memory (`'C'`) or its first (`'F'`). */
@@ -49,7 +50,7 @@ function checkShape(shape: unknown): readonly number[] {
 }
 
 function checkOrder(options: { order?: Order } | undefined): Order {
-  const { order = 'C' } = checkOptions(options);
+  const { order = 'C' } = checkOptions(options, 'order');
   if (order === 'C' || order === 'F') return order;
   throw outOfRange('order', "'C' or 'F'", order);
 }

@@ -1,6 +1,7 @@
 import { OP_IDS } from '../binding/ops.js';
-import { checkBoolean, checkFunction, checkOptions, invalid, outOfRange } from '../runtime/arguments.js';
+import { checkBoolean, checkFunction, invalid, outOfRange } from '../runtime/arguments.js';
 import { Handle } from '../runtime/handle.js';
+import { checkOptions } from '../runtime/options.js';
 import { BasicType } from './basic.js';
 import type { Datatype } from './datatype.js';
 import { isComplex, isPair } from './types.js';
@@ -30,7 +31,7 @@ export class Op<T = number> extends Handle {
 
   /** Makes an op. A commutative one can be faster. Works before `init()`. Not collective. */
   static create<T = number>(fn: Combiner<T>, options?: { commutative?: boolean }): Op<T> {
-    const { commutative = false } = checkOptions(options);
+    const { commutative = false } = checkOptions(options, 'commutative');
     return new Op(checkFunction(fn, 'fn'), checkBoolean(commutative, 'commutative'));
   }
 

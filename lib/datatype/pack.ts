@@ -1,6 +1,7 @@
 // Copies between layouts, on this rank alone.
-import { checkInteger, checkOptions, invalid, outOfRange } from '../runtime/arguments.js';
+import { checkInteger, invalid, outOfRange } from '../runtime/arguments.js';
 import { MpiError } from '../runtime/errors.js';
+import { checkOptions } from '../runtime/options.js';
 import type { ScalarOf } from './basic.js';
 import { prefix } from './layout/layout.js';
 import { sameSignature } from './layout/signature.js';
@@ -39,7 +40,7 @@ function packedPart(bytes: unknown, name: string, position: unknown, size: numbe
  * starts at `position`. Not collective; works before `init()`.
  */
 export function pack(buf: MpiBuffer, options?: { out?: Uint8Array; position?: number }): Uint8Array {
-  const { out, position = 0 } = checkOptions(options);
+  const { out, position = 0 } = checkOptions(options, 'out', 'position');
   const data = regionOf(buf, 'buf');
   if (out === undefined && position !== 0) throw outOfRange('position', '0, as there is no out,', position);
   const packed = packedPart(out === undefined ? new Uint8Array(data.size) : out, 'out', position, data.size);
@@ -56,7 +57,7 @@ export function unpack<B extends MpiBuffer>(
   buf: B,
   options?: { position?: number; op?: ReduceOp<OperandOf<B>> | 'replace' | 'noOp' },
 ): number {
-  const { position = 0, op = 'replace' } = checkOptions(options);
+  const { position = 0, op = 'replace' } = checkOptions(options, 'position', 'op');
   const target = writableRegionOf(buf, 'buf');
   const packed = packedPart(bytes, 'bytes', position, target.size);
   if (op === 'replace') packed.copyTo(target);

@@ -1,4 +1,5 @@
-import { checkInteger, checkOptions, invalid, outOfRange } from '../runtime/arguments.js';
+import { checkInteger, invalid, outOfRange } from '../runtime/arguments.js';
+import { checkOptions } from '../runtime/options.js';
 import type { Datatype } from './datatype.js';
 import type { Layout } from './layout/layout.js';
 import type { Region } from './region.js';
@@ -78,7 +79,7 @@ export function spanOver<A extends TypedArray, V>(
   array: A,
   options?: SpanOptions,
 ): Span<A, V> {
-  const { count: given, byteOffset = 0 } = checkOptions(options);
+  const { count: given, byteOffset = 0 } = checkOptions(options, 'count', 'byteOffset');
   if (kindOf(array) === undefined) throw invalid('array', 'a typed array', array);
   stableBufferOf(array, 'array');
   const length = byteLengthOf(array);

@@ -41,7 +41,7 @@ export function createFilled(
   options: Options | undefined,
 ): Store {
   const { layout, fill } = team.enter('create', () => {
-    const { fill, distribution, halo } = checkNamed(options);
+    const { fill, distribution, halo } = checkNamed(options, 'fill', 'distribution', 'halo');
     team.expectAlike(typeName(checkElementType(type)));
     team.expectAlike(fill === undefined ? 0 : 1);
     return {
@@ -66,7 +66,7 @@ function checkElements(
 
 export function createFromRoot(team: Team, array: unknown, options: Options | undefined): Store {
   const { root, given, settings } = team.enter('from', () => {
-    const settings = { ...checkNamed(options) };
+    const settings = { ...checkNamed(options, 'root', 'type', 'distribution', 'halo') };
     const root = checkRoot(settings.root ?? 0, team);
     return {
       root,
@@ -93,7 +93,7 @@ export function createFromRoot(team: Team, array: unknown, options: Options | un
 
 export function createFromParts(team: Team, part: unknown, options: Options | undefined): Store {
   const { given, halo } = team.enter('fromLocal', () => {
-    const { type, halo } = checkNamed(options);
+    const { type, halo } = checkNamed(options, 'type', 'halo');
     // An empty plain array says nothing of the type, so it takes the other ranks'.
     const isUntyped = type === undefined && Array.isArray(part) && part.length === 0;
     return { given: isUntyped ? undefined : checkElements(part, type, 'part'), halo };

@@ -232,7 +232,7 @@ export function mapTogether<B extends Elements>(
   entry: AnyFunction,
 ): View<B> {
   const [{ length, team }] = views;
-  const { type } = checkNamed(options);
+  const { type } = checkNamed(options, 'type');
   const expression = call(
     callback(checkFunction(fn, 'fn'), entry, length / team.size),
     views.map((view) => view.expression),

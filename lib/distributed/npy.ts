@@ -8,7 +8,6 @@ import type { ExchangePlan } from './exchange/plan.js';
 import { realignPlan } from './exchange/realign.js';
 import { stridesOf } from './grid/box.js';
 import { Region } from './layout/region.js';
-import { checkNamed } from './options.js';
 import { type Layout, Store } from './store.js';
 import type { Team } from './team.js';
 
@@ -95,11 +94,11 @@ export function save(store: Store, path: unknown): void {
 export function load<Options extends { type?: unknown }>(
   team: Team,
   path: unknown,
-  options: Options | undefined,
-  layoutFor: (shape: readonly number[], options: Partial<Options>) => Layout,
+  checkSettings: () => Options,
+  layoutFor: (shape: readonly number[], options: Options) => Layout,
 ): Store {
   const { settings, wanted } = team.prepare('load', () => {
-    const settings = { ...checkNamed(options) };
+    const settings = { ...checkSettings() };
     const wanted = settings.type === undefined ? undefined : checkElementType(settings.type);
     team.expectAlike(wanted ? typeName(wanted) : '');
     return { settings, wanted };

@@ -8,6 +8,7 @@ import { checkDistribution, Distribution } from './layout/distribution.js';
 import { type Halo, type HaloOption, VectorLayout } from './layout/vector-layout.js';
 import type { ElementOp } from './loop/combiner.js';
 import { load, save } from './npy.js';
+import { checkNamed } from './options.js';
 import { Team } from './team.js';
 import { View } from './view.js';
 import { WritableView } from './writable-view.js';
@@ -86,7 +87,7 @@ export class DistributedVector<A extends Elements = Float64Array> extends Writab
       load(
         team,
         path,
-        options,
+        () => checkNamed(options, 'type', 'distribution', 'halo'),
         (shape, { distribution, halo }) => new VectorLayout(team, volumeOf(shape), distribution, halo),
       ),
     );

@@ -1,5 +1,6 @@
 import { inspect } from 'node:util';
-import { checkBoolean, checkOptions, invalid } from '../runtime/arguments.js';
+import { checkBoolean, invalid } from '../runtime/arguments.js';
+import { checkOptions } from '../runtime/options.js';
 import { checkPairable, materialize } from './algorithms/assign.js';
 import { toArray } from './algorithms/collect.js';
 import { extreme } from './algorithms/extremes.js';
@@ -63,7 +64,7 @@ export class View<A extends Elements = Float64Array> extends LazyView<A> {
 
   /** A new vector of the elements, distributed like the view's first operand. Collective. */
   materialize<B extends Elements = A>(options?: { type?: ElementType<B> }): DistributedVector<B> {
-    const store = materialize(this, () => checkNamed(options).type);
+    const store = materialize(this, () => checkNamed(options, 'type').type);
     return (store.layout.wrap?.(store) as DistributedVector<B> | undefined) ?? View.vectorOf(store);
   }
 
@@ -71,7 +72,7 @@ export class View<A extends Elements = Float64Array> extends LazyView<A> {
   toArray(): A;
   toArray(options: { root?: number }): A | undefined;
   toArray(options?: { root?: number }): A | undefined {
-    return toArray(this, () => checkOptions(options).root) as A | undefined;
+    return toArray(this, () => checkOptions(options, 'root').root) as A | undefined;
   }
 
   /** The sum, as a bigint for 64-bit integers. Throws if a sum of smaller integers passes 2^53. Collective. */
@@ -152,7 +153,7 @@ export class View<A extends Elements = Float64Array> extends LazyView<A> {
     options?: { op?: unknown; initial?: unknown; out?: unknown },
   ) {
     const store = scan(name, this, View.prototype[name], () => {
-      const { op = 'sum', initial, out } = checkOptions(options);
+      const { op = 'sum', initial, out } = checkOptions(options, 'op', 'initial', 'out');
       if (out === undefined) return { op, initial, out };
       const target = checkView(out, 'out');
       if (target.expression.kind !== 'leaf') throw invalid('out', 'a vector or a slice of one', out);
@@ -177,7 +178,9 @@ export class View<A extends Elements = Float64Array> extends LazyView<A> {
 
   /** A new vector of the indices that would sort the elements, stably. Collective. */
   argsort(options?: SortOptions<ElementOf<A>>): DistributedVector<Float64Array> {
-    return View.vectorOf(argsort(this, () => checkOptions(options).compare, View.prototype.argsort));
+    return View.vectorOf(
+      argsort(this, () => checkOptions(options, 'compare').compare, View.prototype.argsort),
+    );
   }
 
   /** A new, block-distributed vector of the distinct elements, ascending. All NaNs count as one. Collective. */
@@ -192,5 +195,5 @@ export class View<A extends Elements = Float64Array> extends LazyView<A> {
 }
 
 function isExact(options: SumOptions | undefined): boolean {
-  return checkBoolean(checkOptions(options).exact ?? false, 'exact');
+  return checkBoolean(checkOptions(options, 'exact').exact ?? false, 'exact');
 }

@@ -1,6 +1,7 @@
 import { inspect } from 'node:util';
 import { types } from '../datatype/index.js';
-import { checkFunction, checkInteger, checkOptions, invalid } from '../runtime/arguments.js';
+import { checkFunction, checkInteger, invalid } from '../runtime/arguments.js';
+import { checkOptions } from '../runtime/options.js';
 import { getElement, putElement, readRange, writeRange } from './access.js';
 import { assign } from './algorithms/assign.js';
 import { gatherAt, scatterAt } from './algorithms/indexed.js';
@@ -157,7 +158,7 @@ export class WritableView<A extends Elements = Float64Array> extends StoredView<
 
   /** Sorts in place, stably. Each rank keeps its number of elements. Collective. */
   sort(options?: SortOptions<ElementOf<A>>): this {
-    sort(this, () => checkOptions(options).compare, WritableView.prototype.sort);
+    sort(this, () => checkOptions(options, 'compare').compare, WritableView.prototype.sort);
     return this;
   }
 
@@ -179,7 +180,7 @@ export class WritableView<A extends Elements = Float64Array> extends StoredView<
       this,
       indices,
       values,
-      () => checkOptions(options).op ?? 'replace',
+      () => checkOptions(options, 'op').op ?? 'replace',
       WritableView.prototype.scatterAt,
     );
     return this;

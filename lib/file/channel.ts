@@ -3,11 +3,12 @@ import { fileURLToPath } from 'node:url';
 import { files } from '../binding/files.js';
 import { agree } from '../comm/agree.js';
 import type { Communicator } from '../comm/communicator.js';
-import { checkOptions, invalid, outOfRange } from '../runtime/arguments.js';
+import { invalid, outOfRange } from '../runtime/arguments.js';
 import { releaseContextId, reserveContextId } from '../runtime/context-ids.js';
 import { MpiError } from '../runtime/errors.js';
 import { checkInfo, checkText, type Info, type InfoOption, withInfo } from '../runtime/info.js';
 import { atExit } from '../runtime/lifecycle.js';
+import { checkOptions } from '../runtime/options.js';
 import { StepQueue } from '../runtime/steps.js';
 import { withPath } from './errors.js';
 import { FileView } from './view.js';
@@ -108,7 +109,7 @@ export class Channel {
     const { ownPath, hints } = agree(comm, () => {
       if (!MODES.includes(mode)) throw invalid('mode', `one of '${MODES.join("', '")}'`, mode);
       // A sieving write rewrites the gaps of its view, and with them what another rank is writing there.
-      const hints = { romio_ds_write: 'disable', ...checkInfo(checkOptions(options).info) };
+      const hints = { romio_ds_write: 'disable', ...checkInfo(checkOptions(options, 'info').info) };
       return { ownPath: checkPath(givenPath), hints };
     });
     expectAlike(comm, 'path', ownPath);

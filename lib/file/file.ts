@@ -3,9 +3,10 @@ import { files } from '../binding/files.js';
 import { agree } from '../comm/agree.js';
 import { type Communicator, checkCommunicator } from '../comm/communicator.js';
 import type { Datatype } from '../datatype/datatype.js';
-import { checkBoolean, checkInteger, checkOptions, invalid } from '../runtime/arguments.js';
+import { checkBoolean, checkInteger, invalid } from '../runtime/arguments.js';
 import type { ErrorHandler } from '../runtime/error-scope.js';
 import { checkInfo, type Info, type InfoOption, readInfo, withInfo } from '../runtime/info.js';
+import { checkOptions } from '../runtime/options.js';
 import { Channel, expectAlike, type FileMode } from './channel.js';
 import { withPath } from './errors.js';
 import { FileTransfers } from './transfers.js';
@@ -95,7 +96,7 @@ export class MpiFile extends FileTransfers {
   setView(fileType?: Datatype, options?: ViewOptions): void {
     const { channel } = this;
     const { view, hints, type } = this.#check(() => {
-      const { byteOffset, info } = checkOptions(options);
+      const { byteOffset, info } = checkOptions(options, 'byteOffset', 'info');
       const hints = { ...channel.hints, ...checkInfo(info) };
       const view = new FileView(fileType, byteOffset);
       return { view, hints, type: view.tile.id };
@@ -126,7 +127,7 @@ export class MpiFile extends FileTransfers {
   }
 
   #resolve(byteOffset: number, options: SeekOptions | undefined, current: number): number {
-    const { from = 'start' } = checkOptions(options);
+    const { from = 'start' } = checkOptions(options, 'from');
     let origin = 0;
     if (from === 'current') origin = current;
     else if (from === 'end') origin = this.channel.view.lengthIn(this.byteLength);

@@ -1,8 +1,9 @@
 import { Collective } from '../binding/collectives.js';
 import type { MpiBuffer } from '../datatype/region.js';
-import { checkOptions, checkSignal } from '../runtime/arguments.js';
+import { checkSignal } from '../runtime/arguments.js';
 import { ErrorScope } from '../runtime/error-scope.js';
 import { Handle } from '../runtime/handle.js';
+import { checkOptions } from '../runtime/options.js';
 import type { MpiRequest, SignalOption } from '../runtime/request.js';
 import type { Steps } from '../runtime/steps.js';
 import type { Channel } from './channel.js';
@@ -139,7 +140,7 @@ export abstract class FileTransfers extends Handle {
   }
 
   #start(writes: boolean, buf: unknown, offset: unknown, options?: SignalOption): MpiRequest<number> {
-    const signal = checkSignal(checkOptions(options).signal);
+    const signal = checkSignal(checkOptions(options, 'signal').signal);
     const { channel } = this;
     const transfer = new Transfer(channel, writes, buf, false);
     return channel.queue.start(this.#placed(transfer, offset, transfer.alone())).abortOn(signal);
@@ -152,7 +153,7 @@ export abstract class FileTransfers extends Handle {
   #startAll(writes: boolean, buf: unknown, offset: unknown, options?: SignalOption): MpiRequest<number> {
     let signal: AbortSignal | undefined;
     const steps = this.#collective(offset, () => {
-      signal = checkSignal(checkOptions(options).signal);
+      signal = checkSignal(checkOptions(options, 'signal').signal);
       return new Transfer(this.channel, writes, buf, false);
     });
     return this.channel.comm.context.queue.start(steps).abortOn(signal);

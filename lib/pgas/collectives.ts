@@ -2,15 +2,9 @@ import type { Reduced } from '../comm/collectives/options.js';
 import type { Communicator } from '../comm/communicator.js';
 import { copy } from '../datatype/pack.js';
 import { type MpiBuffer, regionOf } from '../datatype/region.js';
-import {
-  checkFunction,
-  checkInteger,
-  checkIntegers,
-  checkOptions,
-  invalid,
-  outOfRange,
-} from '../runtime/arguments.js';
+import { checkFunction, checkInteger, checkIntegers, invalid, outOfRange } from '../runtime/arguments.js';
 import { Handle } from '../runtime/handle.js';
+import { checkOptions } from '../runtime/options.js';
 import type { MpiRequest } from '../runtime/request.js';
 import { Space } from './space.js';
 import { bufferOf, type PgasBuffer, type SymmetricArray } from './symmetric-array.js';
@@ -118,7 +112,7 @@ export abstract class PgasCollectives extends Handle {
 
   /** This rank's part of `mine`, as the root sizes it, and every rank's size as far as this rank needs to know. */
   #shares(mine: PgasBuffer, root: number, options: SizesOption | undefined): [MpiBuffer, number[]] {
-    const { sizes } = checkOptions(options);
+    const { sizes } = checkOptions(options, 'sizes');
     const all = (count: number): number[] => new Array<number>(this.size).fill(count);
     const length = lengthOf(mine, 'mine');
     const isRoot = this.space.checkRank(root, 'root') === this.rank;

@@ -4,8 +4,9 @@ import { BasicType, basicTypes, type ScalarOf } from '../datatype/basic.js';
 import type { RecordArray } from '../datatype/record/record-array.js';
 import type { MpiBuffer } from '../datatype/region.js';
 import type { TypedArray } from '../datatype/typed-array.js';
-import { badNumber, checkOptions, checkSignal, invalid, outOfRange } from '../runtime/arguments.js';
+import { badNumber, checkSignal, invalid, outOfRange } from '../runtime/arguments.js';
 import { Handle } from '../runtime/handle.js';
+import { checkOptions } from '../runtime/options.js';
 import type { MpiRequest, SignalOption } from '../runtime/request.js';
 import type { Elements, ElementType } from '../window/elements.js';
 import type { Window } from '../window/window.js';
@@ -257,7 +258,7 @@ export class SymmetricArray<A extends Elements = Elements> extends Handle {
     value: NumberFor<A>,
     options?: SignalOption,
   ): MpiRequest<ElementIn<A>> {
-    const signal = checkSignal(checkOptions(options).signal);
+    const signal = checkSignal(checkOptions(options, 'signal').signal);
     const checked = this.#checkWait(i, comparison, value);
     return new ProbeRequest(this.#space.context, () => {
       if (this.isFreed) throw this.freedError();

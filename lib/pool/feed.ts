@@ -1,7 +1,8 @@
 // The inputs of a `map` or a `stream`, pulled from their iterable as workers need them.
 import { performance } from 'node:perf_hooks';
 import { kindOf } from '../datatype/typed-array.js';
-import { checkOptions, checkSignal, invalid, outOfRange } from '../runtime/arguments.js';
+import { checkSignal, invalid, outOfRange } from '../runtime/arguments.js';
+import { checkOptions } from '../runtime/options.js';
 import type { SignalOption } from '../runtime/request.js';
 import { onAbort } from './abort.js';
 import type { Dispatcher } from './dispatcher.js';
@@ -55,7 +56,11 @@ export abstract class Feed extends Job<Entry> {
     options: TaskOptions | undefined,
   ) {
     super(task, 1, largest);
-    const { progress = false, onError = 'throw', signal } = checkOptions(options);
+    const {
+      progress = false,
+      onError = 'throw',
+      signal,
+    } = checkOptions(options, 'progress', 'onError', 'signal');
     if (typeof progress !== 'boolean' && typeof progress !== 'function')
       throw invalid('progress', 'a boolean or a function', progress);
     if (onError !== 'throw' && onError !== 'collect')

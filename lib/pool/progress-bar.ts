@@ -1,5 +1,6 @@
 import { performance } from 'node:perf_hooks';
-import { checkInteger, checkOptions, invalid } from '../runtime/arguments.js';
+import { checkInteger, invalid } from '../runtime/arguments.js';
+import { checkOptions } from '../runtime/options.js';
 
 const TERMINAL_INTERVAL_MS = 100;
 const LINE_INTERVAL_MS = 1000;
@@ -21,7 +22,7 @@ export class ProgressBar {
 
   /** `total` is the number of steps, if that is known. */
   constructor(total?: number, options?: { label?: string }) {
-    const { label = '' } = checkOptions(options);
+    const { label = '' } = checkOptions(options, 'label');
     if (typeof label !== 'string') throw invalid('label', 'a string', label);
     this.#total = total === undefined ? undefined : checkInteger(total, 'total');
     this.#label = label && `${label}: `;

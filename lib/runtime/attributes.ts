@@ -1,4 +1,5 @@
-import { checkFunction, checkOptions, invalid } from './arguments.js';
+import { checkFunction, invalid } from './arguments.js';
+import { checkOptions } from './options.js';
 
 /** What happens to an attribute when its owner is duplicated or freed. */
 export interface KeyvalOptions<T, Owner = unknown> {
@@ -17,7 +18,7 @@ export class Keyval<T = unknown> {
   private isFreed = false;
 
   private constructor(options: KeyvalOptions<T, never> | undefined) {
-    const { copy = false, delete: onDelete } = checkOptions(options);
+    const { copy = false, delete: onDelete } = checkOptions(options, 'copy', 'delete');
     if (typeof copy === 'boolean') this.onCopy = copy ? (value) => value : undefined;
     else this.onCopy = checkFunction(copy, 'copy');
     this.onDelete = onDelete === undefined ? undefined : checkFunction(onDelete, 'delete');

@@ -278,7 +278,7 @@ inPool('bad computes are refused, and the pool goes on', async (pool) => {
   );
   await refuses('nap', [x.byRows(), 100], { name: 'TimeoutError' }, { signal: AbortSignal.timeout(10) });
   await assert.rejects(x.read({ rowStart: 6, rows: 3 }), /from 0 to 2 for rows/);
-  await assert.rejects(x.read({ row: 1 }), /key of range/);
+  await assert.rejects(x.read({ row: 1 }), /only {rowStart, colStart, rows, cols} .* key .row./);
   await assert.rejects(
     x.write(() => x.read()),
     /being written/,

@@ -2,10 +2,10 @@ import { Collective, hasPersistentCollectives } from '../../binding/collectives.
 import { Mode } from '../../binding/constants.js';
 import type { ReduceOp } from '../../datatype/op.js';
 import { type MpiBuffer, regionOf } from '../../datatype/region.js';
-import { checkOptions } from '../../runtime/arguments.js';
 import { MpiError } from '../../runtime/errors.js';
 import { library } from '../../runtime/library.js';
 import { assertIntact } from '../../runtime/native-request.js';
+import { checkOptions } from '../../runtime/options.js';
 import type { PersistentRequest } from '../../runtime/persistent-request.js';
 import { isOperation, type Work } from '../../runtime/steps.js';
 import { BlockwisePlan, type BufferList } from './alltoallw.js';
@@ -76,7 +76,7 @@ export abstract class PersistentCollectives extends Collectives {
 
   /** Collective. The persistent `bcast`. */
   bcastInit<B extends MpiBuffer>(buf: B, options?: RootOption): PersistentRequest<B> {
-    const { root } = checkOptions(options);
+    const { root } = checkOptions(options, 'root');
     return this.prepare(bcast(this.context, buf, this.context.checkRoot(root)), buf);
   }
 
@@ -100,7 +100,7 @@ export abstract class PersistentCollectives extends Collectives {
     op: ReduceOp<ElementOf<B>>,
     options?: RootOption & OutOption<O>,
   ): PersistentRequest<NoInfer<O> | undefined> {
-    const { root, out } = checkOptions(options);
+    const { root, out } = checkOptions(options, 'root', 'out');
     return this.#reduction(Collective.reduce, buf, op, out, root);
   }
 
@@ -110,7 +110,7 @@ export abstract class PersistentCollectives extends Collectives {
     op: ReduceOp<ElementOf<B>>,
     options?: OutOption<O>,
   ): PersistentRequest<NoInfer<O>> {
-    return this.#reduction(Collective.allreduce, buf, op, checkOptions(options).out);
+    return this.#reduction(Collective.allreduce, buf, op, checkOptions(options, 'out').out);
   }
 
   /** Collective. The persistent `scan`. */
@@ -119,7 +119,7 @@ export abstract class PersistentCollectives extends Collectives {
     op: ReduceOp<ElementOf<B>>,
     options?: OutOption<O>,
   ): PersistentRequest<NoInfer<O>> {
-    return this.#reduction(Collective.scan, buf, op, checkOptions(options).out);
+    return this.#reduction(Collective.scan, buf, op, checkOptions(options, 'out').out);
   }
 
   /** Collective. The persistent `exscan`. */
@@ -128,7 +128,7 @@ export abstract class PersistentCollectives extends Collectives {
     op: ReduceOp<ElementOf<B>>,
     options?: OutOption<O>,
   ): PersistentRequest<NoInfer<O> | undefined> {
-    return this.#reduction(Collective.exscan, buf, op, checkOptions(options).out);
+    return this.#reduction(Collective.exscan, buf, op, checkOptions(options, 'out').out);
   }
 
   /** Collective. The persistent `reduceScatter`. */
@@ -137,7 +137,7 @@ export abstract class PersistentCollectives extends Collectives {
     op: ReduceOp<ElementOf<B>>,
     options?: Pick<BlockOptions, 'counts'> & OutOption<O>,
   ): PersistentRequest<NoInfer<O>> {
-    const { counts, out } = checkOptions(options);
+    const { counts, out } = checkOptions(options, 'counts', 'out');
     return this.prepare(asOneCall(reduceScatter(this.context, buf, op, counts, out), buf, out), buf);
   }
 
@@ -146,7 +146,7 @@ export abstract class PersistentCollectives extends Collectives {
     buf: B,
     options?: RootOption & OutOption<O>,
   ): PersistentRequest<NoInfer<O> | undefined> {
-    const { root, out } = checkOptions(options);
+    const { root, out } = checkOptions(options, 'root', 'out');
     return this.prepare(gather(this.context, bufferOnly(buf), out, this.context.checkRoot(root)), buf);
   }
 
@@ -155,7 +155,7 @@ export abstract class PersistentCollectives extends Collectives {
     buf: B,
     options?: OutOption<O>,
   ): PersistentRequest<NoInfer<O>> {
-    const { out } = checkOptions(options);
+    const { out } = checkOptions(options, 'out');
     return this.prepare(gather(this.context, bufferOnly(buf), out), buf);
   }
 
@@ -165,7 +165,7 @@ export abstract class PersistentCollectives extends Collectives {
     out: B,
     options?: RootOption,
   ): PersistentRequest<B> {
-    const { root } = checkOptions(options);
+    const { root } = checkOptions(options, 'root');
     return this.prepare(scatter(this.context, buf, out, this.context.checkRoot(root)), buf);
   }
 
@@ -174,7 +174,7 @@ export abstract class PersistentCollectives extends Collectives {
     buf: B,
     options?: OutOption<O>,
   ): PersistentRequest<NoInfer<O>> {
-    const { out } = checkOptions(options);
+    const { out } = checkOptions(options, 'out');
     return this.prepare(alltoall(this.context, buf, out), buf);
   }
 
@@ -183,7 +183,7 @@ export abstract class PersistentCollectives extends Collectives {
     buf: B,
     options: RootOption & FixedBlocks & OutOption<O>,
   ): PersistentRequest<Gathered<NoInfer<O>> | undefined> {
-    const { root, ...given } = checkOptions(options);
+    const { root, ...given } = checkOptions(options, 'root', 'counts', 'displacements', 'out');
     return this.prepare(gatherv(this.context, buf, given, this.context.checkRoot(root)), buf);
   }
 
@@ -192,7 +192,7 @@ export abstract class PersistentCollectives extends Collectives {
     buf: B,
     options: FixedBlocks & OutOption<O>,
   ): PersistentRequest<Gathered<NoInfer<O>>> {
-    const given = { ...checkOptions(options) };
+    const given = { ...checkOptions(options, 'counts', 'displacements', 'out') };
     return this.prepare(gatherv(this.context, buf, given), buf);
   }
 
@@ -202,7 +202,7 @@ export abstract class PersistentCollectives extends Collectives {
     out: B,
     options?: RootOption & BlockOptions,
   ): PersistentRequest<B> {
-    const { root, counts, displacements } = checkOptions(options);
+    const { root, counts, displacements } = checkOptions(options, 'root', 'counts', 'displacements');
     return this.prepare(
       scatterv(this.context, buf, { counts, displacements, out }, this.context.checkRoot(root)),
       buf,
@@ -215,7 +215,13 @@ export abstract class PersistentCollectives extends Collectives {
     sendCounts: ArrayLike<number>,
     options: FixedAlltoallvOptions<O>,
   ): PersistentRequest<Gathered<NoInfer<O>>> {
-    const { recvCounts, sendDisplacements, recvDisplacements, out } = checkOptions(options);
+    const { recvCounts, sendDisplacements, recvDisplacements, out } = checkOptions(
+      options,
+      'recvCounts',
+      'sendDisplacements',
+      'recvDisplacements',
+      'out',
+    );
     const send = { counts: sendCounts, displacements: sendDisplacements };
     const recv = { counts: recvCounts, displacements: recvDisplacements, out };
     return this.prepare(alltoallv(this.context, buf, send, recv), buf);

@@ -2,7 +2,7 @@ import { Collective } from '../../binding/collectives.js';
 import type { ReduceOp } from '../../datatype/op.js';
 import type { MpiBuffer } from '../../datatype/region.js';
 import type { Scalar } from '../../datatype/scalar.js';
-import { checkOptions } from '../../runtime/arguments.js';
+import { checkOptions } from '../../runtime/options.js';
 import type { MpiRequest, SignalOption } from '../../runtime/request.js';
 import type { Work } from '../../runtime/steps.js';
 import { BaseCommunicator } from '../base-communicator.js';
@@ -25,11 +25,11 @@ export abstract class RegularCalls<Absent> extends BaseCommunicator {
 
   /** Collective. The nonblocking `bcast`. */
   ibcast<B extends MpiBuffer>(buf: B, options?: RootOption & SignalOption): MpiRequest<B> {
-    return this.launch(this.#bcast('ibcast', buf, options), options);
+    return this.launch(this.#bcast('ibcast', buf, options, 'signal'), options);
   }
 
-  #bcast(form: 'bcast' | 'ibcast', buf: unknown, options?: RootOption): Work<unknown> {
-    const { root } = checkOptions(options);
+  #bcast(form: 'bcast' | 'ibcast', buf: unknown, options?: RootOption, also?: 'signal'): Work<unknown> {
+    const { root } = checkOptions(options, 'root', also);
     return this.planners[form](this.context, buf, this.planners.checkRoot(this.context, root));
   }
 
@@ -48,11 +48,16 @@ export abstract class RegularCalls<Absent> extends BaseCommunicator {
     op: ReduceOp<ElementOf<X>>,
     options?: RootOption & OutOption<O> & SignalOption,
   ): MpiRequest<NoInfer<O> | undefined> {
-    return this.launch(this.#reduce(x, op, options), options);
+    return this.launch(this.#reduce(x, op, options, 'signal'), options);
   }
 
-  #reduce(x: unknown, op: unknown, options?: RootOption & OutOption<unknown>): Work<unknown> {
-    const { root, out } = checkOptions(options);
+  #reduce(
+    x: unknown,
+    op: unknown,
+    options?: RootOption & OutOption<unknown>,
+    also?: 'signal',
+  ): Work<unknown> {
+    const { root, out } = checkOptions(options, 'root', 'out', also);
     return this.planners.reduction(
       this.context,
       Collective.reduce,
@@ -78,11 +83,11 @@ export abstract class RegularCalls<Absent> extends BaseCommunicator {
     op: ReduceOp<ElementOf<X>>,
     options?: OutOption<O> & SignalOption,
   ): MpiRequest<NoInfer<O>> {
-    return this.launch(this.#allreduce(x, op, options), options);
+    return this.launch(this.#allreduce(x, op, options, 'signal'), options);
   }
 
-  #allreduce(x: unknown, op: unknown, options?: OutOption<unknown>): Work<unknown> {
-    const { out } = checkOptions(options);
+  #allreduce(x: unknown, op: unknown, options?: OutOption<unknown>, also?: 'signal'): Work<unknown> {
+    const { out } = checkOptions(options, 'out', also);
     return this.planners.reduction(this.context, Collective.allreduce, x, op, out);
   }
 
@@ -99,11 +104,11 @@ export abstract class RegularCalls<Absent> extends BaseCommunicator {
     x: X,
     options?: RootOption & OutOption<O> & SignalOption,
   ): MpiRequest<NoInfer<O> | undefined> {
-    return this.launch(this.#gather(x, options), options);
+    return this.launch(this.#gather(x, options, 'signal'), options);
   }
 
-  #gather(x: unknown, options?: RootOption & OutOption<unknown>): Work<unknown> {
-    const { root, out } = checkOptions(options);
+  #gather(x: unknown, options?: RootOption & OutOption<unknown>, also?: 'signal'): Work<unknown> {
+    const { root, out } = checkOptions(options, 'root', 'out', also);
     return this.planners.gather(this.context, x, out, this.planners.checkRoot(this.context, root));
   }
 
@@ -120,11 +125,11 @@ export abstract class RegularCalls<Absent> extends BaseCommunicator {
     x: X,
     options?: OutOption<O> & SignalOption,
   ): MpiRequest<NoInfer<O>> {
-    return this.launch(this.#allgather(x, options), options);
+    return this.launch(this.#allgather(x, options, 'signal'), options);
   }
 
-  #allgather(x: unknown, options?: OutOption<unknown>): Work<unknown> {
-    const { out } = checkOptions(options);
+  #allgather(x: unknown, options?: OutOption<unknown>, also?: 'signal'): Work<unknown> {
+    const { out } = checkOptions(options, 'out', also);
     return this.planners.gather(this.context, x, out);
   }
 
@@ -143,11 +148,11 @@ export abstract class RegularCalls<Absent> extends BaseCommunicator {
     out: B | Absent,
     options?: RootOption & SignalOption,
   ): MpiRequest<B | Exclude<Absent, null>> {
-    return this.launch(this.#scatter(buf, out, options), options);
+    return this.launch(this.#scatter(buf, out, options, 'signal'), options);
   }
 
-  #scatter(buf: unknown, out: unknown, options?: RootOption): Work<unknown> {
-    const { root } = checkOptions(options);
+  #scatter(buf: unknown, out: unknown, options?: RootOption, also?: 'signal'): Work<unknown> {
+    const { root } = checkOptions(options, 'root', also);
     return this.planners.scatter(this.context, buf, out, this.planners.checkRoot(this.context, root));
   }
 
@@ -161,11 +166,11 @@ export abstract class RegularCalls<Absent> extends BaseCommunicator {
     buf: B,
     options?: OutOption<O> & SignalOption,
   ): MpiRequest<NoInfer<O>> {
-    return this.launch(this.#alltoall(buf, options), options);
+    return this.launch(this.#alltoall(buf, options, 'signal'), options);
   }
 
-  #alltoall(buf: unknown, options?: OutOption<unknown>): Work<unknown> {
-    const { out } = checkOptions(options);
+  #alltoall(buf: unknown, options?: OutOption<unknown>, also?: 'signal'): Work<unknown> {
+    const { out } = checkOptions(options, 'out', also);
     return this.planners.alltoall(this.context, buf, out);
   }
 }

@@ -1,5 +1,5 @@
 import type { MpiBuffer } from '../../datatype/region.js';
-import { checkOptions } from '../../runtime/arguments.js';
+import { checkOptions } from '../../runtime/options.js';
 import type { MpiRequest, SignalOption } from '../../runtime/request.js';
 import type { Work } from '../../runtime/steps.js';
 import { BlockwisePlan, type BufferList } from './alltoallw.js';
@@ -22,11 +22,22 @@ export abstract class VaryingCalls<Absent> extends RegularCalls<Absent> {
     buf: B,
     options?: RootOption & BlockOptions & OutOption<O> & SignalOption,
   ): MpiRequest<Gathered<NoInfer<O>> | undefined> {
-    return this.launch(this.#gatherv(buf, options), options);
+    return this.launch(this.#gatherv(buf, options, 'signal'), options);
   }
 
-  #gatherv(buf: unknown, options?: RootOption & BlockOptions & OutOption<unknown>): Work<unknown> {
-    const { root, counts, displacements, out } = checkOptions(options);
+  #gatherv(
+    buf: unknown,
+    options?: RootOption & BlockOptions & OutOption<unknown>,
+    also?: 'signal',
+  ): Work<unknown> {
+    const { root, counts, displacements, out } = checkOptions(
+      options,
+      'root',
+      'counts',
+      'displacements',
+      'out',
+      also,
+    );
     return this.planners.gatherv(
       this.context,
       buf,
@@ -48,11 +59,11 @@ export abstract class VaryingCalls<Absent> extends RegularCalls<Absent> {
     buf: B,
     options?: BlockOptions & OutOption<O> & SignalOption,
   ): MpiRequest<Gathered<NoInfer<O>>> {
-    return this.launch(this.#allgatherv(buf, options), options);
+    return this.launch(this.#allgatherv(buf, options, 'signal'), options);
   }
 
-  #allgatherv(buf: unknown, options?: BlockOptions & OutOption<unknown>): Work<unknown> {
-    const { counts, displacements, out } = checkOptions(options);
+  #allgatherv(buf: unknown, options?: BlockOptions & OutOption<unknown>, also?: 'signal'): Work<unknown> {
+    const { counts, displacements, out } = checkOptions(options, 'counts', 'displacements', 'out', also);
     return this.planners.gatherv(this.context, buf, { counts, displacements, out });
   }
 
@@ -71,11 +82,11 @@ export abstract class VaryingCalls<Absent> extends RegularCalls<Absent> {
     out: B | Absent,
     options?: RootOption & BlockOptions & SignalOption,
   ): MpiRequest<B | Exclude<Absent, null>> {
-    return this.launch(this.#scatterv(buf, out, options), options);
+    return this.launch(this.#scatterv(buf, out, options, 'signal'), options);
   }
 
-  #scatterv(buf: unknown, out: unknown, options?: RootOption & BlockOptions): Work<unknown> {
-    const { root, counts, displacements } = checkOptions(options);
+  #scatterv(buf: unknown, out: unknown, options?: RootOption & BlockOptions, also?: 'signal'): Work<unknown> {
+    const { root, counts, displacements } = checkOptions(options, 'root', 'counts', 'displacements', also);
     return this.planners.scatterv(
       this.context,
       buf,
@@ -99,15 +110,23 @@ export abstract class VaryingCalls<Absent> extends RegularCalls<Absent> {
     sendCounts: ArrayLike<number>,
     options?: AlltoallvOptions<O> & SignalOption,
   ): MpiRequest<Gathered<NoInfer<O>>> {
-    return this.launch(this.#alltoallv(buf, sendCounts, options), options);
+    return this.launch(this.#alltoallv(buf, sendCounts, options, 'signal'), options);
   }
 
   #alltoallv(
     buf: unknown,
     sendCounts: ArrayLike<number>,
     options?: AlltoallvOptions<unknown>,
+    also?: 'signal',
   ): Work<unknown> {
-    const { recvCounts, sendDisplacements, recvDisplacements, out } = checkOptions(options);
+    const { recvCounts, sendDisplacements, recvDisplacements, out } = checkOptions(
+      options,
+      'recvCounts',
+      'sendDisplacements',
+      'recvDisplacements',
+      'out',
+      also,
+    );
     return this.planners.alltoallv(
       this.context,
       buf,
@@ -123,6 +142,6 @@ export abstract class VaryingCalls<Absent> extends RegularCalls<Absent> {
 
   /** Collective. The nonblocking `alltoallw`. */
   ialltoallw<L extends BufferList>(sendBufs: BufferList, recvBufs: L, options?: SignalOption): MpiRequest<L> {
-    return this.launch(new BlockwisePlan(this.context, sendBufs, recvBufs), options);
+    return this.launch(new BlockwisePlan(this.context, sendBufs, recvBufs), checkOptions(options, 'signal'));
   }
 }

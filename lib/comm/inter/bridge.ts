@@ -1,6 +1,7 @@
 import { SELF } from '../../binding/constants.js';
 import { intercommunicators } from '../../binding/intercommunicators.js';
-import { checkInteger, checkOptions, outOfRange } from '../../runtime/arguments.js';
+import { checkInteger, outOfRange } from '../../runtime/arguments.js';
+import { checkOptions } from '../../runtime/options.js';
 import type { Communicator } from '../communicator.js';
 import { type Context, checkSendTag } from '../context.js';
 
@@ -19,7 +20,7 @@ export function bridgeTo(
   remoteLeader: unknown,
   options: BridgeOptions | undefined,
 ): Context {
-  const { leader = 0, tag } = checkOptions(options);
+  const { leader = 0, tag } = checkOptions(options, 'leader', 'tag');
   checkInteger(leader, 'leader', 0, comm.size - 1);
   const checkedTag = checkSendTag(tag);
   let via = SELF;

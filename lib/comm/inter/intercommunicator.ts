@@ -1,6 +1,7 @@
 import { groups } from '../../binding/groups.js';
 import { intercommunicators } from '../../binding/intercommunicators.js';
-import { checkBoolean, checkOptions } from '../../runtime/arguments.js';
+import { checkBoolean } from '../../runtime/arguments.js';
+import { checkOptions } from '../../runtime/options.js';
 import type { KeyOption } from '../base-communicator.js';
 import type { Planners } from '../collectives/planners.js';
 import { VaryingCalls } from '../collectives/varying-calls.js';
@@ -94,7 +95,7 @@ export class Intercommunicator extends VaryingCalls<null | undefined> {
 
   /** Collective. A communicator of both sides. The side that passes `high: true` gets the higher ranks. */
   merge(options?: { high?: boolean }): Communicator {
-    const { high = false } = checkOptions(options);
+    const { high = false } = checkOptions(options, 'high');
     const flag = Number(checkBoolean(high, 'high'));
     return new Communicator(
       this.context.derive((id) => intercommunicators.intercommMerge(id, flag)) as Context,

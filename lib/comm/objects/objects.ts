@@ -1,6 +1,7 @@
 import { ANY_SOURCE } from '../../binding/constants.js';
 import type { Combiner } from '../../datatype/op.js';
-import { checkFunction, checkOptions, checkSignal, invalid, outOfRange } from '../../runtime/arguments.js';
+import { checkFunction, checkSignal, invalid, outOfRange } from '../../runtime/arguments.js';
+import { checkOptions } from '../../runtime/options.js';
 import { MpiRequest, type SignalOption } from '../../runtime/request.js';
 import type { Steps } from '../../runtime/steps.js';
 import type { BaseCommunicator } from '../base-communicator.js';
@@ -42,12 +43,12 @@ export class Objects {
 
   /** Posts a copy of `value` to `dest`. Waits only while 512 MiB of earlier ones are undelivered. Not collective. */
   send(value: unknown, dest: number, options?: TagOption): void {
-    this.#send(value, dest, checkOptions(options).tag)?.wait();
+    this.#send(value, dest, checkOptions(options, 'tag').tag)?.wait();
   }
 
   /** The nonblocking `send`. Not collective. */
   isend(value: unknown, dest: number, options?: TagOption & SignalOption): MpiRequest<void> {
-    const { tag, signal } = checkOptions(options);
+    const { tag, signal } = checkOptions(options, 'tag', 'signal');
     if (checkSignal(signal)?.aborted) return MpiRequest.aborted(signal as AbortSignal);
     return this.#send(value, dest, tag)?.abortOn(signal) ?? MpiRequest.of(undefined);
   }
@@ -69,7 +70,7 @@ export class Objects {
   }
 
   #receive<R>(source: unknown, options: TagOption | undefined, shape: Shape<R>): R {
-    const tag = checkRecvTag(checkOptions(options).tag);
+    const tag = checkRecvTag(checkOptions(options, 'tag').tag);
     return this.#mailbox.receive(this.#comm.context.checkSource(source), tag, shape);
   }
 
@@ -87,7 +88,7 @@ export class Objects {
   }
 
   #post<R>(source: unknown, options: (TagOption & SignalOption) | undefined, shape: Shape<R>): MpiRequest<R> {
-    const { tag, signal } = checkOptions(options);
+    const { tag, signal } = checkOptions(options, 'tag', 'signal');
     checkSignal(signal);
     return this.#mailbox
       .post(this.#comm.context.checkSource(source), checkRecvTag(tag), shape)
@@ -99,7 +100,7 @@ export class Objects {
    * is posted only while the loop waits, so leaving it loses no message. Not collective.
    */
   messages<T = unknown>(options?: MessagesOptions): AsyncGenerator<Delivery<T>, never, undefined> {
-    const { source = ANY_SOURCE, tag, signal } = checkOptions(options);
+    const { source = ANY_SOURCE, tag, signal } = checkOptions(options, 'source', 'tag', 'signal');
     this.#comm.context.checkSource(source);
     return this.#stream(source, { tag: checkRecvTag(tag), signal: checkSignal(signal) });
   }
@@ -111,8 +112,8 @@ export class Objects {
     for (;;) yield await this.irecvWithStatus<T>(source, options);
   }
 
-  #root(options: RootOption | undefined): number {
-    const { root } = checkOptions(options);
+  #root(options: RootOption | undefined, also?: 'signal'): number {
+    const { root } = checkOptions(options, 'root', also);
     return this.#comm.context.checkRoot(root);
   }
 
@@ -130,11 +131,11 @@ export class Objects {
 
   /** Collective. The nonblocking `bcast`. */
   ibcast<T>(value: T | undefined | null, options?: RootOption & SignalOption): MpiRequest<T> {
-    return this.#comm.launch(this.#bcast(value, options), options);
+    return this.#comm.launch(this.#bcast(value, options, 'signal'), options);
   }
 
-  #bcast(value: unknown, options: RootOption | undefined): Steps<unknown> {
-    const root = this.#root(options);
+  #bcast(value: unknown, options: RootOption | undefined, also?: 'signal'): Steps<unknown> {
+    const root = this.#root(options, also);
     return bcastObject(this.#comm.context, root === this.#comm.rank ? encode(value) : undefined, root);
   }
 
@@ -145,7 +146,10 @@ export class Objects {
 
   /** Collective. The nonblocking `gather`. */
   igather<T>(value: T, options?: RootOption & SignalOption): MpiRequest<T[] | undefined> {
-    return this.#comm.launch(gatherObjects(this.#comm.context, encode(value), this.#root(options)), options);
+    return this.#comm.launch(
+      gatherObjects(this.#comm.context, encode(value), this.#root(options, 'signal')),
+      options,
+    );
   }
 
   /** Collective. Gives every rank every rank's value, in rank order. */
@@ -155,7 +159,10 @@ export class Objects {
 
   /** Collective. The nonblocking `allgather`. */
   iallgather<T>(value: T, options?: SignalOption): MpiRequest<T[]> {
-    return this.#comm.launch(allgatherObjects(this.#comm.context, encode(value)), options);
+    return this.#comm.launch(
+      allgatherObjects(this.#comm.context, encode(value)),
+      checkOptions(options, 'signal'),
+    );
   }
 
   /** Collective. Gives rank `i` the root's `values[i]`. */
@@ -165,11 +172,11 @@ export class Objects {
 
   /** Collective. The nonblocking `scatter`. */
   iscatter<T>(values: readonly T[] | undefined | null, options?: RootOption & SignalOption): MpiRequest<T> {
-    return this.#comm.launch(this.#scatter(values, options), options);
+    return this.#comm.launch(this.#scatter(values, options, 'signal'), options);
   }
 
-  #scatter(values: unknown, options: RootOption | undefined): Steps<unknown> {
-    const root = this.#root(options);
+  #scatter(values: unknown, options: RootOption | undefined, also?: 'signal'): Steps<unknown> {
+    const root = this.#root(options, also);
     return scatterObjects(
       this.#comm.context,
       root === this.#comm.rank ? this.#encodeEach(values) : undefined,
@@ -184,7 +191,10 @@ export class Objects {
 
   /** Collective. The nonblocking `alltoall`. */
   ialltoall<T>(values: readonly T[], options?: SignalOption): MpiRequest<T[]> {
-    return this.#comm.launch(alltoallObjects(this.#comm.context, this.#encodeEach(values)), options);
+    return this.#comm.launch(
+      alltoallObjects(this.#comm.context, this.#encodeEach(values)),
+      checkOptions(options, 'signal'),
+    );
   }
 
   /** Collective. Combines all values in rank order, for the root. If the associative `fn` throws, so does the root. */
@@ -194,7 +204,7 @@ export class Objects {
 
   /** Collective. The nonblocking `reduce`. */
   ireduce<T>(value: T, fn: Combiner<T>, options?: RootOption & SignalOption): MpiRequest<T | undefined> {
-    return this.#comm.launch(this.#reduce(value, fn, this.#root(options)), options);
+    return this.#comm.launch(this.#reduce(value, fn, this.#root(options, 'signal')), options);
   }
 
   /** Collective. Combines all values in rank order, for every rank. If the associative `fn` throws, so does every rank. */
@@ -204,7 +214,7 @@ export class Objects {
 
   /** Collective. The nonblocking `allreduce`. */
   iallreduce<T>(value: T, fn: Combiner<T>, options?: SignalOption): MpiRequest<T> {
-    return this.#comm.launch(this.#reduce(value, fn), options);
+    return this.#comm.launch(this.#reduce(value, fn), checkOptions(options, 'signal'));
   }
 
   #reduce(value: unknown, fn: unknown, root?: number): Steps<unknown> {

@@ -1,15 +1,9 @@
 // Checks the description of a topology, and has MPI make its communicator.
 import { INT_MAX } from '../../binding/constants.js';
 import { topologies } from '../../binding/topologies.js';
-import {
-  checkBoolean,
-  checkInteger,
-  checkIntegers,
-  checkOptions,
-  invalid,
-  outOfRange,
-} from '../../runtime/arguments.js';
+import { checkBoolean, checkInteger, checkIntegers, invalid, outOfRange } from '../../runtime/arguments.js';
 import { type InfoOption, withInfo } from '../../runtime/info.js';
+import { checkOptions } from '../../runtime/options.js';
 import type { BaseCommunicator } from '../base-communicator.js';
 import type { Context } from '../context.js';
 import { checkRanks } from '../group.js';
@@ -71,7 +65,7 @@ export function createCartesian(
   dims: unknown,
   options: CartesianOptions | undefined,
 ): Context | undefined {
-  const { periodic = false, reorder = false } = checkOptions(options);
+  const { periodic = false, reorder = false } = checkOptions(options, 'periodic', 'reorder');
   const lengths = completeDims(dims, comm.context.size);
   const axes = lengths.length;
   const periods = checkFlags(
@@ -85,7 +79,12 @@ export function createCartesian(
 
 /** Collective. */
 export function createGraph(comm: BaseCommunicator, edges: GraphOptions): Context {
-  const { sources, destinations, reorder = false, info } = checkOptions(edges);
+  const {
+    sources,
+    destinations,
+    reorder = false,
+    info,
+  } = checkOptions(edges, 'sources', 'destinations', 'reorder', 'info');
   const incoming = Int32Array.from(checkRanks(sources, 'sources', comm.size));
   const outgoing = Int32Array.from(checkRanks(destinations, 'destinations', comm.size));
   const mayReorder = Number(checkBoolean(reorder, 'reorder'));

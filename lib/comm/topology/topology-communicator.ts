@@ -2,7 +2,7 @@ import { Mode } from '../../binding/constants.js';
 import type { TopologyKind } from '../../binding/topologies.js';
 import type { MpiBuffer } from '../../datatype/region.js';
 import type { Scalar } from '../../datatype/scalar.js';
-import { checkOptions } from '../../runtime/arguments.js';
+import { checkOptions } from '../../runtime/options.js';
 import type { PersistentRequest } from '../../runtime/persistent-request.js';
 import type { MpiRequest, SignalOption } from '../../runtime/request.js';
 import type { Work } from '../../runtime/steps.js';
@@ -53,7 +53,7 @@ export abstract class TopologyCommunicator extends Communicator {
     x: X,
     options?: OutOption<O> & SignalOption,
   ): MpiRequest<NoInfer<O>> {
-    return this.launch(this.#allgather(x, options), options);
+    return this.launch(this.#allgather(x, options, 'signal'), options);
   }
 
   /** Collective. The persistent `neighborAllgather`. */
@@ -64,8 +64,8 @@ export abstract class TopologyCommunicator extends Communicator {
     return this.prepare(this.#allgather(bufferOnly(buf), options), buf);
   }
 
-  #allgather(x: unknown, options: { out?: unknown } | undefined): Work<unknown> {
-    const { out } = checkOptions(options);
+  #allgather(x: unknown, options: { out?: unknown } | undefined, also?: 'signal'): Work<unknown> {
+    const { out } = checkOptions(options, 'out', also);
     return this.#neighbors.allgather(x, out);
   }
 
@@ -82,7 +82,7 @@ export abstract class TopologyCommunicator extends Communicator {
     buf: B,
     options?: BlockOptions & OutOption<O> & SignalOption,
   ): MpiRequest<Gathered<NoInfer<O>>> {
-    return this.launch(this.#allgatherv(buf, options), options);
+    return this.launch(this.#allgatherv(buf, options, 'signal'), options);
   }
 
   /** Collective. The persistent `neighborAllgatherv`. */
@@ -93,8 +93,8 @@ export abstract class TopologyCommunicator extends Communicator {
     return this.prepare(this.#allgatherv(buf, options), buf);
   }
 
-  #allgatherv(buf: unknown, options: BlockArguments | undefined): Work<unknown> {
-    const { counts, displacements, out } = checkOptions(options);
+  #allgatherv(buf: unknown, options: BlockArguments | undefined, also?: 'signal'): Work<unknown> {
+    const { counts, displacements, out } = checkOptions(options, 'counts', 'displacements', 'out', also);
     return this.#neighbors.allgatherv(buf, { counts, displacements, out });
   }
 
@@ -108,7 +108,7 @@ export abstract class TopologyCommunicator extends Communicator {
     buf: B,
     options?: OutOption<O> & SignalOption,
   ): MpiRequest<NoInfer<O>> {
-    return this.launch(this.#alltoall(Mode.nonblocking, buf, options), options);
+    return this.launch(this.#alltoall(Mode.nonblocking, buf, options, 'signal'), options);
   }
 
   /** Collective. The persistent `neighborAlltoall`. */
@@ -119,8 +119,13 @@ export abstract class TopologyCommunicator extends Communicator {
     return this.prepare(this.#alltoall(persistentMode(), buf, options), buf);
   }
 
-  #alltoall(mode: Mode, buf: unknown, options: { out?: unknown } | undefined): Work<unknown> {
-    const { out } = checkOptions(options);
+  #alltoall(
+    mode: Mode,
+    buf: unknown,
+    options: { out?: unknown } | undefined,
+    also?: 'signal',
+  ): Work<unknown> {
+    const { out } = checkOptions(options, 'out', also);
     return this.#neighbors.alltoall(mode, buf, out);
   }
 
@@ -139,7 +144,7 @@ export abstract class TopologyCommunicator extends Communicator {
     sendCounts: ArrayLike<number>,
     options?: AlltoallvOptions<O> & SignalOption,
   ): MpiRequest<Gathered<NoInfer<O>>> {
-    return this.launch(this.#alltoallv(Mode.nonblocking, buf, sendCounts, options), options);
+    return this.launch(this.#alltoallv(Mode.nonblocking, buf, sendCounts, options, 'signal'), options);
   }
 
   /** Collective. The persistent `neighborAlltoallv`. */
@@ -156,8 +161,16 @@ export abstract class TopologyCommunicator extends Communicator {
     buf: unknown,
     sendCounts: unknown,
     options: AlltoallvOptions<unknown> | undefined,
+    also?: 'signal',
   ): Work<unknown> {
-    const { recvCounts, sendDisplacements, recvDisplacements, out } = checkOptions(options);
+    const { recvCounts, sendDisplacements, recvDisplacements, out } = checkOptions(
+      options,
+      'recvCounts',
+      'sendDisplacements',
+      'recvDisplacements',
+      'out',
+      also,
+    );
     return this.#neighbors.alltoallv(
       mode,
       buf,
@@ -177,7 +190,10 @@ export abstract class TopologyCommunicator extends Communicator {
     recvBufs: L,
     options?: SignalOption,
   ): MpiRequest<L> {
-    return this.launch(this.#neighbors.alltoallw(Mode.nonblocking, sendBufs, recvBufs), options);
+    return this.launch(
+      this.#neighbors.alltoallw(Mode.nonblocking, sendBufs, recvBufs),
+      checkOptions(options, 'signal'),
+    );
   }
 
   /** Collective. The persistent `neighborAlltoallw`. */

@@ -1,5 +1,6 @@
 import { isAnyArrayBuffer } from 'node:util/types';
-import { checkInteger, checkOptions, invalid, outOfRange } from '../../runtime/arguments.js';
+import { checkInteger, invalid, outOfRange } from '../../runtime/arguments.js';
+import { checkOptions } from '../../runtime/options.js';
 import type { Contents } from '../contents.js';
 import { checkDatatype, Datatype, type Definition } from '../datatype.js';
 import { sequence } from '../layout/layout.js';
@@ -89,7 +90,7 @@ export class RecordType<V = unknown> extends Datatype<V> {
     memory: TypedArray | ArrayBufferLike,
     options?: { byteOffset?: number; length?: number },
   ): RecordArray<V> {
-    const { byteOffset = 0, length } = checkOptions(options);
+    const { byteOffset = 0, length } = checkOptions(options, 'byteOffset', 'length');
     const { extent, shape } = this.usable();
     if (!isAnyArrayBuffer(memory) && kindOf(memory) === undefined) {
       throw invalid('memory', 'a typed array or an ArrayBuffer', memory);

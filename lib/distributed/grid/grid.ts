@@ -32,6 +32,8 @@ import { type TransposeOptions, transpose } from './transpose.js';
 /** Reads the cell that lies so far from the current one, with one offset for each axis. */
 export type At<T = number> = (di: number, dj?: number, dk?: number) => T;
 
+const GRID_OPTIONS = ['halo', 'periodic', 'processGrid'] as const;
+
 type Grid = DistributedGrid<AnyElements>;
 type Readers<Inputs> = {
   -readonly [N in keyof Inputs]: Inputs[N] extends DistributedGrid<infer B> ? At<ElementOf<B>> : never;
@@ -60,7 +62,10 @@ export class DistributedGrid<A extends Elements = Float64Array> extends StoredVi
     shape: readonly number[],
     options?: GridOptions & { fill?: ElementOf<A> },
   ): DistributedGrid<A> {
-    return DistributedGrid.#make('create', Team.of(comm), shape, () => ({ ...checkNamed(options), type }));
+    return DistributedGrid.#make('create', Team.of(comm), shape, () => ({
+      ...checkNamed(options, ...GRID_OPTIONS, 'fill'),
+      type,
+    }));
   }
 
   /** The array in a `.npy` file, converted to `type` if that loses nothing. Collective. */
@@ -71,7 +76,12 @@ export class DistributedGrid<A extends Elements = Float64Array> extends StoredVi
   ): Promise<DistributedGrid<A>> {
     const team = Team.of(comm);
     return new DistributedGrid(
-      load(team, path, options, (shape, given) => new GridLayout(team, shape, given)),
+      load(
+        team,
+        path,
+        () => checkNamed(options, ...GRID_OPTIONS, 'type'),
+        (shape, given) => new GridLayout(team, shape, given),
+      ),
     );
   }
 
@@ -100,7 +110,9 @@ export class DistributedGrid<A extends Elements = Float64Array> extends StoredVi
     options?: GridOptions & { type?: ElementType<B>; fill?: ElementOf<B> },
   ): DistributedGrid<B> {
     return DistributedGrid.#make('like', this.team, this.shape, () => {
-      const given = Object.entries(checkNamed(options)).filter(([, value]) => value !== undefined);
+      const given = Object.entries(checkNamed(options, ...GRID_OPTIONS, 'type', 'fill')).filter(
+        ([, value]) => value !== undefined,
+      );
       this.store.claim();
       return { ...this.#layout.options, type: this.type, ...Object.fromEntries(given) };
     });

@@ -1,4 +1,5 @@
-import { checkFunction, checkOptions, invalid } from '../../runtime/arguments.js';
+import { checkFunction, invalid } from '../../runtime/arguments.js';
+import { checkOptions } from '../../runtime/options.js';
 import { write } from '../algorithms/assign.js';
 import { wordsOf } from '../elements.js';
 import type { Exchange } from '../exchange/plan.js';
@@ -114,7 +115,7 @@ export function stencil(
 ): void {
   const { team } = target;
   const { given, copiesEdges, parts } = team.enter('stencil', () => {
-    const { edges = 'copy' } = checkOptions(options);
+    const { edges = 'copy' } = checkOptions(options, 'edges');
     if (edges !== 'copy' && edges !== 'keep') throw invalid('edges', "'copy' or 'keep'", edges);
     const given = checkInputs();
     checkFunction(callback.fn, 'fn');

@@ -1,4 +1,5 @@
-import { checkIntegers, checkOptions } from '../../runtime/arguments.js';
+import { checkIntegers } from '../../runtime/arguments.js';
+import { checkOptions } from '../../runtime/options.js';
 import type { Elements, ElementType } from '../elements.js';
 import { ExchangePlan } from '../exchange/plan.js';
 import { Runs, RunsByRank } from '../exchange/selection.js';
@@ -77,7 +78,7 @@ export function transpose(
   const { team } = target;
   const { source, axes, room } = team.enter('transposeOf', () => {
     const source = checkSource();
-    const axes = checkAxes(target, source, checkOptions(options).axes);
+    const axes = checkAxes(target, source, checkOptions(options, 'axes').axes);
     cast(leaf(source), target.type);
     team.expectAlike(`${axes}`);
     return { source, axes, room: roomFor(target, source.type, source.claim().count + target.claim().count) };

@@ -2,8 +2,9 @@ import { isTypedArray } from 'node:util/types';
 import type { Communicator } from '../../comm/communicator.js';
 import { encode } from '../../comm/objects/codec.js';
 import { alltoallObjects } from '../../comm/objects/object-collectives.js';
-import { checkFunction, checkOptions, invalid } from '../../runtime/arguments.js';
+import { checkFunction, invalid } from '../../runtime/arguments.js';
 import { Handle } from '../../runtime/handle.js';
+import { checkOptions } from '../../runtime/options.js';
 import { Team } from '../team.js';
 import { Change, Changes, type Combine, type Parcel } from './changes.js';
 import { checkKey, MAX_KEYS, type MapKey, ownerOf, tooManyKeys } from './keys.js';
@@ -39,7 +40,7 @@ export class DistributedMap<K extends MapKey = MapKey, V = unknown> extends Hand
   ): DistributedMap<K, V> {
     const team = Team.of(comm);
     const combine = team.enter('DistributedMap.create', () => {
-      const { combine } = checkOptions(options);
+      const { combine } = checkOptions(options, 'combine');
       team.expectAlike(+!combine);
       return combine === undefined ? undefined : checkFunction(combine, 'combine');
     });

@@ -1,12 +1,6 @@
 import { sparseKernels } from '../../binding/sparse.js';
-import {
-  badNumber,
-  checkFunction,
-  checkInteger,
-  checkOptions,
-  invalid,
-  outOfRange,
-} from '../../runtime/arguments.js';
+import { badNumber, checkFunction, checkInteger, invalid, outOfRange } from '../../runtime/arguments.js';
+import { checkOptions } from '../../runtime/options.js';
 import type { AnyElements } from '../elements.js';
 import { checkView } from '../lazy-view.js';
 import type { Team } from '../team.js';
@@ -57,7 +51,7 @@ function checkSettings(team: Team, A: unknown, b: View<AnyElements>, options: So
     preconditioner = isMatrix ? 'jacobi' : 'none',
     initial,
     onIteration,
-  } = checkOptions(options);
+  } = checkOptions(options, 'tolerance', 'maxIterations', 'preconditioner', 'initial', 'onIteration');
   if (!(Number.isFinite(tolerance) && tolerance >= 0))
     throw badNumber('tolerance', 'a number of at least 0', tolerance);
   checkInteger(maxIterations, 'maxIterations');

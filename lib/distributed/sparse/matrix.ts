@@ -3,8 +3,9 @@ import { types } from '../../datatype/index.js';
 import { readMatrixMarket } from '../../file/matrix-market/reader.js';
 import { MAX_EXTENT, type Triplets } from '../../file/matrix-market/triplets.js';
 import { writeMatrixMarket } from '../../file/matrix-market/writer.js';
-import { checkIntegers, checkOptions, invalid } from '../../runtime/arguments.js';
+import { checkIntegers, invalid } from '../../runtime/arguments.js';
 import { Handle } from '../../runtime/handle.js';
+import { checkOptions } from '../../runtime/options.js';
 import type { AnyElements } from '../elements.js';
 import type { Indices } from '../exchange/indexed.js';
 import { Distribution } from '../layout/distribution.js';
@@ -117,7 +118,7 @@ export class SparseMatrix extends Handle {
   multiply(x: View<AnyElements>, options?: { out?: StoredView<AnyElements> }): unknown {
     const { team, rowRegion } = this;
     const { rows, out, readsDirectly, writesDirectly } = team.enter('multiply', () => {
-      const { out } = checkOptions(options);
+      const { out } = checkOptions(options, 'out');
       checkOperand(team, x, 'x', this.shape[1]);
       if (out !== undefined) {
         if (!(out instanceof StoredView)) throw invalid('out', 'a vector or a slice of one', out);

@@ -1,6 +1,7 @@
 // Rank 0's side of `compute`.
 import type { TypedArray } from '../../datatype/typed-array.js';
-import { checkOptions, checkSignal, invalid } from '../../runtime/arguments.js';
+import { checkSignal, invalid } from '../../runtime/arguments.js';
+import { checkOptions } from '../../runtime/options.js';
 import type { SignalOption } from '../../runtime/request.js';
 import { onAbort } from '../abort.js';
 import { Job, type TaskRef } from '../job.js';
@@ -102,7 +103,7 @@ export function compute(
   const { dispatcher, workers } = crew;
   const splits = splitsIn(crew, args);
   const leading = [...splits.values()].find(({ axis }) => axis !== undefined);
-  const combine = checkCombine(checkOptions(options).combine ?? leading?.axis ?? 'rows');
+  const combine = checkCombine(checkOptions(options, 'combine', 'signal').combine ?? leading?.axis ?? 'rows');
   const signal = checkSignal(options?.signal);
   signal?.throwIfAborted();
   const values = Array.from(args as unknown[], (value, position) =>

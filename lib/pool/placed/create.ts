@@ -3,7 +3,8 @@ import { resolve } from 'node:path';
 import { BasicType, basicTypes } from '../../datatype/basic.js';
 import type { TypedArray } from '../../datatype/typed-array.js';
 import { checkPath } from '../../file/channel.js';
-import { checkBoolean, checkOptions, invalid } from '../../runtime/arguments.js';
+import { checkBoolean, invalid } from '../../runtime/arguments.js';
+import { checkOptions } from '../../runtime/options.js';
 import { checkMatrix, copyOf } from './arrays.js';
 import { Copies } from './copies.js';
 import { runSoon } from './course.js';
@@ -18,7 +19,7 @@ export function matrixOf(
   cols: number,
   options: { copy?: boolean } | undefined,
 ): PlacedMatrix<TypedArray> {
-  const copies = checkBoolean(checkOptions(options).copy ?? true, 'copy');
+  const copies = checkBoolean(checkOptions(options, 'copy').copy ?? true, 'copy');
   const kind = checkMatrix(data, rows, cols);
   crew.dispatcher.assertOpen();
   return new PlacedMatrix(new Copies(crew, kind, wholeRange(rows, cols), copies ? copyOf(data) : data));
@@ -29,7 +30,7 @@ export async function loadMatrix(
   givenPath: unknown,
   options: { type?: unknown } | undefined,
 ): Promise<PlacedMatrix<TypedArray>> {
-  const { type } = checkOptions(options);
+  const { type } = checkOptions(options, 'type');
   if (type !== undefined && !(type instanceof BasicType)) throw invalid('type', 'a number type', type);
   // The workers may run in other directories.
   const path = resolve(checkPath(givenPath));

@@ -1,6 +1,7 @@
 import type { TypedArray } from '../../datatype/typed-array.js';
-import { checkBoolean, checkInteger, checkOptions, invalid, outOfRange } from '../../runtime/arguments.js';
+import { checkBoolean, checkInteger, invalid, outOfRange } from '../../runtime/arguments.js';
 import { Handle } from '../../runtime/handle.js';
+import { checkOptions } from '../../runtime/options.js';
 import { bytesPerElement, checkArray, newArray, viewAs } from './arrays.js';
 import { type Course, runNow } from './course.js';
 import type { Crew } from './crew.js';
@@ -108,7 +109,7 @@ export class AllocationDescriptor extends Handle {
 
   /** Allocates `byteLength` bytes on the worker, in place of any earlier allocation. They are always zeroed. */
   createAllocation(byteLength: number, options?: { zero?: boolean }): void {
-    checkBoolean(checkOptions(options).zero ?? false, 'zero');
+    checkBoolean(checkOptions(options, 'zero').zero ?? false, 'zero');
     const length = checkInteger(byteLength, 'byteLength');
     this.assertLive();
     const crew = this.#crew;

@@ -1,6 +1,7 @@
 import type { TypedArray } from '../../datatype/typed-array.js';
-import { checkBoolean, checkFunction, checkOptions } from '../../runtime/arguments.js';
+import { checkBoolean, checkFunction } from '../../runtime/arguments.js';
 import { Handle } from '../../runtime/handle.js';
+import { checkOptions } from '../../runtime/options.js';
 import type { Copies, Placement } from './copies.js';
 import { type Axis, checkRange, splitEvenly, type TileRange } from './range.js';
 import type { Matrix } from './tile.js';
@@ -23,7 +24,7 @@ export class Split<A extends TypedArray = TypedArray> {
     matrix.assertUsable();
     this.matrix = matrix;
     this.axis = axis;
-    this.inPlace = checkBoolean(checkOptions(options).inPlace ?? false, 'inPlace');
+    this.inPlace = checkBoolean(checkOptions(options, 'inPlace').inPlace ?? false, 'inPlace');
   }
 
   /** The range of each worker in turn. `count` is how many replicas there are. @internal */
@@ -125,7 +126,8 @@ export class PlacedMatrix<A extends TypedArray = Float64Array> extends Handle {
 
   /** A copy of the matrix, or of a range of it. What the range leaves out reaches to the edges. */
   async read(range?: Partial<TileRange> | { range: Partial<TileRange> }): Promise<Matrix<A>> {
-    const given = 'range' in checkOptions(range) ? (range as { range: TileRange }).range : range;
+    const given =
+      'range' in Object(range) ? checkOptions(range as { range: TileRange }, 'range').range : range;
     const part = checkRange(given as TileRange, this.#copies.whole);
     const data = await PlacedMatrix.inTurn([this], () => this.#copies.read(part));
     return { data: data as A, rows: part.rows, cols: part.cols };

@@ -1,6 +1,7 @@
 // Rectangles of a matrix.
 import { blockBounds } from '../../comm/block-range.js';
-import { checkInteger, checkOptions, outOfRange } from '../../runtime/arguments.js';
+import { checkInteger, outOfRange } from '../../runtime/arguments.js';
+import { checkOptions } from '../../runtime/options.js';
 
 /** A rectangle of a matrix. */
 export interface TileRange {
@@ -70,10 +71,7 @@ export function* piecesOf(range: TileRange, limit: number): Generator<TileRange>
 
 /** Checks a range of `whole`. What it leaves out reaches to the matrix's edges. */
 export function checkRange(range: Partial<TileRange> | undefined, whole: TileRange): TileRange {
-  const given = checkOptions(range);
-  for (const key of Object.keys(given))
-    if (!Object.hasOwn(whole, key))
-      throw outOfRange('a key of range', 'rowStart, colStart, rows or cols', key);
+  const given = checkOptions(range, 'rowStart', 'colStart', 'rows', 'cols');
   const rowStart = checkInteger(given.rowStart ?? 0, 'rowStart', 0, whole.rows);
   const colStart = checkInteger(given.colStart ?? 0, 'colStart', 0, whole.cols);
   const [rows, cols] = [whole.rows - rowStart, whole.cols - colStart];
