@@ -13,12 +13,17 @@ export const slow = {
   timeout: BUILD_TIME_LIMIT,
 };
 
-/** Runs npm as from a user's shell, without what an enclosing `npm test` says about its own package. */
-export async function npm(args, cwd, extra = {}) {
+/** Hides what an enclosing `npm test` says about its own package. */
+export function userEnvironment() {
   const inherited = Object.keys(process.env).filter((name) =>
     /^npm_(config_(local_)?prefix|package_|lifecycle_)/.test(name),
   );
-  const env = { ...Object.fromEntries(inherited.map((name) => [name, undefined])), ...extra };
+  return Object.fromEntries(inherited.map((name) => [name, undefined]));
+}
+
+/** Runs npm as from a user's shell. */
+export async function npm(args, cwd, extra = {}) {
+  const env = { ...userEnvironment(), ...extra };
   return succeeded(await run(['npm', ...args], { cwd, env, timeout: BUILD_TIME_LIMIT })).stdout;
 }
 

@@ -1,9 +1,12 @@
 import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { publint } from 'publint';
 import * as assert from 'uvu/assert';
 import { ROOT } from '../../scripts/setup/command.js';
 import { launch, nodePath, run, succeeded } from '../../scripts/test/launch.js';
+import { saveFiles, testSteps } from '../docs/follow.js';
+import { blocksOf, readPage } from '../docs/markdown.js';
+import { planPage } from '../docs/steps.js';
 import { scratchDirectory, skip, test } from '../harness/plain.js';
 import { assertAppRuns, installProject, npm, outputOf, slow } from './project.js';
 
@@ -112,3 +115,9 @@ test('`npx mpi4node build` is that cure', slow, async () => {
   await npm(['exec', '--no', '--', 'mpi4node', 'build', '--abi', abi], folder);
   await assertAppRuns(folder);
 });
+
+const tutorial = planPage(blocksOf(readPage('docs/tutorial.md')));
+const tutorialFolder = join(scratchDirectory(), 'tutorial');
+saveFiles(tutorial.files, tutorialFolder);
+copyFileSync(tarball, join(tutorialFolder, basename(tarball)));
+testSteps('docs/tutorial.md', tutorial.steps, tutorialFolder);
