@@ -10,6 +10,7 @@ import { releaseContextId, reserveContextId } from '../runtime/context-ids.js';
 import { MpiError } from '../runtime/errors.js';
 import { checkInfo, type Info, type InfoOption, withInfo } from '../runtime/info.js';
 import { Community } from './community.js';
+import { DynamicExposure } from './dynamic.js';
 import {
   checkElementType,
   checkLength,
@@ -20,6 +21,7 @@ import {
 } from './elements.js';
 import { Exposure } from './exposure.js';
 import { preferHugePages } from './huge-pages.js';
+import { newTable, Registry } from './registry.js';
 
 /** How a window was made. */
 export type Flavor = 'allocate' | 'shared' | 'create' | 'dynamic';
@@ -60,17 +62,15 @@ function convene<R extends Request>(
   return { ...wish, community, flavor, lengths };
 }
 
-function open(community: Community, info: Info, make: (comm: number, info: number) => number): Exposure {
+/** Collective. Makes an MPI window, and returns its id. */
+function open(community: Community, info: Info, make: (comm: number, info: number) => number): number {
   let reserved = false;
   try {
     agree(community.comm, () => {
       reserveContextId();
       reserved = true;
     });
-    return new Exposure(
-      withInfo(info, (id) => make(community.comm.context.id, id)),
-      community,
-    );
+    return withInfo(info, (id) => make(community.comm.context.id, id));
   } catch (error) {
     if (reserved) releaseContextId();
     throw error;
@@ -84,12 +84,12 @@ function openOver(
   byteLength: number,
   unit: number,
 ): [Exposure, bigint] {
-  const exposure = open(community, info, (comm, hints) =>
+  const id = open(community, info, (comm, hints) =>
     windows.winCreate(comm, hints, byteLength, unit, region.view),
   );
-  const base = memory.pointerTo(region.view);
-  exposure.attached.set(base, region);
-  return [exposure, base];
+  const exposure = new Exposure(id, community);
+  exposure.attached.set(0, region);
+  return [exposure, memory.pointerTo(region.view)];
 }
 
 function privateMemory(bytes: number): Region {
@@ -133,7 +133,8 @@ export function allocate(
   let base: bigint;
   if (community.hasSharedRoom(lengths, unit)) {
     const call = flavor === 'shared' ? 'winAllocateShared' : 'winAllocate';
-    exposure = open(community, info, (id, hints) => windows[call](id, hints, padded(bytes), unit));
+    const id = open(community, info, (comm, hints) => windows[call](comm, hints, padded(bytes), unit));
+    exposure = new Exposure(id, community);
     base = windows.winBase(exposure.id);
     preferHugePages(base, bytes);
     if (bytes > 0) memory.zeroMemory(base, bytes);
@@ -181,6 +182,19 @@ export function elementsRegion(array: unknown): Region {
 /** Collective. A window with no memory yet. */
 export function createDynamic(comm: unknown, options?: InfoOption): Allocation {
   const made = convene(comm, 'dynamic', options, () => ({ type: basicTypes.byte as ElementType, length: 0 }));
-  const exposure = open(made.community, made.info, (id, hints) => windows.winCreateDynamic(id, hints));
+  const { community } = made;
+  const table = newTable();
+  const tables = open(community, {}, (id, hints) =>
+    windows.winCreate(id, hints, table.byteLength, table.BYTES_PER_ELEMENT, table),
+  );
+  const registry = new Registry(tables, community.comm.rank, table);
+  let exposure: Exposure;
+  try {
+    const id = open(community, made.info, (id, hints) => windows.winCreateDynamic(id, hints));
+    exposure = new DynamicExposure(id, community, registry);
+  } catch (error) {
+    registry.free();
+    throw error;
+  }
   return { ...made, exposure, base: 0n, local: new Uint8Array(0) };
 }

@@ -1,4 +1,4 @@
-import { Access, accessAlike, Completion } from '../binding/one-sided.js';
+import { Access, accessAlike, Completion, Sync } from '../binding/one-sided.js';
 import { BasicType, basicTypes, type ScalarOf } from '../datatype/basic.js';
 import { readNumber, writeNumber } from '../datatype/number-access.js';
 import { locate, type Region, regionOf, writableRegionOf } from '../datatype/region.js';
@@ -223,6 +223,8 @@ export abstract class Atomic<A extends Elements> extends Accessible {
       this.hold(exposure, rank, cell.origin, room);
       return undefined;
     }
+    // This gives up the claim on the region.
+    if (region !== undefined) exposure.synchronize(Sync.flush, rank);
     return cell.fetched;
   }
 }

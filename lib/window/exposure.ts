@@ -1,12 +1,10 @@
 import { performance } from 'node:perf_hooks';
-import { memory } from '../binding/memory.js';
 import { ASSERTIONS, Sync, synchronize, testExposure } from '../binding/one-sided.js';
 import { windows } from '../binding/windows.js';
 import type { Region } from '../datatype/region.js';
 import { releaseContextId } from '../runtime/context-ids.js';
 import { ErrorScope } from '../runtime/error-scope.js';
 import { failForLostMemory, failJob } from '../runtime/failure.js';
-import { library } from '../runtime/library.js';
 import { atExit } from '../runtime/lifecycle.js';
 import { addExposed, removeExposed } from '../runtime/progress.js';
 import { keepTurning } from '../runtime/scheduler.js';
@@ -15,8 +13,8 @@ import { Loans } from './elements.js';
 import { Epoch, Epochs } from './epochs.js';
 import { Origins } from './origins.js';
 
-/** How long a released window waits for the end of an exposure epoch that was left open. */
-const EXPOSURE_PATIENCE_MS = 2000;
+/** How long a window waits for other ranks to end an access that should be over. */
+export const PATIENCE_MS = 2000;
 
 /** Every window that MPI still has, in the order of creation. */
 const unreleased = new Set<Exposure>();
@@ -34,16 +32,14 @@ export class Exposure extends ErrorScope {
   readonly epochs: Epochs = new Epochs(this);
   readonly origins = new Origins();
   readonly loans = new Loans();
-  /** JavaScript's memory that other ranks can reach, by its address. */
-  readonly attached = new Map<bigint, Region>();
+  /** JavaScript's memory that other ranks can reach, by the id of its region. */
+  readonly attached = new Map<number, Region>();
   /** Whether the last fence opened an epoch. Alike on all ranks. */
   fenced = false;
-  private readonly byBuffer = new WeakMap<ArrayBufferLike, Set<Region>>();
   /** Tell those whose freed memory this window still uses that it is done. */
   private readonly lenders: (() => void)[] = [];
   private retired = false;
   private recalling = false;
-  private hasEverything = false;
   private readonly serial: number;
 
   /** Takes over the window `id`, whose context id has been reserved. */
@@ -64,40 +60,6 @@ export class Exposure extends ErrorScope {
     } catch (error) {
       throw this.handle(error);
     }
-  }
-
-  /** Exposes `region` in a dynamic window, and returns its address. */
-  attach(region: Region): bigint {
-    const siblings = this.byBuffer.get(region.buffer) ?? new Set();
-    for (const other of siblings) {
-      if (other.overlaps(region)) throw new RangeError('Expected memory that is not yet attached for array');
-    }
-    const address = memory.pointerTo(region.view);
-    if (!this.attachEverything())
-      this.guard(() => windows.winAttach(this.id, address, region.count * region.type.extent));
-    this.byBuffer.set(region.buffer, siblings.add(region));
-    this.attached.set(address, region);
-    return address;
-  }
-
-  /**
-   * Open MPI 5 loses track of attachments that share a page, and deadlocks past 64. Without an RDMA device it
-   * registers nothing, so one attachment can stand for all memory; origins check each range against its region.
-   */
-  private attachEverything(): boolean {
-    if (!this.hasEverything && library().vendor === 'Open MPI' && process.env.OMPI_MCA_osc === '^ucx') {
-      this.guard(() => windows.winAttach(this.id, 1n << 16n, 2 ** 52));
-      this.hasEverything = true;
-    }
-    return this.hasEverything;
-  }
-
-  /** Undoes `attach`. */
-  detach(address: bigint): void {
-    const region = this.attached.get(address) as Region;
-    if (!this.hasEverything) this.guard(() => windows.winDetach(this.id, address));
-    this.byBuffer.get(region.buffer)?.delete(region);
-    this.attached.delete(address);
   }
 
   /** Ends the job if exposed memory has been taken away. */
@@ -142,8 +104,7 @@ export class Exposure extends ErrorScope {
     this.community.comm.barrier();
     if (this.epochs.exposed) this.endExposure();
     if (this.fenced) this.synchronize(Sync.fence, 0, ASSERTIONS.noSucceed);
-    windows.winFree(this.id);
-    releaseContextId();
+    this.freeInMpi();
     this.attached.clear();
     unreleased.delete(this);
     removeExposed(this);
@@ -151,8 +112,13 @@ export class Exposure extends ErrorScope {
     for (const done of this.lenders) done();
   }
 
+  protected freeInMpi(): void {
+    windows.winFree(this.id);
+    releaseContextId();
+  }
+
   private endExposure(): void {
-    const end = performance.now() + EXPOSURE_PATIENCE_MS;
+    const end = performance.now() + PATIENCE_MS;
     while (!testExposure(this.id)) {
       if (performance.now() > end)
         failJob('cannot free a window', new Error('A post() was never answered by start()'));

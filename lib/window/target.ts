@@ -8,10 +8,12 @@ import { repeatAlike } from '../datatype/layout/signature.js';
 import type { Region } from '../datatype/region.js';
 import { badNumber, checkInteger, invalid, outOfRange } from '../runtime/arguments.js';
 import type { Allocation } from './allocation.js';
+import type { DynamicExposure } from './dynamic.js';
 
 /** Memory that a rank has attached to a dynamic window. It can be sent to other ranks, and holds until `detach`. */
 export interface AttachedRegion {
-  readonly address: bigint;
+  /** Names the memory among its rank's in this window. It is no address, and is not used again. */
+  readonly id: bigint;
   readonly byteLength: number;
   /** The rank that attached it. */
   readonly rank?: number;
@@ -41,17 +43,17 @@ export interface Area {
 }
 
 /** Checks the region that a call on a dynamic window names. */
-export function checkRegion(region: unknown, rank: number): Area {
+function checkRegion(region: unknown, rank: number, exposure: DynamicExposure): Area {
   if (typeof region !== 'object' || region === null)
     throw invalid('region', "the result of the target's attach()", region);
-  const { address, byteLength, rank: owner, type } = region as AttachedRegion;
+  const { id, byteLength, rank: owner, type } = region as AttachedRegion;
   if (owner !== undefined && owner !== rank)
     throw outOfRange('rank', `${owner}, which attached the region,`, rank);
-  const start = checkInteger(typeof address === 'bigint' ? Number(address) : address, 'region.address');
-  const length = checkInteger(byteLength, 'region.byteLength', 0, Number.MAX_SAFE_INTEGER - start);
-  if (start === 0 && length > 0) throw outOfRange('region.address', 'an address from attach()', address);
+  const number = checkInteger(typeof id === 'bigint' ? Number(id) : id, 'region.id');
+  const length = checkInteger(byteLength, 'region.byteLength');
   const named =
-    type !== undefined && Object.hasOwn(basicTypes, type) ? basicTypes[type as 'byte'] : undefined;
+    typeof type === 'string' && Object.hasOwn(basicTypes, type) ? basicTypes[type as 'byte'] : undefined;
+  const start = exposure.claim(rank, number, length);
   return { start, byteLength: length, unit: named?.extent, type: named && typed(named) };
 }
 
@@ -102,8 +104,10 @@ export class Targets {
   private readonly ownType: Datatype | undefined;
   private readonly unit: number;
   private readonly isDynamic: boolean;
+  private readonly exposure: Allocation['exposure'];
 
-  constructor({ lengths, type, flavor }: Allocation) {
+  constructor({ lengths, type, flavor, exposure }: Allocation) {
+    this.exposure = exposure;
     this.lengths = lengths;
     this.type = type;
     this.unit = type.extent;
@@ -118,7 +122,7 @@ export class Targets {
 
   /** The memory of `rank` that a call may touch. */
   areaOf(rank: number, region: unknown): Area {
-    if (this.isDynamic) return checkRegion(region, rank);
+    if (this.isDynamic) return checkRegion(region, rank, this.exposure as DynamicExposure);
     if (region !== undefined) throw invalid('region', 'nothing, as the window is not dynamic,', region);
     return { start: 0, byteLength: this.lengths[rank] * this.unit, unit: this.unit, type: typed(this.type) };
   }

@@ -16,6 +16,7 @@ import {
   type Flavor,
 } from './allocation.js';
 import { Atomic } from './atomic.js';
+import type { DynamicExposure } from './dynamic.js';
 import { type Elements, type ElementType, elementsIn } from './elements.js';
 import type { AttachedRegion } from './target.js';
 
@@ -170,21 +171,21 @@ export class Window<A extends Elements = Elements> extends Atomic<A> {
   attach(array: Elements): AttachedRegion {
     this.#requireFlavor('attach', 'dynamic', 'dynamic');
     const region = elementsRegion(array);
-    const { exposure } = this;
+    const exposure = this.exposure as DynamicExposure;
     const byteLength = region.count * region.type.extent;
-    const address = byteLength === 0 ? 0n : exposure.attach(region);
+    const id = BigInt(byteLength === 0 ? 0 : exposure.attach(region));
     const type = region.type instanceof BasicType ? { type: region.type.name } : {};
-    const attached = Object.freeze({ address, byteLength, rank: this.rank, ...type });
+    const attached = Object.freeze({ id, byteLength, rank: this.rank, ...type });
     this.#regions.set(array, attached);
     return attached;
   }
 
-  /** Ends the exposure of `array`. All operations on it, from every rank, must have completed. Not collective. */
+  /** Ends the exposure of `array`. Operations that begin later throw at their origin. Not collective. */
   detach(array: Elements): void {
-    const { exposure } = this;
+    const exposure = this.exposure as DynamicExposure;
     const attached = this.#regions.get(array);
     if (attached === undefined) throw outOfRange('array', 'an array that has been attached', array);
-    if (attached.byteLength > 0) exposure.detach(attached.address);
+    if (attached.byteLength > 0) exposure.detach(Number(attached.id));
     this.#regions.delete(array);
   }
 

@@ -245,25 +245,25 @@ test('an exclusive lock protects a read, change and write', () => {
 
 test('all ranks append to one linked list in a dynamic window', () => {
   const win = Window.dynamic(world);
-  // A node is the next node's rank plus one, that node's address, and a value.
-  const nodeAt = (address) => ({ region: { address, byteLength: 24 } });
-  const attach = (value) => win.attach(BigInt64Array.of(0n, 0n, BigInt(value))).address;
-  const head = { rank: 0, address: world.objects.bcast(rank === 0 && attach(-1)) };
-  const read = (node, field) => win.fetchAndOp(0n, node.rank, field, 'noOp', nodeAt(node.address));
+  // A node is the next node's rank plus one, that node's id, and a value.
+  const nodeAt = (id) => ({ region: { id, byteLength: 24 } });
+  const attach = (value) => win.attach(BigInt64Array.of(0n, 0n, BigInt(value))).id;
+  const head = { rank: 0, id: world.objects.bcast(rank === 0 && attach(-1)) };
+  const read = (node, field) => win.fetchAndOp(0n, node.rank, field, 'noOp', nodeAt(node.id));
   const follow = (node, link) => {
-    let address = 0n;
-    for (; address === 0n; win.sync()) address = read(node, 1);
-    return { rank: Number(link) - 1, address };
+    let id = 0n;
+    for (; id === 0n; win.sync()) id = read(node, 1);
+    return { rank: Number(link) - 1, id };
   };
   const COUNT = size > 3 ? 15 : 80;
   passively(win, () => {
     let tail = head;
     for (let i = 0; i < COUNT; i++) {
-      const address = attach(rank * COUNT + i);
-      const append = () => win.compareAndSwap(0n, BigInt(rank + 1), tail.rank, 0, nodeAt(tail.address));
+      const id = attach(rank * COUNT + i);
+      const append = () => win.compareAndSwap(0n, BigInt(rank + 1), tail.rank, 0, nodeAt(tail.id));
       for (let link = append(); link !== 0n; link = append()) tail = follow(tail, link);
-      win.fetchAndOp(address, tail.rank, 1, 'replace', nodeAt(tail.address));
-      tail = { rank, address };
+      win.fetchAndOp(id, tail.rank, 1, 'replace', nodeAt(tail.id));
+      tail = { rank, id };
     }
   });
   gc();
@@ -273,6 +273,78 @@ test('all ranks append to one linked list in a dynamic window', () => {
     for (let node = head; read(node, 0) !== 0n; values.add(read(node, 2))) node = follow(node, read(node, 0));
     assert.equal(values.size, COUNT * size);
   });
+  win.free();
+});
+
+test('a region that is stale, made up or enlarged is refused at the origin', () => {
+  const [win, other] = [Window.dynamic(world), Window.dynamic(world)];
+  const memory = new Float64Array(8);
+  const [gone, kept] = [memory.subarray(0, 2), memory.subarray(2, 4)];
+  const first = win.attach(gone);
+  win.detach(gone);
+  // The second takes the first one's place in the table.
+  const mine = [first, win.attach(kept), other.attach(memory.subarray(6))];
+  const [stale, live, foreign] = world.objects.allgather(mine)[next];
+  const ones = Float64Array.of(1, 1);
+  const refuseAll = () => {
+    const madeUp = [0n, 1n, live.id + 1n, live.id + 2n ** 16n, 2n ** 52n].map((id) => ({
+      id,
+      byteLength: 16,
+    }));
+    for (const region of [stale, foreign, ...madeUp]) {
+      assert.throws(() => win.put(ones, next, 0, { region }), /has been detached or never was/);
+      assert.throws(() => win.get(ones, next, 0, { region }), /has been detached or never was/);
+      assert.throws(() => win.fetchAndOp(1, next, 0, 'sum', { region, out: ones }), RangeError);
+    }
+    assert.throws(
+      () => win.put(ones, next, 2, { region: { ...live, byteLength: 32 } }),
+      /the 16 attached bytes/,
+    );
+    win.accumulate(ones, next, 0, 'sum', { region: live });
+  };
+  win.withFence(refuseAll);
+  passively(win, refuseAll);
+  win.post(world.group.include([previous]));
+  win.start(world.group.include([next]));
+  refuseAll();
+  win.complete();
+  win.wait();
+  assert.deepEqual([...memory], [0, 0, 3, 3, 0, 0, 0, 0]);
+
+  // A flush ends the use of a region, also in the middle of an epoch.
+  win.withLockAll(() => {
+    win.put(ones, next, 0, { region: live });
+    win.flush(next);
+    assert.equal(win.fetchAndOp(1, next, 0, 'sum', { region: live }), 1);
+    world.barrier();
+    win.detach(kept);
+    world.barrier();
+    assert.throws(() => win.put(ones, next, 0, { region: live }), /has been detached/);
+  });
+  win.free();
+  other.free();
+});
+
+test('detached memory is held until the operations under way have ended', async () => {
+  const win = Window.dynamic(world);
+  const data = new Uint8Array(2 ** 20).fill(7);
+  const watched = new WeakRef(new Uint8Array(data.length));
+  const region = world.objects.allgather(win.attach(watched.deref()))[next];
+  const isHeld = async () => {
+    await new Promise(setImmediate);
+    gc();
+    return watched.deref() !== undefined;
+  };
+  win.lockAll();
+  win.put(data, next, 0, { region });
+  world.barrier();
+  win.detach(watched.deref());
+  const heldInUse = await isHeld();
+  world.barrier();
+  win.unlockAll();
+  world.barrier();
+  win.attach(new Uint8Array(1));
+  assert.deepEqual([heldInUse, await isHeld()], [true, false]);
   win.free();
 });
 
@@ -390,7 +462,7 @@ test("windows of freed communicators are released, and MPICH's limit throws", { 
   }
   const made = [];
   assert.throws(() => {
-    while (made.length < 3000) made.push(Window.dynamic(world));
+    while (made.length < 3000) made.push(Window.create(world, new Uint8Array(1)));
   }, /allows 2000/);
   for (const win of made) win.free();
   Window.dynamic(world).free();
