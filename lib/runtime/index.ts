@@ -2,6 +2,8 @@ export { ANY_SOURCE, ANY_TAG, PROC_NULL, ROOT } from '../binding/constants.js';
 export { type Attributes, Keyval, type KeyvalOptions } from './attributes.js';
 export type { ErrorHandler } from './error-scope.js';
 export { MpiError } from './errors.js';
+/** @internal */
+export { observe } from './hook.js';
 export type { Info, InfoOption } from './info.js';
 export { type LibraryInfo, library, processorName, wtime } from './library.js';
 export { abort, finalize } from './lifecycle.js';
