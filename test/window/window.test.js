@@ -310,6 +310,7 @@ test('a region that is stale, made up or enlarged is refused at the origin', () 
   win.complete();
   win.wait();
   assert.deepEqual([...memory], [0, 0, 3, 3, 0, 0, 0, 0]);
+  world.barrier();
 
   // A flush ends the use of a region, also in the middle of an epoch.
   win.withLockAll(() => {
