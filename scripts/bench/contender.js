@@ -6,15 +6,16 @@ import { closeSync, mkdtempSync, openSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { PassThrough } from 'node:stream';
-import { launchPrograms, succeeded } from '../test/launch.js';
+import { launcher, launchPrograms, succeeded } from '../test/launch.js';
 import { TIMING } from './tools.js';
 
 const RANKS = 2;
 const ENV = {
-  OMPI_MCA_btl: 'self,vader', // network transports are unused on one host, and can add a second to each start
   // mpi4node turns off single-copy transfers, which changes bandwidth. The peers get the same transport.
   OMPI_MCA_smsc: '^cma,xpmem,knem',
   OMPI_MCA_btl_vader_single_copy_mechanism: 'none',
+  OMPI_MCA_btl_self_flags: 'send,inplace',
+  OMPI_MCA_btl_tcp_flags: 'send,inplace,need-ack,need-csum,hetero-rdma',
   PYTHONPATH: TIMING,
   OMP_NUM_THREADS: '1',
   OPENBLAS_NUM_THREADS: '1',
@@ -22,11 +23,19 @@ const ENV = {
   OPENBLAS_L2_SIZE: undefined,
 };
 
+const environment = ({ mpiexec, twoHosts, sharedMemory }) => ({
+  ...ENV,
+  OMPI_MCA_btl: twoHosts ? 'self,tcp' : 'self,vader', // unused transports can add a second to each start
+  OMPI_MCA_osc: launcher(mpiexec).major < 5 ? '^ucx,rdma' : '^ucx', // the windows that mpi4node chooses
+  MPI4NODE_SHARED_MEMORY: sharedMemory ? undefined : '0',
+});
+
 /**
  * Starts `command` on the rows `names`. For each in order, call `advance()` to set it up and warm it up,
- * `sample()` any number of times, and `advance()` to check it. Then call `end()`.
+ * `sample()` any number of times, and `advance()` to check it and get its digest. Then call `end()`.
  */
-export async function startContender(command, names, { mpiexec, scratch, seconds }) {
+export async function startContender(command, names, settings) {
+  const { mpiexec, twoHosts, scratch, seconds } = settings;
   const folder = mkdtempSync(join(scratch, 'turns-'));
   const paths = Array.from({ length: RANKS }, (_, rank) => join(folder, String(rank)));
   execFileSync('mkfifo', paths);
@@ -36,7 +45,14 @@ export async function startContender(command, names, { mpiexec, scratch, seconds
   const lines = createInterface({ input: stdout })[Symbol.asyncIterator]();
   const onOutput = (text, stream) => stream === 'stdout' && stdout.write(text);
   const program = { ranks: RANKS, command: [...command, folder, String(seconds), ...names] };
-  const options = { mpiexec, dedicated: true, env: ENV, timeout: 1_800_000, onOutput };
+  const options = {
+    mpiexec,
+    twoHosts,
+    dedicated: true,
+    env: environment(settings),
+    timeout: 1_800_000,
+    onOutput,
+  };
   const job = launchPrograms([program], options).finally(() => stdout.end());
 
   const reply = async () => {

@@ -1,73 +1,126 @@
-// Turns medians into tables with ratios and verdicts.
-import { geometricMean, PEER_NAMES } from './targets.js';
+// Turns results into Markdown tables with ratios and verdicts. Ratios are speeds, so more is better.
+import { figure, groupBy, isUnderFloor, meanSpeed, rounded, speed, times, worstFirst } from './figures.js';
+import { FLOOR, PEER_NAMES, printed } from './targets.js';
 
-const UNITS = {
-  ns: (value) => value,
-  µs: (value) => value / 1e3,
-  ms: (value) => value / 1e6,
-  'GB/s': (value, { bytes }) => bytes / value,
-  '%': (value) => value,
-};
-
-function figure(value, row) {
-  if (value === undefined) return '';
-  const shown = UNITS[row.unit](value, row);
-  return shown >= 100 ? shown.toFixed(0) : shown.toPrecision(3);
-}
-
-const times = (ratio) => (Number.isNaN(ratio) ? '' : `${ratio.toFixed(2)}×`);
-const verdict = (met) => (met ? 'met' : 'MISSED');
+const verdict = (met) => (met ? 'met' : '**missed**');
 
 /** The verdict on the medians, and how close it was when the rounds disagree. */
-function judge(target, medians, rounds) {
-  const met = target.met(medians);
-  const agreeing = rounds.filter((figures) => target.met(figures) === met).length;
-  return verdict(met) + (agreeing < rounds.length ? ` in ${agreeing} of ${rounds.length} rounds` : '');
+function judge(result) {
+  const { row, rounds } = result;
+  if (!row.target) return isUnderFloor(result) ? `**under ${FLOOR}×**` : '';
+  const meets = (figures) => row.target.met(rounded(figures, row));
+  const met = meets(result);
+  const agreeing = rounds.filter((figures) => meets(figures) === met).length;
+  const doubt = agreeing < rounds.length ? ` in ${agreeing} of ${rounds.length} rounds` : '';
+  return verdict(met) + doubt + (met && isUnderFloor(result) ? `, **under ${FLOOR}×**` : '');
 }
 
-function table([header, ...body]) {
-  const widths = header.map((_, i) => Math.max(...[header, ...body].map((cells) => cells[i].length)));
-  const line = (cells) => `| ${cells.map((cell, i) => cell.padEnd(widths[i])).join(' | ')} |`;
-  return [header, widths.map((width) => '-'.repeat(width)), ...body].map(line).join('\n');
+/** A table of `items`. `columns` maps each heading to a function that gives its cell. Empty columns are left out. */
+export function table(items, columns) {
+  const filled = Object.entries(columns)
+    .map(([heading, cell]) => [heading, ...items.map((item) => String(cell(item)))])
+    .filter(([, ...cells]) => cells.some(Boolean))
+    .map(([heading, ...cells]) => {
+      const width = Math.max(...[heading, ...cells].map(({ length }) => length));
+      return [heading, '-'.repeat(width), ...cells].map((cell) => cell.padEnd(width));
+    });
+  return (filled[0] ?? []).map((_, i) => `| ${filled.map((cells) => cells[i]).join(' | ')} |`).join('\n');
 }
 
-/**
- * One suite's table. Each result is `{row, rounds, nodes, c, mpi4py}`, where `nodes` has a median for each label.
- * Ratios are speeds, so more is better. They and the verdicts are for the first Node.
- */
-export function suiteTable(name, results, labels) {
-  const peers = Object.keys(PEER_NAMES);
-  const peerNames = Object.values(PEER_NAMES);
-  const header = [
-    name,
-    'Unit',
-    ...labels,
-    ...peerNames,
-    ...peerNames.map((peer) => `vs ${peer}`),
-    'Target',
-    '',
-  ];
-  const lines = results.map(({ row, rounds, nodes, ...others }) => [
-    row.name,
-    row.unit,
-    ...[...nodes, ...peers.map((peer) => others[peer])].map((value) => figure(value, row)),
-    ...peers.map((peer) => times(others[peer] / nodes[0])),
-    row.target?.text ?? '',
-    row.target ? judge(row.target, { ours: nodes[0], ...others }, rounds) : '',
-  ]);
-  return table([header, ...lines]);
-}
+const columnsOf = (list, column) => Object.fromEntries(list.map(column));
+const resultOf = ({ results }, { row }) => results.find((result) => result.row === row);
 
-/** A line for each geometric mean that rows belong to. A mean that lacks some of `allRows` gets no verdict. */
-export function meanLines(results, allRows, labels) {
-  const means = new Map(results.flatMap(({ row: { mean } }) => (mean ? [[mean.name, mean]] : [])));
-  return [...means.values()].map(({ name, factor }) => {
-    const members = results.filter(({ row }) => row.mean?.name === name);
-    const total = allRows.filter(({ mean }) => mean?.name === name).length;
-    const ratios = labels.map((_, i) => geometricMean(members.map(({ nodes, mpi4py }) => mpi4py / nodes[i])));
-    const figures = ratios.map((ratio, i) => `${times(ratio)} on ${labels[i]}`).join(', ');
-    const outcome =
-      members.length === total ? verdict(ratios[0] >= factor) : `${members.length} of ${total} rows ran`;
-    return `Geometric mean of ${name} against mpi4py: ${figures}. Target ≥ ${factor}×: ${outcome}`;
+/** A line for each of `results`, with a column for each of `others`: the same MPI on another Node. */
+export function rowTable(results, others = []) {
+  const peers = Object.entries(PEER_NAMES);
+  const briefly = (result) =>
+    result === undefined
+      ? ''
+      : times(speed(result)) || `${figure(result.ours, result.row)} ${result.row.unit}`;
+  return table(results, {
+    Row: ({ row }) => row.name,
+    Unit: ({ row }) => row.unit,
+    [results[0].node]: ({ ours, row }) => figure(ours, row),
+    ...columnsOf(peers, ([peer, name]) => [name, (result) => figure(result[peer], result.row)]),
+    ...columnsOf(peers, ([peer, name]) => [`vs ${name}`, (result) => times(speed(result, peer))]),
+    ...columnsOf(others, (other) => [
+      `${other.node} vs mpi4py`,
+      (result) => briefly(resultOf(other, result)),
+    ]),
+    Target: ({ row }) => row.target?.text ?? '',
+    Verdict: judge,
   });
+}
+
+/** The geometric means that have targets. One that lacks some of `rows` gets no verdict. */
+export function meanTable(configurations, rows) {
+  const means = configurations.flatMap(({ name: configuration, results }) =>
+    [...groupBy(results, ({ row }) => row.mean?.name)].map(([name, members]) => ({
+      configuration,
+      name,
+      members,
+      total: rows.filter(({ mean }) => mean?.name === name).length,
+      factor: members[0].row.mean.factor,
+    })),
+  );
+  return table(means, {
+    'Geometric mean': ({ name }) => name,
+    Configuration: ({ configuration }) => configuration,
+    Rows: ({ members, total }) => (members.length === total ? total : `${members.length} of ${total}`),
+    'vs mpi4py': ({ members }) => times(meanSpeed(members)),
+    Target: ({ factor }) => `≥ ${factor}×`,
+    Verdict: ({ members, total, factor }) =>
+      members.length === total ? verdict(printed(meanSpeed(members)) >= factor) : '',
+  });
+}
+
+const familiesOf = (results) => groupBy(results, ({ row }) => row.family);
+const swept = (configurations) =>
+  configurations
+    .map((configuration) => ({
+      ...configuration,
+      results: configuration.results.filter(({ row }) => row.family),
+    }))
+    .filter(({ results }) => results.length > 0);
+
+/** For each family and configuration: the geometric mean against mpi4py, the worst row, and how many are under the floor. */
+export function familyTable(configurations, rows) {
+  const families = [...groupBy(rows, ({ family }) => family), ['all', rows.filter(({ family }) => family)]];
+  const cell = ({ results }, members) => {
+    const own = results.filter(({ row }) => members.includes(row));
+    if (own.length === 0) return '';
+    const part = own.length < members.length ? ` (${own.length} rows)` : '';
+    return `**${times(meanSpeed(own))}**, ${times(speed(worstFirst(own)[0]))}, ${own.filter(isUnderFloor).length}${part}`;
+  };
+  const shown = swept(configurations);
+  const ran = new Set(shown.flatMap(({ results }) => [...familiesOf(results).keys(), 'all']));
+  return table(
+    families.filter(([name]) => ran.has(name)),
+    {
+      Family: ([name]) => name,
+      Rows: ([, members]) => members.length,
+      ...columnsOf(shown, (configuration) => [
+        configuration.name,
+        ([, members]) => cell(configuration, members),
+      ]),
+    },
+  );
+}
+
+/** The families' rows that are under the floor in any configuration, slowest first, with their ratios in all. */
+export function slowTable(configurations) {
+  const shown = swept(configurations);
+  const slow = worstFirst(shown.flatMap(({ results }) => results.filter(isUnderFloor)));
+  const cell = (result) =>
+    result === undefined ? '' : isUnderFloor(result) ? `**${times(speed(result))}**` : times(speed(result));
+  return table(
+    [...groupBy(slow, ({ id }) => id).values()].map(([worst]) => worst),
+    {
+      Row: ({ row }) => row.name,
+      ...columnsOf(shown, (configuration) => [
+        configuration.name,
+        (result) => cell(resultOf(configuration, result)),
+      ]),
+    },
+  );
 }

@@ -10,9 +10,9 @@ const { env } = process;
 
 export const TIMING = fileURLToPath(new URL('timing', import.meta.url));
 
-/** The launcher to use: the one given, or conda-forge's Open MPI, installed beside its mpi4py. */
-export function findMpiexec(given = env.MPI4NODE_BENCH_MPIEXEC) {
-  return given || join(condaPrefix('openmpi5'), 'bin/mpiexec');
+/** The launcher at the path given, or else that of conda-forge's 'openmpi5' or 'mpich5', beside its mpi4py. */
+export function findMpiexec(given = env.MPI4NODE_BENCH_MPIEXEC || 'openmpi5') {
+  return ['openmpi5', 'mpich5'].includes(given) ? join(condaPrefix(given), 'bin/mpiexec') : given;
 }
 
 export function requirePython(mpiexec) {
@@ -23,9 +23,10 @@ export function requirePython(mpiexec) {
 
 const findNode = (major) => env[`MPI4NODE_BENCH_NODE${major}`] || nodeBinary(major);
 
-/** `{path, label}` of each Node given, or of Node 24 and Node 20. */
-export function findNodes(given) {
-  return (given ?? [24, 20].map(findNode)).map((path) => {
+/** `{path, label}` of each Node, given by its path or its major version. */
+export function findNodes(given = ['24', '20']) {
+  return given.map((name) => {
+    const path = /^\d+$/.test(name) ? findNode(Number(name)) : name;
     const version = execFileSync(path, ['--version'], { encoding: 'utf8' });
     return { path, label: `Node ${Number.parseInt(version.slice(1), 10)}` };
   });

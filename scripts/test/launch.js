@@ -45,11 +45,15 @@ export function jobCommand(programs, { mpiexec, twoHosts = false, dedicated = fa
   const env = { OMPI_ALLOW_RUN_AS_ROOT: '1', OMPI_ALLOW_RUN_AS_ROOT_CONFIRM: '1' };
   if (!dedicated) env.OMPI_MCA_mpi_yield_when_idle = '1';
   if (twoHosts) {
-    // Each host believes that it owns every core, so the library would not make MPICH yield.
-    env.MPIR_CVAR_CH4_PROGRESS_THROTTLE = '1';
-    env.MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT = '1';
-    if (programs.length !== 1 || programs[0].ranks !== 4) {
-      throw new RangeError('Expected one program on 4 ranks for a job on two hosts');
+    if (dedicated) env.HOSTS_DEDICATED = '1';
+    else {
+      // Each host believes that it owns every core, so the library would not make MPICH yield.
+      env.MPIR_CVAR_CH4_PROGRESS_THROTTLE = '1';
+      env.MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT = '1';
+    }
+    const ranks = dedicated ? 2 : 4;
+    if (programs.length !== 1 || programs[0].ranks !== ranks) {
+      throw new RangeError(`Expected one program on ${ranks} ranks for a job on two hosts`);
     }
     return { command: [TWO_HOSTS, path, ...programs[0].command], env };
   }

@@ -3,11 +3,15 @@
 import { openSync, readSync } from 'node:fs';
 import { init } from 'mpi4node';
 
-const WARM_UP_SAMPLES = 5;
+/** A row is warm when this many samples' time has brought no gain of 5%. */
+const SETTLED = 6;
+const LONGEST_WARM_UP = 30;
+const [NAP_MS, MOST_NAPS] = [0.2, 500];
+const bed = new Int32Array(new SharedArrayBuffer(4));
 
 export const world = init();
 
-const [folder, seconds, ...names] = process.argv.slice(2);
+export const [folder, seconds, ...names] = process.argv.slice(2);
 const pipe = openSync(`${folder}/${world.rank}`);
 
 /** Hands `value` to the runner and sleeps until the next turn. Returns whether that turn is for a sample. */
@@ -27,30 +31,54 @@ async function time(run, count) {
   return world.allreduce((performance.now() - started) / 1000, 'max');
 }
 
-/** Warms a row up while finding its batch size. Returns a function that takes a sample, in ns. */
-async function sampler({ run, operations = 1 }) {
-  let count = 1;
-  for (let spent = 0; spent < seconds * WARM_UP_SAMPLES; ) {
-    const elapsed = await time(run, count);
-    spent += elapsed;
-    if (elapsed < seconds / 2) count *= 2;
+/** Sleeps while V8's threads have work. They share this rank's core, and would take it from the next sample. */
+function letCompilersFinish() {
+  for (let naps = 0, isBusy = true; isBusy && naps < MOST_NAPS; naps++) {
+    const before = process.cpuUsage();
+    Atomics.wait(bed, 0, 0, NAP_MS);
+    const { user, system } = process.cpuUsage(before);
+    isBusy = user + system > (NAP_MS * 1000) / 2;
   }
-  return async () => ((await time(run, count)) * 1e9) / (count * operations);
+}
+
+/**
+ * Finds a row's batch size, and warms the row up until it has stopped getting faster.
+ * Returns a function that takes a sample, in ns.
+ */
+async function sampler({ run, operations = 1, stretch = 1 }) {
+  const goal = seconds * stretch;
+  const batch = async () => {
+    const elapsed = await time(run, count);
+    letCompilersFinish();
+    return elapsed;
+  };
+  let [count, best] = [1, Number.POSITIVE_INFINITY];
+  for (let [spent, settled] = [0, 0]; settled < SETTLED * goal && spent < LONGEST_WARM_UP * goal; ) {
+    const elapsed = await batch();
+    spent += Math.min(elapsed, SETTLED * goal);
+    settled = elapsed / count < 0.95 * best ? 0 : settled + elapsed;
+    best = Math.min(best, elapsed / count);
+    if (elapsed < goal / 2) count = Math.min(8 * count, Math.floor((count * goal) / elapsed));
+  }
+  return async () => ((await batch()) * 1e9) / (count * operations);
 }
 
 /**
  * Measures the rows that were asked for. `rows` maps each name to a function that sets the row up and returns
  * `{run(count), check(), operations = 1, free()}`: `run` repeats the work, and each repeat is `operations`
- * operations. A row that is not a time returns `{value()}` in place of `run`. Any of these may be async.
+ * operations. `stretch` makes its samples so many times longer. If `check` returns a number, that is the row's digest.
+ * A row that is not a time returns `{value()}` in place of `run`. Any of these may be async.
  */
 export async function measure(rows) {
+  let digest = 0;
   for (const name of names) {
-    nextTurn();
+    nextTurn(digest);
     const row = await rows[name]();
     const sample = row.value ?? (await sampler(row));
     for (let value; nextTurn(value); ) value = await sample();
-    await row.check();
+    const outcome = await row.check();
+    digest = typeof outcome === 'number' ? outcome : 0;
     await row.free?.();
   }
-  nextTurn();
+  nextTurn(digest);
 }

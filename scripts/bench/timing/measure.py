@@ -5,9 +5,11 @@ from time import perf_counter
 
 from mpi4py import MPI
 
-WARM_UP_SAMPLES = 5
+WARM_UP_SAMPLES = 3
 
 world = MPI.COMM_WORLD
+rank = world.rank
+other = 1 - rank
 
 
 def _time(run, count):
@@ -17,13 +19,17 @@ def _time(run, count):
     return world.allreduce(perf_counter() - started, MPI.MAX)
 
 
+def _grown(count, elapsed, seconds):
+    return min(8 * count, int(count * seconds / elapsed))
+
+
 def _batch_size(run, seconds):
     count, spent = 1, 0
     while spent < seconds * WARM_UP_SAMPLES:
         elapsed = _time(run, count)
         spent += elapsed
         if elapsed < seconds / 2:
-            count *= 2
+            count = _grown(count, elapsed, seconds)
     return count
 
 
@@ -35,14 +41,16 @@ def _next_turn(pipe, value=0):
 
 
 def measure(rows):
-    """`rows` maps each name to a function that returns (run, check, operations). `check` returns a bool.
+    """`rows` maps each name to a function that returns (run, check, operations). `check` returns a bool,
+    or a float that must equal mpi4node's digest.
 
     A row that times and checks itself returns one function, which gives a sample in ns.
     """
     folder, seconds, *names = sys.argv[1:]
     with open(f"{folder}/{world.rank}", "rb", buffering=0) as pipe:
+        digest = 0
         for name in names:
-            _next_turn(pipe)
+            _next_turn(pipe, digest)
             row = rows[name]()
             if callable(row):
                 value = 0
@@ -53,6 +61,8 @@ def measure(rows):
             count, value = _batch_size(run, float(seconds)), 0
             while _next_turn(pipe, value):
                 value = _time(run, count) * 1e9 / (count * operations)
-            assert check(), f"{name} gave a wrong result"
+            outcome = check()
+            digest = outcome if isinstance(outcome, float) else 0
+            assert isinstance(outcome, float) or outcome, f"{name} gave a wrong result"
             del row, run, check  # frees this row's arrays before the next row's are made
-        _next_turn(pipe)
+        _next_turn(pipe, digest)
