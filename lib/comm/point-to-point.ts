@@ -1,9 +1,10 @@
 import { ANY_SOURCE, Mode } from '../binding/constants.js';
 import { SendKind, sendrecv } from '../binding/point-to-point.js';
 import { type MpiBuffer, regionOf, writableRegionOf } from '../datatype/region.js';
-import { checkOptions, checkSignal } from '../runtime/arguments.js';
+import { checkSignal } from '../runtime/arguments.js';
 import { Handle } from '../runtime/handle.js';
 import type { Operation } from '../runtime/native-request.js';
+import { checkOptions } from '../runtime/options.js';
 import { type PersistentRequest, persist } from '../runtime/persistent-request.js';
 import { load, poll } from '../runtime/progress.js';
 import { MpiRequest, type SignalOption } from '../runtime/request.js';
@@ -75,14 +76,14 @@ export abstract class PointToPoint extends Handle {
 
   /** Sends `buf` to `dest`. Returns when `buf` may be reused, which may be only once it is being received. */
   send(buf: MpiBuffer, dest: number, options?: TagOption): void {
-    const { tag } = checkOptions(options);
+    const { tag } = checkOptions(options, 'tag');
     const { context } = this;
     sendRegion(context, regionOf(buf, 'buf'), context.checkDest(dest), checkSendTag(tag));
   }
 
   /** The nonblocking `send`. */
   isend(buf: MpiBuffer, dest: number, options?: TagOption & SignalOption): MpiRequest<void> {
-    const { tag, signal } = checkOptions(options);
+    const { tag, signal } = checkOptions(options, 'tag', 'signal');
     if (signal !== undefined) return begin(this.sending(SendKind.standard, buf, dest, tag), signal);
     const { context } = this;
     return startSending(context, regionOf(buf, 'buf'), context.checkDest(dest), checkSendTag(tag));
@@ -90,28 +91,28 @@ export abstract class PointToPoint extends Handle {
 
   /** The persistent `send`. */
   sendInit(buf: MpiBuffer, dest: number, options?: TagOption): PersistentRequest<void> {
-    return this.persisting(this.sending(SendKind.standard, buf, dest, checkOptions(options).tag));
+    return this.persisting(this.sending(SendKind.standard, buf, dest, checkOptions(options, 'tag').tag));
   }
 
   /** A `send` that returns only once `dest` has begun to receive. */
   ssend(buf: MpiBuffer, dest: number, options?: TagOption): void {
-    transfer(this.sending(SendKind.synchronous, buf, dest, checkOptions(options).tag));
+    transfer(this.sending(SendKind.synchronous, buf, dest, checkOptions(options, 'tag').tag));
   }
 
   /** The nonblocking `ssend`. */
   issend(buf: MpiBuffer, dest: number, options?: TagOption & SignalOption): MpiRequest<void> {
-    const { tag, signal } = checkOptions(options);
+    const { tag, signal } = checkOptions(options, 'tag', 'signal');
     return begin(this.sending(SendKind.synchronous, buf, dest, tag), signal);
   }
 
   /** The persistent `ssend`. */
   ssendInit(buf: MpiBuffer, dest: number, options?: TagOption): PersistentRequest<void> {
-    return this.persisting(this.sending(SendKind.synchronous, buf, dest, checkOptions(options).tag));
+    return this.persisting(this.sending(SendKind.synchronous, buf, dest, checkOptions(options, 'tag').tag));
   }
 
   /** Receives a message into `buf`. It may be shorter than `buf`; a longer one throws `MPI_ERR_TRUNCATE`. */
   recv(buf: MpiBuffer, source: number = ANY_SOURCE, options?: TagOption): Status {
-    const { tag } = checkOptions(options);
+    const { tag } = checkOptions(options, 'tag');
     const { context } = this;
     return receiveRegion(
       context,
@@ -123,7 +124,7 @@ export abstract class PointToPoint extends Handle {
 
   /** The nonblocking `recv`. */
   irecv(buf: MpiBuffer, source: number = ANY_SOURCE, options?: TagOption & SignalOption): MpiRequest<Status> {
-    const { tag, signal } = checkOptions(options);
+    const { tag, signal } = checkOptions(options, 'tag', 'signal');
     if (signal !== undefined) return begin(this.receiving(buf, source, tag), signal);
     const { context } = this;
     return startReceiving(
@@ -136,7 +137,7 @@ export abstract class PointToPoint extends Handle {
 
   /** The persistent `recv`. */
   recvInit(buf: MpiBuffer, source: number = ANY_SOURCE, options?: TagOption): PersistentRequest<Status> {
-    return this.persisting(this.receiving(buf, source, checkOptions(options).tag));
+    return this.persisting(this.receiving(buf, source, checkOptions(options, 'tag').tag));
   }
 
   /** @internal */
@@ -155,7 +156,7 @@ export abstract class PointToPoint extends Handle {
     source: number = ANY_SOURCE,
     options?: SendrecvOptions,
   ): Status {
-    const { sendTag, recvTag } = checkOptions(options);
+    const { sendTag, recvTag } = checkOptions(options, 'sendTag', 'recvTag');
     const [out, into] = this.#pair(sendBuf, dest, sendTag, recvBuf, source, recvTag);
     if (load.drivers > 0 || out.isToSelf) return new SendrecvRequest(out, into).wait();
     try {
@@ -174,7 +175,7 @@ export abstract class PointToPoint extends Handle {
     source: number = ANY_SOURCE,
     options?: SendrecvOptions & SignalOption,
   ): MpiRequest<Status> {
-    const { sendTag, recvTag, signal } = checkOptions(options);
+    const { sendTag, recvTag, signal } = checkOptions(options, 'sendTag', 'recvTag', 'signal');
     const [out, into] = this.#pair(sendBuf, dest, sendTag, recvBuf, source, recvTag);
     if (checkSignal(signal)?.aborted) return MpiRequest.aborted(signal as AbortSignal);
     return new SendrecvRequest(out, into).abortOn(signal);
@@ -198,8 +199,8 @@ export abstract class PointToPoint extends Handle {
     ];
   }
 
-  #probing(source: unknown, options: ProbeOptions | undefined): Probe {
-    const { tag, type } = checkOptions(options);
+  #probing(source: unknown, options: ProbeOptions | undefined, also?: 'signal'): Probe {
+    const { tag, type } = checkOptions(options, 'tag', 'type', also);
     const probe = new Probe(this.context, source, tag, type);
     // Object receives that were posted earlier get their messages first.
     if (load.drivers > 0) poll();
@@ -219,8 +220,8 @@ export abstract class PointToPoint extends Handle {
 
   /** The nonblocking `probe`. */
   iprobe(source: number = ANY_SOURCE, options?: ProbeOptions & SignalOption): MpiRequest<Status> {
-    const signal = checkSignal(checkOptions(options).signal);
-    const probe = this.#probing(source, options);
+    const signal = checkSignal(options?.signal);
+    const probe = this.#probing(source, options, 'signal');
     return new ProbeRequest(probe.context, () => probe.look(Mode.nonblocking)).abortOn(signal);
   }
 
@@ -237,8 +238,8 @@ export abstract class PointToPoint extends Handle {
 
   /** The nonblocking `mprobe`. */
   improbe(source: number = ANY_SOURCE, options?: ProbeOptions & SignalOption): MpiRequest<Message> {
-    const signal = checkSignal(checkOptions(options).signal);
-    const probe = this.#probing(source, options);
+    const signal = checkSignal(options?.signal);
+    const probe = this.#probing(source, options, 'signal');
     return new ProbeRequest(probe.context, () => probe.claim(Mode.nonblocking)).abortOn(signal);
   }
 }

@@ -6,10 +6,11 @@ import type { Datatype } from '../datatype/datatype.js';
 import { type BuiltInOp, builtInReducer } from '../datatype/op.js';
 import { operandTypeOf } from '../datatype/operands.js';
 import { type MpiBuffer, type Region, regionOf, writableRegionOf } from '../datatype/region.js';
-import { checkOptions, checkSignal } from '../runtime/arguments.js';
+import { checkSignal } from '../runtime/arguments.js';
 import { MpiError } from '../runtime/errors.js';
 import { library } from '../runtime/library.js';
 import { Role, startOperation } from '../runtime/native-request.js';
+import { checkOptions } from '../runtime/options.js';
 import { MpiRequest, type SignalOption } from '../runtime/request.js';
 import type { Allocation } from './allocation.js';
 import type { Exposure } from './exposure.js';
@@ -125,7 +126,7 @@ export abstract class Accessible extends Synchronized {
     if (options === undefined && count <= INT_MAX && targets.fit(type, count, rank, offset)) {
       landing = new Landing(rank, offset as number, count, type);
     } else {
-      const { region, targetType, targetCount } = checkOptions(options);
+      const { region, targetType, targetCount } = options ?? {};
       landing = targets.of(
         origin,
         rank,
@@ -175,6 +176,7 @@ export abstract class Accessible extends Synchronized {
     op: unknown,
     options: TargetOptions | undefined,
   ): void {
+    checkOptions(options, 'region', 'targetType', 'targetCount');
     const opId = opFor(kind, op, origin);
     const landing = this.#land(kind, origin, rank, offset, options);
     const { exposure } = this;
@@ -202,7 +204,7 @@ export abstract class Accessible extends Synchronized {
     op: unknown,
     options: (TargetOptions & SignalOption) | undefined,
   ): MpiRequest<void> {
-    const signal = checkSignal(checkOptions(options).signal);
+    const signal = checkSignal(checkOptions(options, 'region', 'targetType', 'targetCount', 'signal').signal);
     const opId = opFor(kind, op, origin);
     this.exposure.epochs.requireLock('A call that returns a request');
     const landing = this.#land(kind, origin, rank, offset, options);

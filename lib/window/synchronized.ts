@@ -4,8 +4,9 @@ import { barrier } from '../comm/collectives/regular.js';
 import type { Communicator } from '../comm/communicator.js';
 import type { Context } from '../comm/context.js';
 import { checkGroup, type Group } from '../comm/group.js';
-import { checkBoolean, checkFunction, checkOptions, checkRank, outOfRange } from '../runtime/arguments.js';
+import { checkBoolean, checkFunction, checkRank, outOfRange } from '../runtime/arguments.js';
 import { Handle } from '../runtime/handle.js';
+import { checkOptions } from '../runtime/options.js';
 import { load, poll } from '../runtime/progress.js';
 import type { MpiRequest } from '../runtime/request.js';
 import { holdDuring } from '../runtime/scope.js';
@@ -33,7 +34,7 @@ export interface LockOptions extends AssertOption {
 const FAILED_FENCE_MS = 500;
 
 function checkAssertions(options: AssertOption | undefined, ...allowed: Assertion[]): number {
-  const { assert = [] } = checkOptions(options);
+  const { assert = [] } = checkOptions(options, 'assert');
   let bits = 0;
   for (const name of Array.isArray(assert) ? assert : [assert]) {
     if (!allowed.includes(name)) throw outOfRange('assert', `any of ${allowed.join(', ')}`, name);
@@ -188,8 +189,8 @@ export abstract class Synchronized extends Handle {
 
   /** Opens an epoch on `rank`, in which no other rank's exclusive epoch on it takes place. */
   lock(rank: number, options?: LockOptions): void {
-    const { shared = false } = checkOptions(options);
-    const assertions = checkAssertions(options, 'noCheck');
+    const { shared = false, assert } = checkOptions(options, 'shared', 'assert');
+    const assertions = checkAssertions(assert === undefined ? undefined : { assert }, 'noCheck');
     const exposure = this.#opening('lock', Epoch.locks);
     const { epochs } = exposure;
     if (epochs.targets.has(this.checkRank(rank)))

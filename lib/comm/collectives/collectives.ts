@@ -2,7 +2,7 @@ import { Collective } from '../../binding/collectives.js';
 import type { BuiltInOp, ReduceOp } from '../../datatype/op.js';
 import type { MpiBuffer } from '../../datatype/region.js';
 import type { Scalar } from '../../datatype/scalar.js';
-import { checkOptions } from '../../runtime/arguments.js';
+import { checkOptions } from '../../runtime/options.js';
 import type { MpiRequest, SignalOption } from '../../runtime/request.js';
 import type { Work } from '../../runtime/steps.js';
 import type { BlockOptions, ElementOf, OutFor, OutOption, Reduced } from './options.js';
@@ -25,7 +25,7 @@ export abstract class Collectives extends VaryingCalls<never> {
     op: ReduceOp<ElementOf<X>>,
     options?: OutOption<O>,
   ): NoInfer<O> {
-    const { out } = checkOptions(options);
+    const { out } = checkOptions(options, 'out');
     const { context } = this;
     const result = plainAllreduce(context, x, op, out) as O | undefined;
     return result ?? this.perform(reduction(context, Collective.allreduce, x, op, out));
@@ -46,11 +46,11 @@ export abstract class Collectives extends VaryingCalls<never> {
     op: ReduceOp<ElementOf<X>>,
     options?: OutOption<O> & SignalOption,
   ): MpiRequest<NoInfer<O>> {
-    return this.launch(this.#scan(x, op, options), options);
+    return this.launch(this.#scan(x, op, options, 'signal'), options);
   }
 
-  #scan(x: unknown, op: unknown, options?: OutOption<unknown>): Work<unknown> {
-    const { out } = checkOptions(options);
+  #scan(x: unknown, op: unknown, options?: OutOption<unknown>, also?: 'signal'): Work<unknown> {
+    const { out } = checkOptions(options, 'out', also);
     return reduction(this.context, Collective.scan, x, op, out);
   }
 
@@ -69,15 +69,16 @@ export abstract class Collectives extends VaryingCalls<never> {
     op: O & ReduceOp<ElementOf<X>>,
     options?: OutOption<X> & SignalOption,
   ): MpiRequest<Reduced<X> | (O extends BuiltInOp ? never : undefined)> {
-    return this.launch(this.#exscan(x, op, options), options);
+    return this.launch(this.#exscan(x, op, options, 'signal'), options);
   }
 
   #exscan<X extends Scalar | MpiBuffer, O extends ReduceOp<ElementOf<X>>>(
     x: X,
     op: O & ReduceOp<ElementOf<X>>,
     options?: OutOption<X>,
+    also?: 'signal',
   ): Work<unknown> {
-    const { out } = checkOptions(options);
+    const { out } = checkOptions(options, 'out', also);
     return reduction(this.context, Collective.exscan, x, op, out);
   }
 
@@ -96,15 +97,16 @@ export abstract class Collectives extends VaryingCalls<never> {
     op: ReduceOp<ElementOf<B>>,
     options?: Pick<BlockOptions, 'counts'> & OutOption<O> & SignalOption,
   ): MpiRequest<NoInfer<O>> {
-    return this.launch(this.#reduceScatter(buf, op, options), options);
+    return this.launch(this.#reduceScatter(buf, op, options, 'signal'), options);
   }
 
   #reduceScatter(
     buf: unknown,
     op: unknown,
     options?: Pick<BlockOptions, 'counts'> & OutOption<unknown>,
+    also?: 'signal',
   ): Work<unknown> {
-    const { counts, out } = checkOptions(options);
+    const { counts, out } = checkOptions(options, 'counts', 'out', also);
     return reduceScatter(this.context, buf, op, counts, out);
   }
 
@@ -119,6 +121,6 @@ export abstract class Collectives extends VaryingCalls<never> {
     destinations: ArrayLike<number>,
     options?: SignalOption,
   ): MpiRequest<Gathered<B>> {
-    return this.launch(exchange(this.context, buf, destinations), options);
+    return this.launch(exchange(this.context, buf, destinations), checkOptions(options, 'signal'));
   }
 }
