@@ -11,7 +11,7 @@ export * from './runtime/index.js';
 export * from './window/index.js';
 
 /**
- * Starts MPI and returns the communicator of all ranks. Every rank calls it; further calls return the same
+ * Starts MPI and returns the communicator of all ranks. Collective, but further calls return the same
  * communicator. From here on, a rank that fails ends the whole job, and MPI is finalized at exit.
  */
 export function init(): Communicator {

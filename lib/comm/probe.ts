@@ -22,9 +22,11 @@ export interface ProbeOptions {
   type?: Datatype;
 }
 
-/** A message that a matched probe has claimed: no other receive can take it. */
+/** A message that a matched probe has claimed: no other receive can take it. No call is collective. */
 export class Message implements Status {
+  /** The rank that sent it. */
   readonly source: number;
+  /** The tag that it was sent with. */
   readonly tag: number;
   /** Its length, in the elements that the probe named. */
   readonly count: number;

@@ -7,7 +7,7 @@ import { kindOf, type TypedArray, type TypedArrayConstructor } from './typed-arr
 /** What one element of `A` is. */
 export type ScalarOf<A extends TypedArray> = A extends BigInt64Array | BigUint64Array ? bigint : number;
 
-/** A number type, with the typed array that holds it. */
+/** A number type, with the typed array that holds it. No call is collective. */
 export class BasicType<A extends TypedArray = TypedArray> extends Datatype<ScalarOf<A>> {
   /** The constructor of this type's arrays. */
   readonly ArrayType: TypedArrayConstructor<A>;

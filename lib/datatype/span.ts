@@ -45,6 +45,7 @@ export abstract class Placed {
 
 /** Elements of any datatype in the memory of a typed array. Made by `type.over(array)`. */
 export class Span<A extends TypedArray = TypedArray, V = unknown> extends Placed {
+  /** The layout of each element. */
   readonly type: Datatype<V>;
   /** The number of elements. */
   readonly count: number;

@@ -15,6 +15,7 @@ export type AnyElements = any;
 
 /** The type of a distributed object's elements: a number type or a record type. */
 export interface ElementType<A extends Elements = Elements> extends Datatype {
+  /** A new array of `length` zeroed elements. Local. */
   array(length: number): A;
 }
 

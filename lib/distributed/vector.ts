@@ -13,6 +13,7 @@ import { Team } from './team.js';
 import { View } from './view.js';
 import { WritableView } from './writable-view.js';
 
+/** Where a new vector's elements lie. */
 export interface LayoutOptions {
   /** The default is `Distribution.block()`. */
   distribution?: Distribution;
@@ -111,10 +112,12 @@ export class DistributedVector<A extends Elements = Float64Array> extends Writab
     return this.team.userComm;
   }
 
+  /** How the elements are dealt to the ranks. */
   get distribution(): Distribution {
     return this.#layout.distribution;
   }
 
+  /** How many copies of neighbouring elements lie around each rank's own. */
   get halo(): Halo {
     return this.#layout.halo;
   }
@@ -187,12 +190,12 @@ export class DistributedVector<A extends Elements = Float64Array> extends Writab
     return this.store.freed;
   }
 
-  /** Gives the memory back, without waiting for other ranks. Every rank should. Further calls do nothing. */
+  /** Gives the memory back, without waiting for other ranks. Every rank should. Further calls do nothing. Local. */
   free(): void {
     this.store.free();
   }
 
-  /** Calls `free()`. */
+  /** Calls `free()`. Local. */
   [Symbol.dispose](): void {
     this.free();
   }

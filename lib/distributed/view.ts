@@ -22,11 +22,13 @@ import type { Store } from './store.js';
 import type { DistributedVector } from './vector.js';
 import type { WritableView } from './writable-view.js';
 
+/** The options of `sum` and `dot`. */
 export interface SumOptions {
   /** Round once, at the end, so that the result has the same bits on any number of ranks. */
   exact?: boolean;
 }
 
+/** The options of `inclusiveScan` and `exclusiveScan`. */
 export interface ScanOptions<T> {
   /** The default is `'sum'`. */
   op?: ElementOp<T>;
@@ -34,6 +36,7 @@ export interface ScanOptions<T> {
   initial?: T;
 }
 
+/** The options of `sort` and `argsort`. */
 export interface SortOptions<T> {
   /** As for `Array.prototype.sort`. The default is ascending, with NaN last. */
   compare?(a: T, b: T): number;

@@ -28,6 +28,7 @@ export interface SeekOptions {
 export class MpiFile extends FileTransfers {
   /** The path that the file was opened with. */
   readonly path: string;
+  /** The mode that it was opened in. */
   readonly mode: FileMode;
   readonly #opened: Channel;
 

@@ -39,7 +39,9 @@ const lengthOf = (buf: PgasBuffer, name: string): number => regionOf(bufferOf(bu
 export abstract class PgasCollectives extends Handle {
   /** The communicator that the address space was made on. */
   readonly comm: Communicator;
+  /** This rank's number. */
   readonly rank: number;
+  /** The number of ranks. */
   readonly size: number;
   /** @internal */
   protected readonly space: Space;
@@ -77,7 +79,7 @@ export abstract class PgasCollectives extends Handle {
     return this.collectives.add(SyncToken.after([request]));
   }
 
-  /** Sends `src` to `destRank` and receives into `dst` from `sourceRank`. Those two must make matching calls. */
+  /** Sends `src` to `destRank` and receives into `dst` from `sourceRank`. Point-to-point: both make matching calls. */
   shift(dst: PgasBuffer, src: PgasBuffer, destRank: number, sourceRank: number): SyncToken {
     return this.#track(this.#ownAtOnce.isendrecv(bufferOf(src), destRank, bufferOf(dst), sourceRank, SHIFT));
   }
@@ -100,7 +102,7 @@ export abstract class PgasCollectives extends Handle {
     return this.#track(this.#ownAtOnce.ialltoall(bufferOf(src), { out: bufferOf(dst) }));
   }
 
-  /** Exchanges the contents of `buf` with `partner`. Only the two call it. */
+  /** Exchanges the contents of `buf` with `partner`. Point-to-point: only the two call it. */
   swap(buf: PgasBuffer, partner: number): void {
     const data = bufferOf(buf);
     const count = lengthOf(data, 'buf');

@@ -68,7 +68,7 @@ export class Pgas extends PgasCollectives {
     this.#heap.sync();
   }
 
-  /** Describes this address space. */
+  /** Describes this address space. Local. */
   override toString(): string {
     return `Pgas(rank ${this.rank} of ${this.size}, ${this.#heap.isDirect ? 'shared memory' : 'RMA'})`;
   }

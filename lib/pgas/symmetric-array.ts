@@ -63,6 +63,7 @@ const echo = new Uint8Array(1);
 export class SymmetricArray<A extends Elements = Elements> extends Handle {
   /** This rank's array. `free()` empties it. */
   readonly local: A;
+  /** The type of each element. */
   readonly type: ElementType<A>;
   /** The number of elements on each rank. */
   readonly length: number;

@@ -1,6 +1,6 @@
 import { MpiRequest, Outcome } from '../runtime/request.js';
 
-/** Stands for PGAS operations under way. Await it, or call `wait()`. Waiting is not collective. */
+/** Stands for PGAS operations under way. Await it, or call `wait()`. No call is collective. */
 export class SyncToken extends MpiRequest<void> {
   /** A token that ends after all `requests`, and then `finish`, which may not poll. @internal */
   static after(requests: readonly MpiRequest<unknown>[], finish?: () => void): SyncToken {

@@ -11,7 +11,7 @@ function duration(milliseconds: number): string {
   return seconds < 120 ? `${seconds.toFixed(1)} s` : `${Math.round(seconds / 60)} min`;
 }
 
-/** Shows progress on stderr: a bar on a terminal, elsewhere a plain line now and then. Not collective. */
+/** Shows progress on stderr: a bar on a terminal, elsewhere a plain line now and then. Calls are local. */
 export class ProgressBar {
   readonly #total: number | undefined;
   readonly #label: string;

@@ -76,6 +76,7 @@ export class TaskError extends Error {
     Object.defineProperties(this, { remoteStack: { value: report.stack }, cause: { value: revive(report) } });
   }
 
+  /** Always `'TaskError'`. */
   override get name(): string {
     return 'TaskError';
   }

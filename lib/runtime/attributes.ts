@@ -9,7 +9,7 @@ export interface KeyvalOptions<T, Owner = unknown> {
   delete?: (value: T, owner: Owner) => void;
 }
 
-/** The key of an attribute of datatypes, communicators and windows. */
+/** The key of an attribute of datatypes, communicators and windows. Calls are local. */
 export class Keyval<T = unknown> {
   /** @internal */
   readonly onCopy: ((value: T, owner: never) => T | undefined) | undefined;

@@ -5,11 +5,13 @@ export class MpiError extends Error {
   /** MPI's error class, such as `'MPI_ERR_TRUNCATE'`. */
   readonly code: string;
 
+  /** mpi4node makes these; a program only catches them. */
   constructor(code: string, message: string, options?: ErrorOptions) {
     super(message.includes(code) ? message : `${code}: ${message}`, options);
     this.code = code;
   }
 
+  /** Always `'MpiError'`. */
   override get name(): string {
     return 'MpiError';
   }

@@ -1,6 +1,9 @@
 import { assertRunning, Phase, state } from './state.js';
 
-/** Something that holds an MPI resource until `free()`, or until the end of a `using` block. */
+/**
+ * Something that holds an MPI resource until `free()`, or until the end of a `using` block. No call is
+ * collective.
+ */
 export abstract class Handle {
   /** @internal */
   protected isFreed = false;

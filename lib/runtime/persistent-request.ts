@@ -6,9 +6,9 @@ import { type MpiRequest, Outcome } from './request.js';
 import { assertRunning, Phase, state } from './state.js';
 import { checkRequests } from './wait.js';
 
-/** A request that is set up once and started many times. */
+/** A request that is set up once and started many times. Only some starts are collective. */
 export interface PersistentRequest<T> extends MpiRequest<T> {
-  /** Starts the operation on the buffer's present contents. The last run must have ended. */
+  /** Starts the operation on the buffer's present contents, once the last run has ended. Collective if it is. */
   start(): this;
   /** Releases the request. One that is under way is cancelled if it can be, else finishes in the background. */
   free(): void;

@@ -88,14 +88,14 @@ export class Window<A extends Elements = Elements> extends Atomic<A> {
     return new Window(comm, createDynamic(comm, options));
   }
 
-  /** The window whose `toFortran()` gave `id`. Others are refused, as their sizes and epochs are unknown. */
+  /** The window whose `toFortran()` gave `id`. Others are refused, as their sizes and epochs are unknown. Local. */
   static fromFortran(id: number): Window {
     const window = exported.get(checkInteger(id, 'id', -(2 ** 31), 2 ** 31 - 1));
     if (window === undefined) throw outOfRange('id', "the result of a live window's toFortran()", id);
     return window;
   }
 
-  /** The integer by which other native code in this process can use the window, until `free()`. */
+  /** The integer by which other native code in this process can use the window, until `free()`. Local. */
   toFortran(): number {
     this.#fortran = windows.winToFortran(this.exposure.id);
     exported.set(this.#fortran, this as unknown as Window);

@@ -8,7 +8,9 @@ import { codecOf, type Form, fitsSource } from './value.js';
 export interface ScalarField<V> {
   /** The number of records. */
   readonly length: number;
+  /** The value in record `i`. Local. */
   get(i: number): V;
+  /** Sets the value in record `i`. Local. */
   set(i: number, value: Writable<V>): void;
 }
 
@@ -18,7 +20,9 @@ export interface ArrayField<V> {
   readonly length: number;
   /** The length of each record's array. */
   readonly width: number;
+  /** Item `k` of the array in record `i`. Local. */
   get(i: number, k: number): V;
+  /** Sets item `k` of the array in record `i`. Local. */
   set(i: number, k: number, value: Writable<V>): void;
 }
 

@@ -8,6 +8,7 @@ import { type Codec, codecOf } from './value.js';
 
 /** Records that lie side by side, as in a C array of structs. A buffer for any call. No call is collective. */
 export class RecordArray<V = unknown> extends Placed implements Fields<V> {
+  /** The type of each record. */
   readonly type: RecordType<V>;
   /** The number of records. */
   readonly length: number;

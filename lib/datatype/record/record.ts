@@ -14,7 +14,7 @@ import { type Form, formOf, type Member } from './value.js';
 /** The value of a record with the fields `F`. */
 export type RecordValue<F> = { readonly [K in keyof F]: F[K] extends Datatype<infer V> ? V : never } & {};
 
-/** Named fields, laid out as a C compiler lays out a struct. Made by `types.record`. */
+/** Named fields, laid out as a C compiler lays out a struct. Made by `types.record`. No call is collective. */
 export class RecordType<V = unknown> extends Datatype<V> {
   /** Each field's type. */
   readonly fields: { readonly [K in keyof V]: Datatype<V[K]> };

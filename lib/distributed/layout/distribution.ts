@@ -1,11 +1,12 @@
 import { checkInteger, invalid, outOfRange } from '../../runtime/arguments.js';
 import { CountsPartition, CyclicPartition, type Partition } from './partition.js';
 
-/** How a vector's elements are dealt to the ranks. A plain value: making one is local. */
+/** How a vector's elements are dealt to the ranks. A plain value: no call is collective. */
 export class Distribution {
   static readonly #block = new Distribution('block');
 
   private constructor(
+    /** The name of the function that made it. */
     readonly kind: 'block' | 'blockCyclic' | 'counts',
     /** The size of a block-cyclic distribution's blocks. */
     readonly blockSize?: number,
@@ -34,6 +35,7 @@ export class Distribution {
     return new Distribution('counts', undefined, Object.freeze(checked));
   }
 
+  /** The kind and its arguments, as text. */
   toString(): string {
     if (this.counts) return `counts(${this.counts.join(', ')})`;
     return this.blockSize ? `blockCyclic(${this.blockSize})` : 'block';

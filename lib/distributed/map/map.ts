@@ -9,6 +9,7 @@ import { Team } from '../team.js';
 import { Change, Changes, type Combine, type Parcel } from './changes.js';
 import { checkKey, MAX_KEYS, type MapKey, ownerOf, tooManyKeys } from './keys.js';
 
+/** The options of `DistributedMap.create`. */
 export interface MapOptions<V> {
   /** Merges an update into a key's value. It must be associative, and is applied in rank order. */
   combine?: Combine<V>;

@@ -46,7 +46,7 @@ function splitLines(bytes: Buffer): string[] {
   return lines;
 }
 
-/** This rank's lines of some text files, without their line ends. Iterating is local, and starts afresh each time. */
+/** This rank's lines of some text files, without their line ends. Calls are local, and each starts afresh. */
 export class Lines implements AsyncIterable<string>, Iterable<string> {
   /** The size of the files on the disk, over all ranks. */
   readonly byteLength: number;
@@ -69,6 +69,7 @@ export class Lines implements AsyncIterable<string>, Iterable<string> {
     }
   }
 
+  /** The lines, with no turns of the event loop. */
   *[Symbol.iterator](): Iterator<string> {
     for (const bytes of this.blocks()) yield* splitLines(bytes);
   }

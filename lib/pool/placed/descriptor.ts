@@ -42,7 +42,10 @@ export interface Allocation {
 
 const byteLengthOf = ({ kind, length }: Block): number => length * bytesPerElement(kind);
 
-/** Says where memory lies, and allocates, writes and reads it. The calls block until the worker is between tasks. */
+/**
+ * Says where memory lies, and allocates, writes and reads it. The calls block until the worker is between tasks.
+ * None is collective.
+ */
 export class AllocationDescriptor extends Handle {
   /** The kind of memory. */
   readonly type = 'mpi';

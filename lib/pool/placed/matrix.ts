@@ -12,11 +12,13 @@ export interface SplitOptions {
   inPlace?: boolean;
 }
 
-/** A matrix as an argument of `compute`, with the way to cut it into tiles. */
+/** A matrix as an argument of `compute`, with the way to cut it into tiles. No call is collective. */
 export class Split<A extends TypedArray = TypedArray> {
+  /** The matrix that is cut. */
   readonly matrix: PlacedMatrix<A>;
   /** What the tiles divide; undefined if each is the whole matrix. */
   readonly axis: Axis | undefined;
+  /** Whether tasks get the placements themselves, and not copies. */
   readonly inPlace: boolean;
 
   /** @internal */
@@ -41,9 +43,14 @@ export class Split<A extends TypedArray = TypedArray> {
   }
 }
 
-/** A matrix with a copy on rank 0 and any number on the workers. Its calls take effect in the order they are made. */
+/**
+ * A matrix with a copy on rank 0 and any number on the workers. Its calls take effect in the order they are
+ * made. No call is collective.
+ */
 export class PlacedMatrix<A extends TypedArray = Float64Array> extends Handle {
+  /** The number of rows. */
   readonly rows: number;
+  /** The number of columns. */
   readonly cols: number;
   /** Keeps a matrix or its split from being sent as plain data, which would leave out the elements. @internal */
   readonly onlyAsAnArgumentOfCompute = Symbol('pass a split as an argument of compute');
