@@ -22,9 +22,9 @@ function writeForm(mode: Mode, request: number): void {
   frame[Slot.request] = request;
 }
 
-function writeSend(data: Memory, dest: number, tag: number): void {
+function writeSend(data: Memory, count: number, dest: number, tag: number): void {
   frame[Slot.sendAddress] = data.address;
-  frame[Slot.sendCount] = data.count;
+  frame[Slot.sendCount] = count;
   frame[Slot.sendType] = data.typeId;
   frame[Slot.peer] = dest;
   frame[Slot.tag] = tag;
@@ -42,7 +42,7 @@ function writePattern(comm: number, source: number, tag: number): void {
   frame[Slot.recvTag] = tag;
 }
 
-/** Sends `data`, from `byteOffset` bytes into its view. A blocking call ignores `request`. */
+/** Sends `count` elements of `data`, from `byteOffset` bytes into its view. A blocking call ignores `request`. */
 export function send(
   mode: Mode,
   request: number,
@@ -52,9 +52,10 @@ export function send(
   dest: number,
   tag: number,
   byteOffset = 0,
+  count = data.count,
 ): void {
   writeForm(mode, request);
-  writeSend(data, dest, tag);
+  writeSend(data, count, dest, tag);
   frame[Slot.kind] = kind;
   frame[Slot.comm] = comm;
   frame[Slot.byteOffset] = byteOffset;
@@ -86,7 +87,7 @@ export function sendrecv(
   source: number,
   recvTag: number,
 ): void {
-  writeSend(data, dest, sendTag);
+  writeSend(data, data.count, dest, sendTag);
   writeRoom(room);
   writePattern(comm, source, recvTag);
   native.sendrecv(data.view, room.view);

@@ -23,6 +23,8 @@ export interface SignalOption {
 export const finalizedReason = (): Error => new DOMException('MPI was finalized', 'AbortError');
 
 const resolved = Promise.resolve();
+/** Reading the clock is a tenth of an await, so a finished send goes by the last await's reading. */
+let sliceJustChecked = false;
 
 /** Failed requests whose error no caller has been given. */
 const unseen = new Map<object, unknown>();
@@ -132,7 +134,17 @@ export class MpiRequest<T> implements PromiseLike<T> {
     // biome-ignore lint/suspicious/noExplicitAny: the signature of Promise.then
     onRejected?: ((error: any) => B | PromiseLike<B>) | null,
   ): Promise<A | B> {
-    if (this.awaiter === undefined && sliceHasTime()) {
+    if (
+      sliceJustChecked &&
+      this.outcome === Outcome.fulfilled &&
+      this.result === undefined &&
+      this.awaiter === undefined
+    ) {
+      sliceJustChecked = false;
+      return (resolved as Promise<T>).then(onFulfilled);
+    }
+    sliceJustChecked = this.awaiter === undefined && sliceHasTime();
+    if (sliceJustChecked) {
       if (this.outcome === Outcome.pending && typeof onFulfilled === 'function' && !this.reopens)
         return this.pollingFirst(onFulfilled, onRejected);
       this.pollBriefly();

@@ -16,6 +16,8 @@ export enum Format {
   cloned,
   /** Float64 sizes, from byte 8: the encoded value's, then each large ArrayBuffer's. */
   manifest,
+  /** Nothing: the manifest is too long for a head, and is the next message. */
+  notice,
 }
 
 /** An object, encoded. The head is `bytes` from `start` to `end`. */
@@ -41,14 +43,16 @@ export function formatOf(bytes: Uint8Array, start: number, end: number): Format 
     end - start <= PREFIX_BYTES ||
     bytes[start] !== MARK ||
     format < Format.plain ||
-    format > Format.manifest
+    format > Format.notice
   ) {
-    throw new MpiError(
-      'MPI_ERR_TYPE',
-      `Expected an object message but received a buffer of ${end - start} bytes`,
-    );
+    throw notAnObject(`${end - start}`);
   }
   return format;
+}
+
+/** The error for a message of `size` bytes that is no head. */
+export function notAnObject(size: string): MpiError {
+  return new MpiError('MPI_ERR_TYPE', `Expected an object message but received a buffer of ${size} bytes`);
 }
 
 /** The envelope of an encoded value and the large ArrayBuffers that it refers to. */
@@ -59,6 +63,10 @@ export function seal(
   large: readonly ArrayBufferLike[],
 ): Envelope {
   if (large.length === 0 && end - start <= HEAD_LIMIT) return { bytes, start, end, parts: NO_PARTS };
+  return inParts(bytes, start, end, large);
+}
+
+function inParts(bytes: Uint8Array, start: number, end: number, large: readonly ArrayBufferLike[]): Envelope {
   const { buffer, byteOffset } = bytes;
   const isWhole = end - start === buffer.byteLength;
   const parts = [isWhole ? buffer : buffer.slice(byteOffset + start, byteOffset + end), ...large];
@@ -70,6 +78,10 @@ export function seal(
 /** The envelope of a head that has arrived, with room for the parts that it announces. */
 export function expect(bytes: Uint8Array, start: number, end: number): Envelope {
   if (formatOf(bytes, start, end) !== Format.manifest) return { bytes, start, end, parts: NO_PARTS };
+  return withRoom(bytes, start, end);
+}
+
+function withRoom(bytes: Uint8Array, start: number, end: number): Envelope {
   const sizes = new Float64Array(new Uint8Array(bytes.subarray(start + 8, end)).buffer);
   return { bytes, start, end, parts: Array.from(sizes, (size) => new ArrayBuffer(size)) };
 }
@@ -88,4 +100,12 @@ export function piecesOf({ parts }: Envelope): Uint8Array[] {
     }
   }
   return pieces;
+}
+
+const NOTICE = Uint8Array.of(MARK, Format.notice, 0);
+
+/** All that a send of `envelope` posts, in order. The first is never longer than HEAD_LIMIT. */
+export function messagesOf(envelope: Envelope): Uint8Array[] {
+  const head = headOf(envelope);
+  return [...(head.length > HEAD_LIMIT ? [NOTICE] : []), head, ...piecesOf(envelope)];
 }

@@ -1,7 +1,7 @@
 // Object receives. Their sizes are unknown, so they are matched here, by probing, in the order of posting.
 import { ANY_SOURCE, ANY_TAG, Mode, PROC_NULL } from '../../binding/constants.js';
-import { statusBytes, statusSource, statusTag } from '../../binding/frame.js';
-import { mprobe, mrecv, probe } from '../../binding/point-to-point.js';
+import { statusSource, statusTag } from '../../binding/frame.js';
+import { mprobe, probe } from '../../binding/point-to-point.js';
 import { regionOf } from '../../datatype/region.js';
 import { assertIntact, startOperation } from '../../runtime/native-request.js';
 import { addDriver, type Driver, load, removeDriver } from '../../runtime/progress.js';
@@ -12,7 +12,8 @@ import type { Context } from '../context.js';
 import type { Status } from '../status.js';
 import { claimedReceive, Receive, type ReceiveLine } from '../transfers.js';
 import { decode } from './codec.js';
-import { type Envelope, expect, HEAD_LIMIT, piecesOf } from './envelope.js';
+import { type Envelope, piecesOf } from './envelope.js';
+import { receiveClaimedHead, receiveHead } from './head.js';
 
 /** An object, with where it came from. */
 export interface Delivery<T> {
@@ -26,17 +27,6 @@ export type Shape<R> = (value: unknown, source: number, tag: number) => R;
 
 export const valueOnly: Shape<unknown> = (value) => value;
 export const withStatus: Shape<Delivery<unknown>> = (value, source, tag) => ({ value, source, tag });
-
-/** Heads are decoded at once, so one buffer serves them all. */
-const headRoom = regionOf(Buffer.allocUnsafeSlow(HEAD_LIMIT), 'the head');
-
-/** Receives the head that was just claimed. */
-function receiveHead(message: number): Envelope {
-  const length = statusBytes();
-  const room = length <= HEAD_LIMIT ? headRoom : headRoom.allocate(length);
-  mrecv(Mode.blocking, 0, message, room);
-  return expect(room.view as Uint8Array, 0, length);
-}
 
 /** Called before any other receive can be posted, as the parts are the next messages with this source and tag. */
 function receiveParts(
@@ -117,7 +107,7 @@ class ObjectRequest<R> extends Posted<R> {
     const source = statusSource();
     const tag = statusTag();
     this.attempt(context, () => {
-      const envelope = receiveHead(message);
+      const envelope = receiveClaimedHead(context, message);
       const finish = (): void => this.settle(Outcome.fulfilled, this.shape(decode(envelope), source, tag));
       const requests = receiveParts(context, envelope, source, tag);
       let left = requests.length;
@@ -150,10 +140,9 @@ export class Mailbox implements Driver, ReceiveLine {
   /** Blocks until an object arrives. */
   receive<R>(source: number, tag: number, shape: Shape<R>): R {
     if (load.drivers > 0 || source === PROC_NULL) return this.post(source, tag, shape).wait();
-    const message = mprobe(Mode.blocking, this.context.id, source, tag);
+    const envelope = receiveHead(this.context, source, tag);
     const sender = statusSource();
     const sentTag = statusTag();
-    const envelope = receiveHead(message);
     if (envelope.parts.length > 0) waitAll(receiveParts(this.context, envelope, sender, sentTag));
     return shape(decode(envelope), sender, sentTag);
   }

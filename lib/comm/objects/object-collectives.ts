@@ -15,13 +15,13 @@ const TAG = 32767;
 /** The first step of a bcast has this size: the head's length, then the head if it fits. */
 const OPENING_BYTES = 256;
 
-const post = (own: Context, envelope: Envelope, dest: number): MpiRequest<void>[] =>
+const post = (own: Context, envelope: Envelope, dest: number): readonly MpiRequest<void>[] =>
   postEnvelope(own, envelope, dest, TAG);
 
 const receive = (own: Context, source: number): Steps<unknown> =>
   step(Mailbox.of(own).post(source, TAG, valueOnly));
 
-function* finish(requests: MpiRequest<void>[]): Steps<void> {
+function* finish(requests: readonly MpiRequest<void>[]): Steps<void> {
   for (const request of requests) yield request;
 }
 

@@ -1,11 +1,12 @@
 // Object messages that have been posted and not yet delivered.
+import type { Mode } from '../../binding/constants.js';
 import { SendKind, send } from '../../binding/point-to-point.js';
-import { basicTypes } from '../../datatype/basic.js';
-import { Role, startSend } from '../../runtime/native-request.js';
+import { type Region, regionOf } from '../../datatype/region.js';
+import { type Operation, Role, startSend } from '../../runtime/native-request.js';
 import { load, poll } from '../../runtime/progress.js';
 import { MpiRequest, Outcome } from '../../runtime/request.js';
 import type { Context } from '../context.js';
-import { type Envelope, piecesOf } from './envelope.js';
+import { type Envelope, messagesOf } from './envelope.js';
 import { reclaimPlain } from './plain-codec.js';
 
 /** A send waits while earlier ones hold more than this, so that a fast sender cannot exhaust memory. */
@@ -19,26 +20,41 @@ let unpolled = 0;
 /** Sends that wait for the backlog to shrink, each with its own share of it. */
 const throttled = new Map<MpiRequest<void>, number>();
 
-function postBytes(
-  context: Context,
-  view: Uint8Array,
-  start: number,
-  end: number,
-  dest: number,
-  tag: number,
-): MpiRequest<void> | undefined {
-  const data = { view, address: 0, count: end - start, typeId: basicTypes.byte.id };
-  return startSend({
-    role: Role.send,
-    context,
-    issue: (mode, request) => send(mode, request, SendKind.standard, context.id, data, dest, tag, start),
-    result: delivered,
-    intact: always,
-  });
+/** Sends the bytes from `start` to `end` of memory that only the library can reach. */
+class BytesSend implements Operation<void> {
+  declare readonly context: Context;
+  declare private readonly bytes: Region;
+  declare private readonly start: number;
+  declare private readonly end: number;
+  declare private readonly dest: number;
+  declare private readonly tag: number;
+
+  constructor(context: Context, bytes: Uint8Array, start: number, end: number, dest: number, tag: number) {
+    this.context = context;
+    this.bytes = regionOf(bytes, 'value');
+    this.start = start;
+    this.end = end;
+    this.dest = dest;
+    this.tag = tag;
+  }
+
+  get role(): Role {
+    return Role.send;
+  }
+
+  issue(mode: Mode, request: number): void {
+    const { context, bytes, dest, tag, start, end } = this;
+    send(mode, request, SendKind.standard, context.id, bytes, dest, tag, start, end - start);
+  }
+
+  result(): void {}
+
+  intact(): boolean {
+    return true;
+  }
 }
 
-const delivered = (): void => {};
-const always = (): boolean => true;
+const NONE: readonly MpiRequest<void>[] = [];
 
 /** Posts the messages of an envelope, and returns the requests of those not yet delivered. */
 export function postEnvelope(
@@ -46,11 +62,16 @@ export function postEnvelope(
   envelope: Envelope,
   dest: number,
   tag: number,
-): MpiRequest<void>[] {
-  const head = postBytes(context, envelope.bytes, envelope.start, envelope.end, dest, tag);
-  if (envelope.parts.length === 0) return head === undefined ? [] : [head];
-  const parts = piecesOf(envelope).map((piece) => postBytes(context, piece, 0, piece.length, dest, tag));
-  return [head, ...parts].filter((request) => request !== undefined);
+): readonly MpiRequest<void>[] {
+  if (envelope.parts.length > 0) return postEach(context, messagesOf(envelope), dest, tag);
+  const head = startSend(new BytesSend(context, envelope.bytes, envelope.start, envelope.end, dest, tag));
+  return head === undefined ? NONE : [head];
+}
+
+function postEach(context: Context, messages: Uint8Array[], dest: number, tag: number): MpiRequest<void>[] {
+  return messages
+    .map((bytes) => startSend(new BytesSend(context, bytes, 0, bytes.length, dest, tag)))
+    .filter((request) => request !== undefined);
 }
 
 function relieve(bytes: number): void {
@@ -73,10 +94,15 @@ export function dispatch(
   tag: number,
 ): MpiRequest<void> | undefined {
   const requests = postEnvelope(context, envelope, dest, tag);
-  if (requests.length === 0) {
-    reclaimPlain(envelope);
-    return undefined;
-  }
+  if (requests.length > 0) return addToBacklog(envelope, requests);
+  reclaimPlain(envelope);
+  return undefined;
+}
+
+function addToBacklog(
+  envelope: Envelope,
+  requests: readonly MpiRequest<void>[],
+): MpiRequest<void> | undefined {
   let own = envelope.end - envelope.start + requests.length * REQUEST_BYTES;
   for (const part of envelope.parts) own += part.byteLength;
   backlog += own;

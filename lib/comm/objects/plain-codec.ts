@@ -9,7 +9,6 @@ const STRING_LIMIT = 1024;
 
 let packr: Packr | undefined;
 let packFlags = 0;
-let latest: Envelope | undefined;
 
 function load(): Packr {
   // This build never turns a message's keys into code. Programs that send no objects do not pay for loading it.
@@ -50,14 +49,15 @@ function isPlainContainer(value: object): boolean {
   // An object reached twice must arrive as one object.
   if (seen.includes(value)) return false;
   seen.push(value);
-  const prototype = Object.getPrototypeOf(value);
+  // This is what msgpackr goes by.
+  const kind = value.constructor;
   if (Array.isArray(value)) {
-    if (prototype !== Array.prototype || value.length > budget) return false;
+    if (kind !== Array || value.length > budget) return false;
     // A hole reads as undefined, which is not plain.
     for (let i = 0; i < value.length; i++) if (!isPlain(value[i])) return false;
     return Object.values(value).length === value.length;
   }
-  if (prototype !== Object.prototype) return false;
+  if (kind !== Object) return false;
   for (const key in value) {
     if (!isPlainKey(key) || !isPlain((value as Record<string, unknown>)[key])) return false;
   }
@@ -75,13 +75,13 @@ export function encodePlain(value: unknown): Envelope | undefined {
   // The packer appends to its buffer, so MPI can send from there.
   const bytes = (packr ?? load()).pack(value, packFlags) as Buffer & { start: number; end: number };
   writePrefix(bytes, bytes.start, Format.plain);
-  latest = seal(bytes, bytes.start, bytes.end, NO_PARTS);
-  return latest;
+  return seal(bytes, bytes.start, bytes.end, NO_PARTS);
 }
 
-/** Lets the next value overwrite the one just encoded, once MPI is done with it. New buffers cost GC time. */
+/** Lets the next value overwrite `envelope`, the last to be encoded, as MPI is done with it. New buffers cost GC time. */
 export function reclaimPlain(envelope: Envelope): void {
-  if (envelope === latest && envelope.parts.length === 0) (packr as Packr).position = envelope.start;
+  const { bytes, start } = envelope;
+  if (bytes[start + 1] === Format.plain) (packr as Packr).position = start;
 }
 
 /** The value that `encodePlain` wrote from `start` to `end`. */
