@@ -7,6 +7,7 @@ import { IndexList } from './exchange/indexed.js';
 import type { ExchangePlan } from './exchange/plan.js';
 import { realignPlan } from './exchange/realign.js';
 import { stridesOf } from './grid/box.js';
+import { readTurned } from './grid/fortran.js';
 import { Region } from './layout/region.js';
 import { type Layout, Store } from './store.js';
 import type { Team } from './team.js';
@@ -109,9 +110,13 @@ export function load<Options extends { type?: unknown }>(
     const type = reader.type as ElementType;
     const layout = team.agreeOn(() => reader.explain(() => layoutFor(shape, settings)));
     return new Store(team, type, layout).initialized((store) => {
-      for (const { start, elements, plan } of piecesOf(store, isFortranOrder ? shape : undefined)) {
-        team.attempt(() => reader.read(start, bytesIn(elements)));
-        plan?.reversed().run(type, elements, store.array);
+      const read = (start: number, into: Elements) => team.attempt(() => reader.read(start, bytesIn(into)));
+      const isTurned = isFortranOrder && shape.filter((extent) => extent > 1).length > 1;
+      if (!(isTurned && readTurned(store, shape, Math.ceil(PIECE_BYTES / type.extent), read))) {
+        for (const { start, elements, plan } of piecesOf(store, isTurned ? shape : undefined)) {
+          read(start, elements);
+          plan?.reversed().run(type, elements, store.array);
+        }
       }
       team.meet();
     });

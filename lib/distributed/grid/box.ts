@@ -80,3 +80,24 @@ export function forEachRow(box: Box, block: Block, visit: (offset: number, lengt
 export function combinations<T>(lists: readonly (readonly T[])[]): T[][] {
   return lists.reduce<T[][]>((all, list) => all.flatMap((some) => list.map((item) => [...some, item])), [[]]);
 }
+
+/** The items of `list` that `axes` names, in that order. */
+export const permuted = (list: readonly number[], axes: readonly number[]): number[] =>
+  axes.map((axis) => list[axis]);
+
+/** The flat indices from `start` up to `end` of an array of `shape`, as a few boxes in C order. */
+export function boxesBetween(shape: readonly number[], start: number, end: number): Box[] {
+  const strides = stridesOf(shape);
+  const boxes: Box[] = [];
+  while (start < end) {
+    const cut = strides.findIndex((stride) => start % stride === 0 && start + stride <= end);
+    const starts = strides.map((stride, axis) => Math.floor(start / stride) % shape[axis]);
+    const count = Math.min(shape[cut] - starts[cut], Math.floor((end - start) / strides[cut]));
+    boxes.push({
+      starts,
+      shape: shape.map((extent, axis) => (axis < cut ? 1 : axis > cut ? extent : count)),
+    });
+    start += count * strides[cut];
+  }
+  return boxes;
+}

@@ -26,7 +26,7 @@ import { volumeOf } from './box.js';
 import { GridLayout, type GridOptions, layoutOf } from './layout.js';
 import { flatIndex, readPatch, writePatch } from './patch.js';
 import { fieldOf, leaveWriting, type StencilOptions, stencil } from './stencil.js';
-import { sweep } from './sweep.js';
+import { Sweep } from './sweep.js';
 import { type TransposeOptions, transpose } from './transpose.js';
 
 /** Reads the cell that lies so far from the current one, with one offset for each axis. */
@@ -205,7 +205,7 @@ export class DistributedGrid<A extends Elements = Float64Array> extends StoredVi
       checkFunction(fn, 'fn');
       store.claim();
     });
-    leaveWriting(store, () => sweep([this.#layout.block], [], fieldOf(store), callback));
+    leaveWriting(store, () => new Sweep([this.#layout.block], [], fieldOf(store), callback).run(fn));
     return this;
   }
 

@@ -5,7 +5,6 @@ import type { AnyFunction } from '../loop/callback.js';
 /** V8's limits in bytes of bytecode: for one inlined function, and for all that one function inlines. */
 const limits = { 'max-inlined-bytecode-size': 460, 'max-inlined-bytecode-size-cumulative': 920 };
 /** The limits hold for the whole process, and larger ones slow all compiling, so they rise only as needed. */
-const MOST_FOR_UNROLLING = 2600;
 const MOST = 4600;
 
 function raise(name: keyof typeof limits, bytes: number): void {
@@ -39,8 +38,8 @@ export function reserveInlining(fn: AnyFunction, readers: number, axes: number, 
   const reads = readsIn(text, readers);
   if (readers === 0 && reads === undefined) return 1;
   const own = reads === undefined ? MOST / 4 : 2 * text.replace(/\s+/g, '').length;
-  const cost = reads === undefined ? MOST : own + reads * (25 + 25 * axes);
-  const lanes = (unrolls && [4, 2].find((n) => (n + 1) * cost <= MOST_FOR_UNROLLING)) || 1;
+  const cost = reads === undefined ? MOST : own + reads * (32 + 25 * axes);
+  const lanes = (unrolls && [4, 2].find((n) => (n + 1) * cost <= MOST)) || 1;
   raise('max-inlined-bytecode-size', Math.min(own, MOST / 4));
   raise('max-inlined-bytecode-size-cumulative', Math.min(lanes > 1 ? (lanes + 1) * cost : 1.2 * cost, MOST));
   return lanes;

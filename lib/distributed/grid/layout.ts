@@ -17,7 +17,7 @@ export interface GridOptions {
   processGrid?: readonly number[];
 }
 
-const MAX_AXES = 3;
+export const MAX_AXES = 3;
 const MAX_HALO = 2 ** 30;
 
 function perAxis<T>(

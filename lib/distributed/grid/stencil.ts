@@ -2,15 +2,16 @@ import { checkFunction, invalid } from '../../runtime/arguments.js';
 import { checkOptions } from '../../runtime/options.js';
 import { write } from '../algorithms/assign.js';
 import { wordsOf } from '../elements.js';
-import type { Exchange } from '../exchange/plan.js';
+import { StandingExchange } from '../exchange/standing.js';
 import type { Callback } from '../loop/callback.js';
 import { Evaluation } from '../loop/evaluation.js';
 import { cast, leaf } from '../loop/expression.js';
 import { Store } from '../store.js';
 import { discard, temporary } from '../temporary.js';
 import { type Box, difference, intersection, shrunk } from './box.js';
+import { Field } from './kernel.js';
 import { GridLayout, layoutOf } from './layout.js';
-import { copyCells, Field, sweep } from './sweep.js';
+import { COPIES, Sweep } from './sweep.js';
 
 /** What becomes of the cells whose halo reaches past an end of the grid. */
 export interface StencilOptions {
@@ -41,13 +42,9 @@ function snapshotOf(store: Store): Field {
 
 /** Ends a collective call with `work`, which writes to `target` and may call back. */
 export function leaveWriting(target: Store, work: () => void): void {
-  target.team.leave(() => whileWriting(target, work));
-}
-
-function whileWriting(target: Store, work: () => void): void {
   target.isBeingWritten = true;
   try {
-    work();
+    target.team.leave(work);
   } finally {
     target.isBeingWritten = false;
   }
@@ -55,21 +52,13 @@ function whileWriting(target: Store, work: () => void): void {
 
 /** This rank's cells, by what a stencil does with them. */
 interface Parts {
-  readonly inputs: readonly GridLayout[];
   /** Those that need no halo. */
   readonly interior: readonly Box[];
   readonly rim: readonly Box[];
   readonly edges: readonly Box[];
 }
 
-/** The parts of each target's last stencil. */
-const lastParts = new WeakMap<GridLayout, Parts>();
-
 function partsOf(target: GridLayout, layouts: readonly GridLayout[]): Parts {
-  const known = lastParts.get(target);
-  if (known?.inputs.length === layouts.length && layouts.every((input, n) => input === known.inputs[n])) {
-    return known;
-  }
   const { shape, block } = target;
   for (const [n, layout] of layouts.entries()) {
     if (`${layout.shape}` === `${shape}`) continue;
@@ -86,14 +75,11 @@ function partsOf(target: GridLayout, layouts: readonly GridLayout[]): Parts {
   });
   const computed = intersection(block, shrunk({ starts: shape.map(() => 0), shape }, edges));
   const interior = shrunk(block, reach);
-  const parts = {
-    inputs: layouts,
+  return {
     interior: [interior],
     rim: difference(computed, interior),
     edges: difference(block, computed),
   };
-  lastParts.set(target, parts);
-  return parts;
 }
 
 /** A copy of `input` on the ranks that hold the same cells of `target`. A step of a collective call. */
@@ -106,6 +92,77 @@ function alignedCopy(input: Store, target: Store): Store {
   );
 }
 
+const exchanges = new WeakMap<Field, StandingExchange>();
+
+/** What fills the halo of `field`, which holds the cells of `store`. */
+function exchangeOf(store: Store, field: Field): StandingExchange[] {
+  const plan = store.layout.haloPlan(store.team);
+  if (!plan) return [];
+  const exchange = exchanges.get(field) ?? new StandingExchange(plan, field.type, field.array, true);
+  exchanges.set(field, exchange);
+  return [exchange];
+}
+
+/** A stencil with all worked out that stays the same from one call to the next. */
+class Step {
+  readonly #halos: { exchange: StandingExchange; field: Field }[];
+  readonly #interior: Sweep;
+  readonly #rim: Sweep;
+  readonly #edges: Sweep;
+  readonly #copy: Callback;
+  readonly #key: string;
+
+  /** `inputs` has the cells of each of the `stores`, which are aligned with the target. */
+  constructor(
+    private readonly target: Store,
+    private readonly stores: readonly Store[],
+    inputs: readonly Field[],
+    parts: Parts,
+    callback: Callback,
+  ) {
+    const output = fieldOf(target);
+    this.#key = callback.key;
+    this.#copy = COPIES[output.block.shape.length - 1];
+    this.#interior = new Sweep(parts.interior, inputs, output, callback);
+    this.#rim = new Sweep(parts.rim, inputs, output, callback);
+    this.#edges = new Sweep(parts.edges, [inputs[0]], output, this.#copy);
+    this.#halos = [...new Set(inputs)].flatMap((field) =>
+      exchangeOf(stores[inputs.indexOf(field)], field).map((exchange) => ({ exchange, field })),
+    );
+  }
+
+  isFor(given: readonly Store[], { key }: Callback): boolean {
+    const { stores } = this;
+    if (key !== this.#key || given.length !== stores.length) return false;
+    for (let n = 0; n < stores.length; n++) if (given[n] !== stores[n]) return false;
+    return true;
+  }
+
+  /** Ends the collective call. */
+  run({ fn }: Callback, copiesEdges: boolean): void {
+    const { target } = this;
+    const halos = this.#halos;
+    for (let n = 0; n < halos.length; n++) halos[n].exchange.start(halos[n].field.array);
+    target.isBeingWritten = true;
+    try {
+      target.team.attempt(() => {
+        this.#interior.run(fn);
+        if (copiesEdges) this.#edges.run(this.#copy.fn);
+      });
+      for (let n = 0; n < halos.length; n++) halos[n].exchange.finish();
+      target.team.leave(() => this.#rim.run(fn));
+    } finally {
+      target.isBeingWritten = false;
+    }
+  }
+}
+
+/** Enough for the stages of a time step that write to one grid. */
+const MOST_STEPS_KEPT = 8;
+
+/** Each target's latest steps that need no copy of an input. */
+const keptSteps = new WeakMap<Store, Step[]>();
+
 /** The collective call that sets the cells of `target` from the neighbourhoods of those of its inputs. */
 export function stencil(
   target: Store,
@@ -114,45 +171,45 @@ export function stencil(
   options: StencilOptions | undefined,
 ): void {
   const { team } = target;
-  const { given, copiesEdges, parts } = team.enter('stencil', () => {
+  const { given, copiesEdges, known } = team.enter('stencil', () => {
     const { edges = 'copy' } = checkOptions(options, 'edges');
     if (edges !== 'copy' && edges !== 'keep') throw invalid('edges', "'copy' or 'keep'", edges);
+    const copiesEdges = edges === 'copy';
     const given = checkInputs();
     checkFunction(callback.fn, 'fn');
-    if (edges === 'copy') cast(leaf(given[0]), target.type);
-    team.expectAlike(edges);
-    for (const store of [target, ...given]) store.claim();
-    return { given, copiesEdges: edges === 'copy', parts: partsOf(layoutOf(target), given.map(layoutOf)) };
+    if (copiesEdges && given[0].type !== target.type) cast(leaf(given[0]), target.type);
+    team.expectAlike(+copiesEdges);
+    target.claim();
+    for (let n = 0; n < given.length; n++) given[n].claim();
+    const step = keptSteps.get(target)?.find((step) => step.isFor(given, callback));
+    return { given, copiesEdges, known: step ?? partsOf(layoutOf(target), given.map(layoutOf)) };
   });
+  if (known instanceof Step) known.run(callback, copiesEdges);
+  else runAnew(target, given, known, callback, copiesEdges);
+}
 
-  const copies: Store[] = [];
-  let snapshot: Field | undefined;
+function runAnew(
+  target: Store,
+  given: Store[],
+  parts: Parts,
+  callback: Callback,
+  copiesEdges: boolean,
+): void {
+  const copies = new Map<Store, Store>();
+  const snapshot = given.includes(target) ? snapshotOf(target) : undefined;
   try {
-    const exchanges: Exchange[] = [];
-    const inputs: Field[] = [];
-    for (const [n, input] of given.entries()) {
-      inputs[n] = inputs[given.indexOf(input)];
-      if (inputs[n]) continue;
-      const isAligned = input.layout.partition.key === target.layout.partition.key;
-      const store = isAligned ? input : copies[copies.push(alignedCopy(input, target)) - 1];
-      if (store === target) snapshot = snapshotOf(store);
-      inputs[n] = store === target ? (snapshot as Field) : fieldOf(store);
-      const { array } = inputs[n];
-      const plan = store.layout.haloPlan(team);
-      if (plan) exchanges.push(plan.open(store.type).pack(array).post(array));
+    for (const input of new Set(given)) {
+      if (input.layout.partition.key !== target.layout.partition.key)
+        copies.set(input, alignedCopy(input, target));
     }
-
-    const output = fieldOf(target);
-    team.attempt(() =>
-      whileWriting(target, () => {
-        sweep(parts.interior, inputs, output, callback);
-        if (copiesEdges) copyCells(parts.edges, inputs[0], output);
-      }),
-    );
-    for (const exchange of exchanges) exchange.wait().unpack();
-    leaveWriting(target, () => sweep(parts.rim, inputs, output, callback));
+    const stores = given.map((input) => copies.get(input) ?? input);
+    const inputs = stores.map((store) => (store === target ? (snapshot as Field) : fieldOf(store)));
+    const step = new Step(target, stores, inputs, parts, callback);
+    if (!snapshot && copies.size === 0)
+      keptSteps.set(target, [step, ...(keptSteps.get(target) ?? [])].slice(0, MOST_STEPS_KEPT));
+    step.run(callback, copiesEdges);
     discard(snapshot?.array);
   } finally {
-    for (const copy of copies) copy.free();
+    for (const copy of copies.values()) copy.free();
   }
 }
