@@ -1,4 +1,6 @@
 // The sparse product, and the fused vector updates of the conjugate gradient method.
+#include <algorithm>
+#include <cstring>
 #include <type_traits>
 
 #include "element.h"
@@ -25,6 +27,9 @@ struct Elements {
 using Doubles = Elements<double>;
 using Integers = Elements<int32_t>;
 
+// The rows of a band go in groups of this many, whose values are stored one diagonal after another.
+constexpr size_t kGroup = 8;
+
 template <typename Column, typename Value>
 struct Product {
   const int32_t* offsets;
@@ -48,6 +53,34 @@ struct Product {
       at += kLength;
     } while (++row < end && offsets[row + 1] == at + kLength);
     return row;
+  }
+
+  // Sets `out` for rows that each have the columns of the one above, plus one. Returns its product with
+  // `factors`.
+  double Band(size_t first, size_t end, double* __restrict out, const double* factors) const {
+    using Sums = double __attribute__((vector_size(kGroup * sizeof(double))));
+    typedef Value Stored __attribute__((vector_size(kGroup * sizeof(Value))));
+    const Column* const pattern = columns + offsets[first];
+    const ptrdiff_t length = offsets[first + 1] - offsets[first];
+    const Value* diagonal = values + offsets[first];
+    const double* x = Origin(first);
+    Sums totals = {}, left, right;
+    for (size_t row = first; row < end; row += kGroup, x += kGroup) {
+      Sums sums = {};
+      for (ptrdiff_t k = 0; k < length; k++, diagonal += kGroup) {
+        Stored stored;
+        std::memcpy(&stored, diagonal, sizeof stored);
+        std::memcpy(&right, x + pattern[k], sizeof right);
+        sums += __builtin_convertvector(stored, Sums) * right;
+      }
+      std::memcpy(out + row, &sums, sizeof sums);
+      if (!factors) continue;
+      std::memcpy(&left, factors + row, sizeof left);
+      totals += left * sums;
+    }
+    double total = 0;
+    for (size_t lane = 0; lane < kGroup; lane++) total += totals[lane];
+    return total;
   }
 
   // Two sums halve the chain of additions that each wait for the last.
@@ -108,11 +141,11 @@ double WithProduct(const int32_t* offsets, const Array& columns, const Array& va
   return with_columns(static_cast<const int32_t*>(columns.data));
 }
 
-// Arguments: start, end, offsets, columns, values, width, x, y, and optionally weights, rows.
+// Arguments: start, end, offsets, columns, values, width, x, y, weights, bands, rows.
 // The indices inside the arrays were checked when the matrix was built, and users never get these arrays.
 Napi::Value MultiplyRows(Args args) {
   const size_t start = Number(args, 0), end = Number(args, 1), width = Number(args, 5);
-  const Integers offsets(args, 2), rows(args, 9);
+  const Integers offsets(args, 2), bands(args, 9), rows(args, 10);
   const Array columns(args.Env(), args[3]), values(args.Env(), args[4]);
   const Doubles x(args, 6), y(args, 7), weights(args, 8);
   if (start >= end || end >= offsets.length || x.length != width || (rows.data && end > rows.length))
@@ -131,10 +164,22 @@ Napi::Value MultiplyRows(Args args) {
         return factors ? factors[places[row]] * sum : 0;
       });
     }
-    return product.Rows(start, end, [=](size_t row, double sum) {
+    const auto put = [=](size_t row, double sum) {
       out[row] = sum;
       return factors ? factors[row] * sum : 0;
-    });
+    };
+    // The bounds alternate: plain rows end where a band starts.
+    const int32_t* const last = bands.data + bands.length;
+    const int32_t* band =
+        bands.data + (std::upper_bound(bands.data, bands.data + bands.length, start) - bands.data) / 2 * 2;
+    double total = 0;
+    for (size_t row = start;; band += 2) {
+      const size_t stop = band < last ? std::min<size_t>(band[0], end) : end;
+      total += product.Rows(row, stop, put);
+      if (stop == end) return total;
+      row = band[1];
+      total += Vectorized([=] { return product.Band(stop, row, out, factors); });
+    }
   }));
 }
 

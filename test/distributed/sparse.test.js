@@ -235,6 +235,10 @@ test('conjugateGradient says why it did not converge', () => {
     'converged',
   );
   assert.deepEqual(listOf(solve(chain(2), [0, 0]).x), [0, 0]);
+  assert.equal(outcome(chain(2), [0, 0], { initial: vectorOf([1, 2]) }), 'converged');
+  assert.equal(outcome(chain(2), [0, 0], { initial: vectorOf([1, NaN]) }), 'breakdown');
+  assert.equal(outcome([...chain(2), [1, 1, NaN]], [0, 0]), 'breakdown');
+  assert.equal(outcome(chain(3), [0, NaN, 0]), 'breakdown');
 
   const { x, iterations, residual, reason } = solve(chain(30), ones, { maxIterations: 2 });
   assert.deepEqual([iterations, reason], [2, 'maxIterations']);

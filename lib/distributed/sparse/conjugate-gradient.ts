@@ -7,8 +7,8 @@ import type { Team } from '../team.js';
 import type { DistributedVector } from '../vector.js';
 import type { View } from '../view.js';
 import { SparseMatrix } from './matrix.js';
-import { checkOperand, Scratch } from './operands.js';
-import { type LinearOperator, type Product, productOfFunction, productOfRows } from './operator.js';
+import { checkOperand, liesOn, Scratch } from './operands.js';
+import { type LinearOperator, workspaceOfFunction, workspaceOfRows } from './operator.js';
 
 export interface SolverOptions {
   /** The relative residual to reach. The default is 1e-8. */
@@ -61,14 +61,15 @@ function checkSettings(team: Team, A: unknown, b: View<AnyElements>, options: So
   }
   if (initial !== undefined) checkOperand(team, initial, 'initial', b.length);
   if (onIteration !== undefined) checkFunction(onIteration, 'onIteration');
-  team.expectAlike(`${tolerance} ${maxIterations} ${preconditioner}`);
-  return { rows, tolerance, maxIterations, isJacobi: preconditioner === 'jacobi', initial, onIteration };
+  const isJacobi = preconditioner === 'jacobi';
+  team.expectAlike(`${tolerance} ${maxIterations} ${+isJacobi}`);
+  const work = rows && workspaceOfRows(team, rows, (A as SparseMatrix).rowRegion.count, isJacobi);
+  return { work, tolerance, maxIterations, initial, onIteration };
 }
 
-/** A power of two by which no square of an element of `b` overflows or vanishes; 0 if all are 0. Collective. */
+/** A power of two by which no square of an element of `b` overflows or vanishes. Collective. */
 function scaleOf(b: DistributedVector): number {
   const largest = b.length === 0 ? 0 : Math.max(b.max(), -b.min());
-  if (largest === 0) return 0;
   const exponent = Math.round(Math.log2(largest));
   return Math.abs(exponent) < Infinity && Math.abs(exponent) > 64
     ? 2 ** Math.max(Math.min(-exponent, 1000), -1000)
@@ -79,52 +80,70 @@ function multiplyBy(factor: number, elements: Float64Array): void {
   if (factor !== 1) for (let i = 0; i < elements.length; i++) elements[i] *= factor;
 }
 
-/** A zero on the diagonal is left unscaled. */
-function invert(diagonal: Float64Array): Float64Array {
-  for (let i = 0; i < diagonal.length; i++) diagonal[i] = diagonal[i] === 0 ? 1 : 1 / diagonal[i];
-  return diagonal;
-}
+/** Within these, the square of a norm has lost nothing to overflow or underflow, nor will those of residuals. */
+const LEAST_NORM = 2 ** -64;
+const MOST_NORM = 2 ** 64;
+
+const ownSums = new Float64Array(2);
 
 function solve(
   team: Team,
   scratch: Scratch,
-  product: Product,
-  b: View<AnyElements>,
+  A: unknown,
+  given: View<AnyElements>,
   settings: Settings,
 ): Solution {
-  const { rows, tolerance, maxIterations, isJacobi, initial, onIteration } = settings;
+  const { tolerance, maxIterations, initial, onIteration } = settings;
   // A function gets vectors that lie as b does, with its halos.
-  const vector = () => scratch.vector(b.length, rows ? undefined : b);
-  const [x, r, p, q] = [vector(), vector().assign(b), vector(), vector()];
-  const scale = scaleOf(r);
-  if (scale === 0)
-    return { x: scratch.keep(x), iterations: 0, residual: 0, converged: true, reason: 'converged' };
-  multiplyBy(scale, r.local);
-  const norm = Math.sqrt(r.dot(r) as number);
-  if (initial) multiplyBy(scale, x.assign(initial).local);
-  const scaling = isJacobi && rows ? invert(rows.diagonal(vector().local)) : undefined;
+  const vector = () => scratch.vector(given.length, settings.work ? undefined : given);
+  const x = vector();
+  const b = liesOn(given, x.store.region()) ? (given as DistributedVector) : vector().assign(given);
+  const { r, p, q, scaling, multiply } =
+    settings.work ?? workspaceOfFunction(team, A as LinearOperator, vector);
+  const solution = x.local;
 
-  const [mine, sums] = [new Float64Array(2), new Float64Array(2)];
+  const sums = new Float64Array(2);
   const intoSums = { out: sums };
+  let [scale, norm] = [1, 1];
   /** Returns the relative residual, and leaves r·z in `sums[1]`. */
   const updateResidual = (alpha: number) => {
-    sparseKernels.stepResidual(alpha, r.local, q.local, mine, scaling);
-    return Math.sqrt(team.comm.allreduce(mine, 'sum', intoSums)[0]) / norm;
+    sparseKernels.stepResidual(alpha, r, q, ownSums, scaling);
+    return Math.sqrt(team.comm.allreduce(ownSums, 'sum', intoSums)[0]) / norm;
   };
   const stepDirection = (alpha: number, beta: number) =>
-    sparseKernels.stepDirection(alpha, beta, x.local, p.local, r.local, scaling);
-  const recomputeResidual = () => {
-    multiplyBy(scale, r.assign(b).local);
-    product(x, q);
-    return updateResidual(1);
+    sparseKernels.stepDirection(alpha, beta, solution, p, r, scaling);
+  const residualFrom = (alpha: number) => {
+    r.set(b.local);
+    multiplyBy(scale, r);
+    return updateResidual(alpha);
   };
+  const recomputeResidual = () => {
+    p.set(solution);
+    multiply();
+    return residualFrom(1);
+  };
+
+  let length = residualFrom(0);
+  if (!(length > LEAST_NORM && length < MOST_NORM)) {
+    scale = scaleOf(b);
+    length = residualFrom(0);
+  }
+  if (initial) multiplyBy(scale, x.assign(initial).local);
+  if (length === 0) {
+    // Zero solves it, unless the matrix or the guess holds a number that is not finite.
+    multiplyBy(0, solution);
+    const converged = recomputeResidual() === 0;
+    const reason = converged ? 'converged' : 'breakdown';
+    return { x: scratch.keep(x.fill(0)), iterations: 0, residual: converged ? 0 : NaN, converged, reason };
+  }
+  norm = length;
 
   let iterations = 0;
   /** Iterates from the residual in r until its running estimate is within the tolerance. False at a breakdown. */
   const iterate = (): boolean => {
     stepDirection(0, 0);
     for (let rz = sums[1], sign = 0; iterations < maxIterations; rz = sums[1]) {
-      const curvature = product(p, q);
+      const curvature = multiply();
       const alpha = rz / curvature;
       sign ||= Math.sign(curvature);
       if (!Number.isFinite(alpha) || alpha === 0 || Math.sign(curvature) !== sign) return false;
@@ -139,7 +158,7 @@ function solve(
   };
 
   // Rounding makes the estimate drift from the true residual, so each run is checked and, if need be, restarted.
-  let residual = initial ? recomputeResidual() : updateResidual(0);
+  let residual = initial ? recomputeResidual() : length / norm;
   let reason: Solution['reason'] | undefined = Number.isFinite(residual) ? undefined : 'breakdown';
   while (!reason && residual > tolerance && iterations < maxIterations) {
     const before = residual;
@@ -172,8 +191,5 @@ export function conjugateGradient(
 ): Solution {
   const { team } = A instanceof SparseMatrix ? A : checkView(b, 'b');
   const settings = team.enter('conjugateGradient', () => checkSettings(team, A, b, options));
-  const product = settings.rows
-    ? productOfRows(team, settings.rows)
-    : productOfFunction(team, A as LinearOperator);
-  return Scratch.during(team, (scratch) => solve(team, scratch, product, b, settings));
+  return Scratch.during(team, (scratch) => solve(team, scratch, A, b, settings));
 }

@@ -1,6 +1,8 @@
+import { types } from '../../datatype/index.js';
 import { invalid } from '../../runtime/arguments.js';
 import type { AnyElements } from '../elements.js';
 import type { Team } from '../team.js';
+import { temporary } from '../temporary.js';
 import type { DistributedVector } from '../vector.js';
 import { View } from '../view.js';
 import { isResultSince } from './operands.js';
@@ -13,15 +15,65 @@ import type { SplitRows } from './split-rows.js';
 // biome-ignore lint/suspicious/noConfusingVoidType: a function that fills `out` returns nothing
 export type LinearOperator = (x: DistributedVector, out: DistributedVector) => View<AnyElements> | void;
 
-/** Sets `out` to the product with `x`, and returns x·out. Collective. */
-export type Product = (x: DistributedVector, out: DistributedVector) => number;
-
-export function productOfRows(team: Team, rows: SplitRows): Product {
-  return ({ local }, out) => team.meet(rows.multiply(local, out.local, local));
+/** This rank's parts of the vectors that a solver works in, and the product between two of them. */
+export interface Workspace {
+  readonly r: Float64Array;
+  readonly p: Float64Array;
+  readonly q: Float64Array;
+  /** The inverse of the diagonal, for the Jacobi preconditioner. */
+  readonly scaling: Float64Array | undefined;
+  /** Sets q to the product with p, and returns p·q. Collective. */
+  multiply(): number;
 }
 
-export function productOfFunction(team: Team, operator: LinearOperator): Product {
-  return (x, out) => {
+interface Arrays {
+  readonly r: Float64Array;
+  readonly p: Float64Array;
+  readonly q: Float64Array;
+  scaling?: Float64Array;
+}
+
+/** A matrix's next solve takes over the arrays of its last, unless the collector has had them. */
+const lastArrays = new WeakMap<SplitRows, WeakRef<Arrays>>();
+
+/** A zero on the diagonal is left unscaled. */
+function invert(diagonal: Float64Array): Float64Array {
+  for (let i = 0; i < diagonal.length; i++) diagonal[i] = diagonal[i] === 0 ? 1 : 1 / diagonal[i];
+  return diagonal;
+}
+
+/** For a square matrix, of which this rank has `count` rows. Local. */
+export function workspaceOfRows(team: Team, rows: SplitRows, count: number, isJacobi: boolean): Workspace {
+  const array = () => temporary(types.float64, count);
+  let arrays = lastArrays.get(rows)?.deref();
+  if (!arrays) {
+    arrays = { r: array(), p: array(), q: array() };
+    lastArrays.set(rows, new WeakRef(arrays));
+  }
+  if (isJacobi) arrays.scaling ??= invert(rows.diagonal(array()));
+  const { r, p, q, scaling } = arrays;
+  return {
+    r,
+    p: p.fill(0),
+    q: q.fill(0),
+    scaling: isJacobi ? scaling : undefined,
+    multiply: () => team.meet(rows.multiply(p, q, p)),
+  };
+}
+
+/** For a function, which gets vectors from `vector`. Collective. */
+export function workspaceOfFunction(
+  team: Team,
+  operator: LinearOperator,
+  vector: () => DistributedVector,
+): Workspace {
+  const [r, p, q] = [vector(), vector(), vector()];
+  const product = productOfFunction(team, operator);
+  return { r: r.local, p: p.local, q: q.local, scaling: undefined, multiply: () => product(p, q) };
+}
+
+function productOfFunction(team: Team, operator: LinearOperator) {
+  return (x: DistributedVector, out: DistributedVector): number => {
     // The function may read other ranks' elements, which they have just written.
     x.sync();
     const serial = team.nextSerial();

@@ -3,15 +3,14 @@ import { sparseKernels } from '../../binding/sparse.js';
 import { types } from '../../datatype/index.js';
 import { poll } from '../../runtime/progress.js';
 import { IndexList } from '../exchange/indexed.js';
-import type { ExchangePlan } from '../exchange/plan.js';
+import { ExchangePlan } from '../exchange/plan.js';
+import { RunsByRank } from '../exchange/selection.js';
+import { StandingExchange } from '../exchange/standing.js';
 import { DenseStorage, type Region } from '../layout/region.js';
 import type { Team } from '../team.js';
 import { temporary } from '../temporary.js';
 import type { Csr } from './assemble.js';
-import { originOf, type PackedRows, packRows } from './packed-rows.js';
-
-/** Large messages move only while their sender is in MPI. */
-const ROWS_BETWEEN_POLLS = 2 ** 15;
+import { originOf, type PackedRows, packRows, SECTION, valuesByRow } from './packed-rows.js';
 
 /** The entries whose columns other ranks own. Only rows that have some are listed, in `rows`. */
 interface HaloPart extends Csr {
@@ -79,7 +78,7 @@ export class SplitRows {
   /** The global index of each halo element, and its value in the current product. */
   readonly #haloIndices: Int32Array;
   readonly #haloElements: Float64Array;
-  readonly #plan: ExchangePlan;
+  readonly #exchange: StandingExchange;
 
   /** Takes over `csr`. `columns` says where the vectors lie that the matrix multiplies. Collective. */
   constructor(team: Team, csr: Csr, columns: Region) {
@@ -98,7 +97,16 @@ export class SplitRows {
     this.#halo = halo;
     this.#haloIndices = indices;
     this.#haloElements = elements;
-    this.#plan = list.plan();
+    // The indices ascend, so each rank's elements can arrive in place.
+    const { sends, receives } = list.plan();
+    const arrivals = new RunsByRank();
+    let filled = 0;
+    for (const { rank, selection } of receives) {
+      arrivals.add(rank, filled, selection.count);
+      filled += selection.count;
+    }
+    const plan = new ExchangePlan(team, sends, arrivals.transfers());
+    this.#exchange = new StandingExchange(plan, types.float64, elements, false);
   }
 
   /**
@@ -106,16 +114,18 @@ export class SplitRows {
    * Every rank calls it; it is no barrier.
    */
   multiply(x: Float64Array, y: Float64Array, weights?: Float64Array): number {
-    const exchange = this.#plan.open(types.float64).pack(x).post(this.#haloElements);
-    const { offsets, columns, values } = this.#own;
+    const { offsets, columns, values, bands } = this.#own;
+    const { multiplyRows } = sparseKernels;
     const height = offsets.length - 1;
     let dot = 0;
-    for (let start = 0; start < height; start += ROWS_BETWEEN_POLLS) {
+    this.#exchange.start(x);
+    for (let start = 0; start < height; start += SECTION) {
+      // Large messages move only while their sender is in MPI.
       if (start > 0) poll();
-      const end = Math.min(start + ROWS_BETWEEN_POLLS, height);
-      dot += sparseKernels.multiplyRows(start, end, offsets, columns, values, this.#width, x, y, weights);
+      const end = Math.min(start + SECTION, height);
+      dot += multiplyRows(start, end, offsets, columns, values, this.#width, x, y, weights, bands);
     }
-    exchange.wait().unpack();
+    this.#exchange.finish();
     return dot + this.#addHalo(y, weights);
   }
 
@@ -133,13 +143,15 @@ export class SplitRows {
       x,
       y,
       weights,
+      undefined,
       rows,
     );
   }
 
   /** This rank's part of the diagonal of a square matrix. */
   diagonal(into: Float64Array): Float64Array {
-    const { offsets, columns, values } = this.#own;
+    const { offsets, columns } = this.#own;
+    const values = valuesByRow(this.#own);
     for (let row = 0; row < into.length; row++) {
       let at = offsets[row];
       const end = offsets[row + 1];
@@ -153,6 +165,7 @@ export class SplitRows {
   /** A copy of both parts as one, sorted and with global columns. */
   joined(): Csr {
     const [own, halo, indices, first] = [this.#own, this.#halo, this.#haloIndices, this.#firstColumn];
+    const ownValues = valuesByRow(own);
     const offsets = new Int32Array(own.offsets.length);
     const columns = temporary(types.int32, own.values.length + halo.values.length);
     const values = temporary(types.float64, columns.length);
@@ -168,7 +181,7 @@ export class SplitRows {
       for (; mine < ownEnd || theirs < haloEnd; to++) {
         const isHalo = theirs < haloEnd && (mine === ownEnd || indices[halo.columns[theirs]] < first);
         columns[to] = isHalo ? indices[halo.columns[theirs]] : origin + own.columns[mine];
-        values[to] = isHalo ? halo.values[theirs++] : own.values[mine++];
+        values[to] = isHalo ? halo.values[theirs++] : ownValues[mine++];
       }
     }
     return { offsets, columns, values };

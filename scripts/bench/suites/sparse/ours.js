@@ -87,8 +87,6 @@ function cg(side, axes, maxIterations, preconditioner, expected, scale) {
     assert.ok(Math.abs(residual / expected - 1) < 0.01, `${residual}`);
   };
   const solve = () => conjugateGradient(A, b, { tolerance: 0, maxIterations, preconditioner });
-  // V8 takes longer than the usual warm-up to optimize every call in a short iteration.
-  if (b.length < 10_000) for (let i = 0; i < 1000; i++) solve().x.free();
   return row(solve, check, [A, b]);
 }
 
