@@ -136,7 +136,10 @@ test('transposes match a serial one, for every order of the axes', () =>
     const axes = given ?? range(shape.length).reverse();
     const [source, cells] = make();
     const [target] = make(axes.map((axis) => shape[axis]));
-    target.transposeOf(source, { axes: given });
+    const turn = () => target.transposeOf(source, { axes: given });
+    // In a batch the cells travel as messages, as they do between hosts.
+    if (seed % 3 === 0) DistributedVector.batch(world, turn);
+    else turn();
     const expected = indicesOf(target.shape).map(
       (index) =>
         cells[
@@ -248,6 +251,30 @@ test('rows longer than one run of the loop, and the documented stencil', () => {
   for (const made of [grid, next]) made.free();
 });
 
+test('repeated stencils follow their callback, its captured values and their inputs', () => {
+  // Halos on both sides of the size at which a receive is posted early, and rows that leave a part of a turn.
+  const shape = [20 * size, 303];
+  const create = (type) => DistributedGrid.create(world, type, shape, { processGrid: [0, 1] });
+  const narrow = create(types.int8).generate((i, j) => (i + j) % 100);
+  const wide = [1, 2].map((n) => create(types.float64).generate((i, j) => n * i * j));
+  const target = create(types.float64);
+  for (const [weight, n, edges] of [
+    [1, 0, 'copy'],
+    [2, 0, 'keep'],
+    [3, 1, 'copy'],
+    [4, 0, 'copy'],
+  ]) {
+    target.fill(-1);
+    target.stencil([narrow, wide[n]], (A, B, i, j) => weight * A(-1, 1) + B(1, -1) - i + 2 * j, { edges });
+    const expected = indicesOf(shape).map(([i, j]) => {
+      if (i % (shape[0] - 1) === 0 || j % (shape[1] - 1) === 0) return edges === 'keep' ? -1 : (i + j) % 100;
+      return weight * ((i + j) % 100) + (n + 1) * (i + 1) * (j - 1) - i + 2 * j;
+    });
+    assert.deepEqual(numbers(target), expected);
+  }
+  for (const made of [narrow, ...wide, target]) made.free();
+});
+
 test('grids hold records', () => {
   const grid = DistributedGrid.create(world, types.complex128, [4, 3], {
     periodic: true,
@@ -301,7 +328,16 @@ test('misuse throws on every rank, and the grids stay usable', () => {
     create([4, 12]),
     create([12, 4], { periodic: true }),
   ];
-  for (const offsets of [[2, 0], [0, -2], [0.5, 0], [1], [Number.NaN, 0], ['1', 0], [2 ** 32, 0]]) {
+  for (const offsets of [
+    [2, 0],
+    [0, -2],
+    [0.5, 0],
+    [1],
+    [0, 0, 0],
+    [Number.NaN, 0],
+    ['1', 0],
+    [2 ** 32, 0],
+  ]) {
     const fn = (at, i) => (i === 10 ? at(...offsets) : 0);
     assert.throws(() => next.stencil(grid, fn), /within the halo \[1, 1\]/);
   }

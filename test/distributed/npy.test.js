@@ -132,6 +132,40 @@ test('a conversion succeeds exactly where no value changes', async () => {
   );
 });
 
+test('a file in Fortran order loads into grids and vectors, in one piece or many', async () => {
+  for (const shape of [
+    [5, 7],
+    [3, 4, 5],
+    [2, 3, 2, 2],
+    [0, 3, 2],
+    [1100, 1001],
+    [530_001, 2],
+  ]) {
+    const length = shape.reduce((a, b) => a * b);
+    const inC = (at) => {
+      let index = 0;
+      for (const extent of shape) {
+        index = index * extent + (at % extent);
+        at = Math.floor(at / extent);
+      }
+      return index;
+    };
+    onRoot(() => {
+      const data = new Float64Array(length).map((_, at) => inC(at));
+      writeFileSync(path, described("'<f8'", shape, data, 'True'));
+    });
+    const loads = [() => DistributedVector.load(world, path, { halo: 2 })];
+    if (shape.length < 4) loads.push(() => DistributedGrid.load(world, path));
+    if (length < 100)
+      loads.push(() => DistributedVector.load(world, path, { distribution: Distribution.blockCyclic(2) }));
+    for (const load of loads) {
+      const loaded = await load();
+      assert.deepEqual([loaded.length, loaded.count((x, index) => x !== index)], [length, 0]);
+      loaded.free();
+    }
+  }
+});
+
 test('headers from other writers are read', async () => {
   const data = Int16Array.of(1, 2, 3, 4);
   for (const text of [

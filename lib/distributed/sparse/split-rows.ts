@@ -115,7 +115,6 @@ export class SplitRows {
    */
   multiply(x: Float64Array, y: Float64Array, weights?: Float64Array): number {
     const { offsets, columns, values, bands } = this.#own;
-    const { multiplyRows } = sparseKernels;
     const height = offsets.length - 1;
     let dot = 0;
     this.#exchange.start(x);
@@ -123,7 +122,18 @@ export class SplitRows {
       // Large messages move only while their sender is in MPI.
       if (start > 0) poll();
       const end = Math.min(start + SECTION, height);
-      dot += multiplyRows(start, end, offsets, columns, values, this.#width, x, y, weights, bands);
+      dot += sparseKernels.multiplyRows(
+        start,
+        end,
+        offsets,
+        columns,
+        values,
+        this.#width,
+        x,
+        y,
+        weights,
+        bands,
+      );
     }
     this.#exchange.finish();
     return dot + this.#addHalo(y, weights);
