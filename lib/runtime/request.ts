@@ -22,6 +22,9 @@ export interface SignalOption {
 /** The reason given to receives that are pending when MPI ends. */
 export const finalizedReason = (): Error => new DOMException('MPI was finalized', 'AbortError');
 
+/** Stands for the error of a cancelled request, which is slow to make and seldom asked for. */
+const BY_CANCEL = Symbol('cancelled');
+
 const resolved = Promise.resolve();
 /** Reading the clock is a tenth of an await, so a finished send goes by the last await's reading. */
 let sliceJustChecked = false;
@@ -92,7 +95,12 @@ export class MpiRequest<T> implements PromiseLike<T> {
     }
     if (this.outcome === Outcome.fulfilled) return this.result as T;
     unseen.delete(this);
-    throw this.result;
+    throw this.reason();
+  }
+
+  private reason(): unknown {
+    if (this.result === BY_CANCEL) this.result = new DOMException('The request was cancelled', 'AbortError');
+    return this.result;
   }
 
   /** Makes progress and says whether the request is done. Throws if it has failed. */
@@ -112,7 +120,7 @@ export class MpiRequest<T> implements PromiseLike<T> {
   cancel(): boolean {
     if (this.outcome === Outcome.pending) {
       assertRunning();
-      this.withdraw(new DOMException('The request was cancelled', 'AbortError'));
+      this.withdraw(BY_CANCEL);
     }
     return this.cancelled;
   }
@@ -192,7 +200,7 @@ export class MpiRequest<T> implements PromiseLike<T> {
   private deliver(awaiter: Awaiter): void {
     const failed = this.outcome !== Outcome.fulfilled;
     if (failed) unseen.delete(this);
-    awaiter.settleSoon(failed, this.result);
+    awaiter.settleSoon(failed, failed ? this.reason() : this.result);
   }
 
   /** Ends the request. Of a request that has ended, only a failure is still noted. @internal */

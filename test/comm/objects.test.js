@@ -32,6 +32,36 @@ test('plain data arrives as structuredClone would copy it', () => {
   forAll(trees, (value) => assert.deepEqual(echo(value), structuredClone(value)), { runs: 600 });
 });
 
+test('so do maps, and lists of objects of many shapes', () => {
+  const leaf = fc.oneof(...plainValues);
+  const row = fc.dictionary(anyText, leaf, { maxKeys: 3, noNullPrototype: true });
+  const maps = fc.array(fc.tuple(fc.oneof(leaf, row), fc.oneof(leaf, row))).map((pairs) => new Map(pairs));
+  const lists = fc.array(fc.oneof(row, maps), { maxLength: 12 });
+  forAll(lists, (value) => assert.deepEqual(echo(value), structuredClone(value)), { runs: 300 });
+  const shapes = Array.from({ length: 900 }, (_, i) => ({
+    [`k${i % 300}`]: { [`j${i % 170}`]: i },
+    map: new Map([[i, {}]]),
+  }));
+  assert.deepEqual(echo(shapes), shapes);
+  const copy = echo([...shapes, shapes[500]]);
+  assert.equal(copy[900], copy[500]);
+});
+
+test('an object with more large arrays than one head can list arrives, received either way', async () => {
+  const arrays = Array.from({ length: 520 }, (_, i) => new Uint16Array(16_384).fill(i));
+  assert.deepEqual(echo(arrays), arrays);
+  const request = objects.irecv(previous);
+  objects.send(arrays, next);
+  assert.deepEqual(await request, arrays);
+});
+
+test('a long buffer in place of an object is named as such, and the next object arrives', () => {
+  const sent = world.isend(new Float64Array(5000), next);
+  assert.throws(() => objects.recv(previous), { code: 'MPI_ERR_TYPE', message: /received a buffer/ });
+  sent.wait();
+  assert.equal(echo('next'), 'next');
+});
+
 test('any other value does too', () => {
   const others = [
     fc.bigInt(),

@@ -13,7 +13,7 @@ function decodeBody(
   end: number,
   large: readonly ArrayBufferLike[],
 ): unknown {
-  const isPlain = formatOf(bytes, start, end) === Format.plain;
+  const isPlain = formatOf(bytes, start, end) <= Format.records;
   return isPlain ? decodePlain(bytes, start, end) : decodeCloned(bytes, start, end, large);
 }
 

@@ -12,7 +12,11 @@ const PIECE_BYTES = 2 ** 30;
 
 /** What follows the prefix. */
 export enum Format {
+  /** MessagePack. */
   plain = 1,
+  /** MessagePack with msgpackr's records. */
+  records,
+  /** V8's format. */
   cloned,
   /** Float64 sizes, from byte 8: the encoded value's, then each large ArrayBuffer's. */
   manifest,
