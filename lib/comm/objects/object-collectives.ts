@@ -14,6 +14,8 @@ import { postEnvelope } from './outbox.js';
 const TAG = 32767;
 /** The first step of a bcast has this size: the head's length, then the head if it fits. */
 const OPENING_BYTES = 256;
+/** Copying this much takes about as long as the start of a bcast. */
+const MOST_BUNDLED_BYTES = 2 ** 16;
 
 const post = (own: Context, envelope: Envelope, dest: number): readonly MpiRequest<void>[] =>
   postEnvelope(own, envelope, dest, TAG);
@@ -49,13 +51,38 @@ export function* bcastObject(context: Context, envelope: Envelope | undefined, r
 /** Gives every rank every envelope. */
 export function* allgatherObjects(context: Context, envelope: Envelope): Steps<unknown[]> {
   const { data, counts } = (yield* step(gatherv(context, headOf(envelope), {}))) as Gathered<Uint8Array>;
+  const envelopes: Envelope[] = [];
+  for (let rank = 0, start = 0; rank < context.size; start += counts[rank++])
+    envelopes.push(rank === context.rank ? envelope : expect(data, start, start + counts[rank]));
+  const bundled = envelopes.some(({ parts }) => parts.length > 0)
+    ? yield* bundle(context, envelopes)
+    : undefined;
   const values: unknown[] = [];
-  let start = 0;
-  for (let rank = 0; rank < context.size; start += counts[rank++]) {
-    const theirs = rank === context.rank ? envelope : expect(data, start, start + counts[rank]);
-    values.push(yield* bcastParts(context, theirs, rank));
-  }
+  for (let rank = 0; rank < context.size; rank++)
+    values.push(
+      bundled?.[rank] ? decode(envelopes[rank]) : yield* bcastParts(context, envelopes[rank], rank),
+    );
   return values;
+}
+
+/** Spreads short parts in one allgather, where they would take a bcast each. Returns each rank's bytes in it. */
+function* bundle(context: Context, envelopes: Envelope[]): Steps<number[] | undefined> {
+  const counts = envelopes.map(({ parts }) => {
+    const bytes = parts.reduce((sum, part) => sum + part.byteLength, 0);
+    return bytes <= MOST_BUNDLED_BYTES ? bytes : 0;
+  });
+  if (counts.filter(Boolean).length < 3) return undefined;
+  const mine = counts[context.rank] ? Buffer.concat(piecesOf(envelopes[context.rank])) : new Uint8Array(0);
+  const { data } = (yield* step(gatherv(context, mine, { counts }))) as Gathered<Uint8Array>;
+  for (let rank = 0, start = 0; rank < context.size; start += counts[rank++]) {
+    if (counts[rank] === 0 || rank === context.rank) continue;
+    let at = start;
+    for (const piece of piecesOf(envelopes[rank])) {
+      piece.set(data.subarray(at, at + piece.length));
+      at += piece.length;
+    }
+  }
+  return counts;
 }
 
 /** Collects every envelope at the root. */

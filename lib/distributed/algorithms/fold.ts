@@ -9,6 +9,8 @@ import {
   isNumeric,
   typeName,
 } from '../elements.js';
+import { FEW_RANKS } from '../exchange/counts.js';
+import { EXCHANGE_TAG } from '../exchange/plan.js';
 import type { AnyFunction } from '../loop/callback.js';
 import { Combiner } from '../loop/combiner.js';
 import { Evaluation, type Source } from '../loop/evaluation.js';
@@ -16,6 +18,10 @@ import { convert, fit } from '../loop/fragments.js';
 import type { Sink } from '../loop/kernel.js';
 import { SHARED_NUMBERS, type Team } from '../team.js';
 import { localSum } from './sum.js';
+
+const TOTALS = { tag: EXCHANGE_TAG + 0x102 };
+/** Up to here, the bytes of an allgather of numbers take less time than the rounds of a scan. */
+const MOST_NUMBERS_GATHERED = 1024;
 
 /** Combines a view's elements from left to right: first each rank's, then the ranks' totals. */
 export class Fold {
@@ -124,13 +130,42 @@ export class Fold {
     return state.total;
   }
 
-  /** Every rank's `localTotal`. Collective. */
-  gatherTotals(team: Team, mine: unknown): unknown[] {
-    if (!isNumeric(this.type) || isBigInt(this.type)) return team.comm.objects.allgather(mine);
+  /** Values that combine, in order, to the `localTotal`s of the ranks below this one. Collective. */
+  totalsBelow(team: Team, mine: unknown): unknown[] {
+    return this.#gatherTotals(team, mine)?.slice(0, team.rank) ?? this.#scanTotals(team, mine);
+  }
+
+  /** Values that combine, in order, to every rank's `localTotal`. Collective. */
+  allTotals(team: Team, mine: unknown): unknown[] {
+    return (
+      this.#gatherTotals(team, mine) ??
+      (team.comm.objects.bcast([...this.#scanTotals(team, mine), mine], { root: team.size - 1 }) as unknown[])
+    );
+  }
+
+  /** Every rank's total, unless there are so many ranks that `#scanTotals` is quicker. */
+  #gatherTotals(team: Team, mine: unknown): unknown[] | undefined {
+    if (!isNumeric(this.type) || isBigInt(this.type))
+      return team.size <= FEW_RANKS ? team.comm.objects.allgather(mine) : undefined;
+    if (team.size > MOST_NUMBERS_GATHERED) return undefined;
     const all = team.share(mine === undefined ? 0 : 1, mine as number);
     const totals: unknown[] = [];
     for (let at = 0; at < all.length; at += SHARED_NUMBERS) totals.push(all[at] ? all[at + 1] : undefined);
     return totals;
+  }
+
+  /** In each round a rank learns the total of twice as many ranks below it, so that it ends with log P values. */
+  #scanTotals(team: Team, mine: unknown): unknown[] {
+    const { comm, rank, size } = team;
+    const below: unknown[] = [];
+    let running = mine;
+    for (let reach = 1; reach < size; reach *= 2) {
+      if (rank + reach < size) comm.objects.send(running, rank + reach, TOTALS);
+      if (rank < reach) continue;
+      below.unshift(comm.objects.recv(rank - reach, TOTALS));
+      if (rank + 2 * reach < size) running = team.attempt(() => this.combineAll([below[0], running]));
+    }
+    return below;
   }
 
   /** Combines those of `values` that are defined. Local. */
@@ -169,7 +204,7 @@ export function reduce(view: Source, op: unknown, initial: unknown, entry: AnyFu
     return { fold, first: fold.checkInitial(initial), evaluation: Evaluation.of(view).inRankOrder() };
   });
   evaluation.fetch();
-  const totals = fold.gatherTotals(
+  const totals = fold.allTotals(
     team,
     team.attempt(() => fold.localTotal(evaluation)),
   );

@@ -72,13 +72,10 @@ function scanValues(
   const writesInPlace = target.store.region(target.start, length).partition.isContiguous;
   (writesInPlace ? evaluation.into(target) : evaluation.inRankOrder()).fetch();
   const isLast = team.rank === team.size - 1;
-  const totals = fold.gatherTotals(
-    team,
-    isLast ? undefined : team.attempt(() => fold.localTotal(evaluation)),
-  );
+  const totals = fold.totalsBelow(team, isLast ? undefined : team.attempt(() => fold.localTotal(evaluation)));
   const staged = writesInPlace ? undefined : temporary(target.type, evaluation.frame.count);
   team.attempt(() => {
-    const state = fold.state(fold.combineAll([first, ...totals.slice(0, team.rank)]));
+    const state = fold.state(fold.combineAll([first, ...totals]));
     const sink = scanSink(fold, target.type, isExclusive);
     if (staged) evaluation.runInto(target.type, staged, sink, state);
     else evaluation.run(sink, state);

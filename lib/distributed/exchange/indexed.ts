@@ -7,6 +7,7 @@ import type { Partition } from '../layout/partition.js';
 import type { Storage } from '../layout/region.js';
 import type { Team } from '../team.js';
 import { temporary } from '../temporary.js';
+import { exchangeCounts } from './counts.js';
 import { ExchangePlan } from './plan.js';
 import { Offsets, Runs, type Transfer } from './selection.js';
 
@@ -136,7 +137,7 @@ export class IndexList {
   plan(): ExchangePlan {
     const { team } = this;
     const counts = this.#counts;
-    const wanted = team.comm.alltoall(counts);
+    const wanted = exchangeCounts(team, counts);
     const type = this.#type;
     const requested = temporary(
       type,

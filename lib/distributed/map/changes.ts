@@ -58,10 +58,13 @@ export class Changes<K extends MapKey, V> {
     this.#kinds.push(kind);
   }
 
-  byOwner(ranks: number): Parcel<K, V>[] {
-    const parcels = Array.from({ length: ranks }, (): Parcel<K, V> => ({ keys: [], kinds: [], values: [] }));
+  /** Each rank's changes, or undefined if it has none. */
+  byOwner(ranks: number): (Parcel<K, V> | undefined)[] {
+    const parcels = new Array<Parcel<K, V> | undefined>(ranks).fill(undefined);
     this.#places.forEach((place, key) => {
-      const { keys, kinds, values } = parcels[ownerOf(key, ranks)];
+      const owner = ownerOf(key, ranks);
+      parcels[owner] ??= { keys: [], kinds: [], values: [] };
+      const { keys, kinds, values } = parcels[owner];
       keys.push(key);
       kinds.push(this.#kinds[place]);
       values.push(this.#values[place]);

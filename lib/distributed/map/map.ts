@@ -1,13 +1,12 @@
 import { isTypedArray } from 'node:util/types';
 import type { Communicator } from '../../comm/communicator.js';
-import { encode } from '../../comm/objects/codec.js';
-import { alltoallObjects } from '../../comm/objects/object-collectives.js';
 import { checkFunction, invalid } from '../../runtime/arguments.js';
 import { Handle } from '../../runtime/handle.js';
 import { checkOptions } from '../../runtime/options.js';
 import { Team } from '../team.js';
 import { Change, Changes, type Combine, type Parcel } from './changes.js';
 import { checkKey, MAX_KEYS, type MapKey, ownerOf, tooManyKeys } from './keys.js';
+import { post } from './post.js';
 
 /** The options of `DistributedMap.create`. */
 export interface MapOptions<V> {
@@ -100,21 +99,22 @@ export class DistributedMap<K extends MapKey = MapKey, V = unknown> extends Hand
   /** Copies of the values of this rank's own list of `keys`; undefined for a missing one. Flushes first. Collective. */
   getMany(keys: Iterable<K>): (V | undefined)[] {
     const { size } = this.#team;
-    const wanted = Array.from({ length: size }, (): K[] => []);
+    const wanted = new Array<K[] | undefined>(size).fill(undefined);
     const owners = this.#enter('getMany', () => {
       const isList =
         Array.isArray(keys) || isTypedArray(keys) || (typeof keys === 'object' && keys?.[Symbol.iterator]);
       if (!isList) throw invalid('keys', 'an array or another iterable of keys', keys);
       return Array.from(keys, (key) => {
         const owner = this.owner(key);
+        wanted[owner] ??= [];
         wanted[owner].push(key);
         return owner;
       });
     });
-    const asked = this.#exchange(() => wanted);
-    const answers = this.#exchange(() => asked.map((list) => list.map((key) => this.#entries.get(key))));
+    const asked = post(this.#team, () => wanted);
+    const answers = post(this.#team, () => asked.map((list) => list?.map((key) => this.#entries.get(key))));
     const next = new Int32Array(size);
-    return owners.map((owner) => answers[owner][next[owner]++]);
+    return owners.map((owner) => answers[owner]?.[next[owner]++]);
   }
 
   /** Starts the collective call `name` with a flush. */
@@ -126,7 +126,9 @@ export class DistributedMap<K extends MapKey = MapKey, V = unknown> extends Hand
       return check();
     });
     if (team.meet(this.#pending.size) === 0) return checked;
-    const parcels = this.#exchange(() => this.#pending.byOwner(team.size));
+    const parcels = post(team, () => this.#pending.byOwner(team.size)).filter(
+      (parcel) => parcel !== undefined,
+    );
     const merged = team.agreeOn(() => this.#merge(parcels));
     merged.applyTo(this.#entries);
     this.#pending = new Changes(this.#combine);
@@ -143,13 +145,6 @@ export class DistributedMap<K extends MapKey = MapKey, V = unknown> extends Hand
     if (size + merged.size > MAX_KEYS && size + merged.countNewTo(this.#entries) > MAX_KEYS)
       throw tooManyKeys();
     return merged;
-  }
-
-  /** An all-to-all of objects that throws on every rank if one cannot encode its own. */
-  #exchange<T>(outgoing: () => T[]): T[] {
-    const { comm } = this.#team;
-    const envelopes = this.#team.agreeOn(() => outgoing().map(encode));
-    return comm.perform(alltoallObjects(comm.context, envelopes)) as T[];
   }
 
   /** @internal */

@@ -4,6 +4,7 @@ import { kernels } from '../../binding/kernels.js';
 import { types } from '../../datatype/index.js';
 import { allocateTriplets, MAX_EXTENT, type Triplets } from '../../file/matrix-market/triplets.js';
 import { checkInteger, invalid, outOfRange } from '../../runtime/arguments.js';
+import { exchangeCounts } from '../exchange/counts.js';
 import { runsOf } from '../exchange/indexed.js';
 import { ExchangePlan } from '../exchange/plan.js';
 import type { Region } from '../layout/region.js';
@@ -83,7 +84,7 @@ function packForOthers(
 function route(team: Team, region: Region, parts: readonly Triplets[]): Triplets[] {
   const sent = new Float64Array(team.size);
   for (const part of parts) countByOwner(part, region, sent);
-  const received = team.comm.alltoall(sent);
+  const received = exchangeCounts(team, sent);
   const [outgoing, incoming] = team.agreeOn(() => {
     checkInteger(sum(received), 'the number of entries on one rank', 0, MAX_EXTENT);
     sent[team.rank] = received[team.rank] = 0;

@@ -13,6 +13,7 @@ import {
   sameRange,
   type TileRange,
 } from './range.js';
+import { blocksOf, FAN, fill, type Held, replicate, withSubtotals } from './relay.js';
 import { assemble, copyCommon, put } from './transfer.js';
 
 /** A copy of part of a matrix on a worker. */
@@ -118,51 +119,48 @@ export class Copies {
     const { crew } = this;
     const host = { data: this.host as TypedArray, range: this.whole };
     if (host.data.length !== areaOf(this.whole)) throw new TypeError("The matrix's data has been detached");
-    yield* crew.exposing(blocksOf(copies), function* (regionOf) {
-      for (const { range, allocation } of copies) {
+    const direct = areReplicas(copies) ? copies.slice(0, FAN) : copies;
+    yield* crew.exposing(blocksOf(direct), function* (regionOf) {
+      for (const { range, allocation } of direct) {
         yield* put(crew.window, host, { region: regionOf(allocation.block), range });
         crew.dispatcher.counts.bytesSent += areaOf(range) * host.data.BYTES_PER_ELEMENT;
       }
     });
+    yield* replicate(crew, copies, direct.length);
     this.markCurrent(copies);
   }
 
   /** Has the workers fill `copies` from each other. */
   private *forward(copies: Copy[]): Course {
-    const [first, ...rest] = copies;
-    // Replicas are copied from one, so that the tiles are collected only once.
-    if (rest.length > 0 && sameRange(first.range, rest[0].range)) {
-      yield* this.forward([first]);
-      this.origin = { copies: [first] };
-      copies = rest;
-    }
     const { crew } = this;
     const { copies: sources, op } = this.origin as NonNullable<Copies['origin']>;
-    yield* crew.exposing(blocksOf([...sources, ...copies]), (regionOf) =>
-      crew.ask(
-        'fetch',
-        copies.map(({ range, allocation: { block } }) => {
-          const remotes = touching(sources, range).map((source) => ({
-            region: regionOf(source.allocation.block),
-            range: source.range,
-          }));
-          return [block.rank, block.id, range, remotes, op] as const;
-        }),
-      ),
+    // Replicas are copied from one, so that the tiles are collected only once.
+    const direct = areReplicas(copies) ? copies.slice(0, 1) : copies;
+    yield* withSubtotals(crew, sources, this.whole, op, (tiles) =>
+      fill(crew, direct, ({ range }) => touching(tiles, range), op),
     );
+    if (direct !== copies) {
+      this.markCurrent(direct);
+      this.origin = { copies: direct };
+      yield* replicate(crew, copies, 1);
+    }
     this.markCurrent(copies);
   }
 
   private *collect(data: TypedArray, range: TileRange): Course {
-    const { crew } = this;
+    const { crew, kind } = this;
     const { copies, op } = this.origin as NonNullable<Copies['origin']>;
-    const sources = touching(copies, range);
-    yield* crew.exposing(blocksOf(sources), (regionOf) => {
-      const remotes = sources.map(({ allocation, range }) => ({ region: regionOf(allocation.block), range }));
-      return assemble(crew.window, { data, range }, remotes, op);
+    yield* withSubtotals(crew, touching(copies, range), range, op, function* (sources) {
+      yield* crew.exposing(blocksOf(sources), (regionOf) => {
+        const remotes = sources.map(({ allocation, range }) => ({
+          region: regionOf(allocation.block),
+          range,
+        }));
+        return assemble(crew.window, { data, range }, remotes, op);
+      });
+      crew.dispatcher.counts.bytesReceived +=
+        areaOf(range) * bytesPerElement(kind) * (op ? sources.length : 1);
     });
-    crew.dispatcher.counts.bytesReceived +=
-      areaOf(range) * bytesPerElement(this.kind) * (op ? sources.length : 1);
   }
 
   private *refreshHost(): Course {
@@ -235,6 +233,6 @@ export class Copies {
   }
 }
 
-const blocksOf = (copies: readonly Copy[]) => copies.map(({ allocation }) => allocation.block);
-const touching = (copies: readonly Copy[], range: TileRange) =>
+const areReplicas = ([first, second]: readonly Copy[]) => second && sameRange(first.range, second.range);
+const touching = (copies: readonly Held[], range: TileRange) =>
   copies.filter((copy) => intersect(copy.range, range));
