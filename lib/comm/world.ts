@@ -1,11 +1,11 @@
 import { intercommunicators } from '../binding/intercommunicators.js';
 import { startDatatypes } from '../datatype/start.js';
-import { library } from '../runtime/library.js';
 import { start } from '../runtime/lifecycle.js';
-import { assertRunning, state } from '../runtime/state.js';
+import { assertRunning, spawnId, state } from '../runtime/state.js';
 import { type Communicator, classes, predefinedCommunicators } from './communicator.js';
 import { Intercommunicator } from './inter/intercommunicator.js';
 import { link } from './inter/links.js';
+import { ignoresFailedChildren } from './inter/spawn.js';
 import { CartesianCommunicator } from './topology/cartesian.js';
 import { GraphCommunicator } from './topology/graph.js';
 
@@ -22,10 +22,8 @@ function started(): NonNullable<typeof predefined> {
     startDatatypes();
     predefined = predefinedCommunicators();
     const context = predefined.self.context.adopt(() => intercommunicators.commParent());
-    spawner = context && new Intercommunicator(link(context));
-    // When a spawned world aborts, Open MPI 5 leaves its parents waiting for it.
-    const { vendor, version } = library();
-    if (spawner && vendor === 'Open MPI' && !version.startsWith('4.')) state.launcherToEnd = process.ppid;
+    spawner = context && new Intercommunicator(link(context, spawnId !== undefined));
+    state.endsLauncher = spawner !== undefined && ignoresFailedChildren();
   }
   assertRunning();
   return predefined;

@@ -1,6 +1,8 @@
 import { writeSync } from 'node:fs';
 import { inspect } from 'node:util';
 import { environment } from '../binding/environment.js';
+import { familyOf } from '../binding/loader/launcher.js';
+import { ancestors, attempt } from '../binding/loader/system.js';
 import { state } from './state.js';
 
 /** MPICH's launcher drops output that it has not yet forwarded when a rank aborts. */
@@ -25,6 +27,12 @@ export function describeError(error: unknown): string {
   return `${describeError(suppressed)}\nThen, while cleaning up: ${describeError(latest)}`;
 }
 
+/** Has Open MPI's daemon end all its jobs. It is looked for now, so that no other process can have got its id. */
+function endLauncher(): void {
+  const daemon = [...ancestors()].find(({ executable }) => familyOf(executable) === 'openmpi');
+  if (daemon) attempt(() => process.kill(daemon.pid, 'SIGTERM'));
+}
+
 /** Prints which rank ends the job and why, then ends every rank. */
 export function endJob(code: number, reason: string, detail: string): never {
   try {
@@ -35,9 +43,13 @@ export function endJob(code: number, reason: string, detail: string): never {
   pause(OUTPUT_GRACE_MS);
   // A shell sees only the low byte, and 256 must not read as success.
   const status = code !== 0 && code % 256 === 0 ? 1 : code;
-  if (state.launcherToEnd === process.ppid && process.ppid > 1) process.kill(process.ppid, 'SIGTERM');
-  environment.abort(status);
-  // MPI_Abort can return while the launcher's signal is on its way. No more user code may run.
+  if (state.endsLauncher) endLauncher();
+  const { PMI_FD, PMI_SPAWNED } = process.env;
+  // MPICH lets a world of one rank just exit, and its launcher ignores the exit code of a spawned one.
+  if (PMI_FD && PMI_SPAWNED && state.size === 1)
+    attempt(() => writeSync(Number(PMI_FD), `cmd=abort exitcode=${status}\n`));
+  attempt(() => environment.abort(status));
+  // MPI_Abort can fail, or return while the launcher's signal is on its way. No more user code may run.
   process.kill(process.pid, 'SIGKILL');
   throw new Error('The job has been aborted');
 }

@@ -1,5 +1,7 @@
-// MPICH 4 over UCX's TCP hangs in MPI_Finalize unless the ranks enter it together: an early rank stops answering
-// before a late one has closed its connection. A barrier cures that, but only if every rank is ours and makes it.
+// MPICH 4 over UCX's TCP can hang in MPI_Finalize. There each rank asks its peers to confirm what it has sent them,
+// and stops answering once it has its own confirmations. So a rank must have a question for every peer, and may answer
+// none before it has asked. That takes barriers that send nothing through MPI, and every rank must be ours to make them.
+import { readSync, writeSync } from 'node:fs';
 import { performance } from 'node:perf_hooks';
 import { Collective, collective } from '../binding/collectives.js';
 import { Mode, WORLD } from '../binding/constants.js';
@@ -10,63 +12,72 @@ import { library } from './library.js';
 import { poll } from './progress.js';
 import { state } from './state.js';
 
-/** Long enough for every rank to leave the barrier, so that none answers from inside it. */
-const SETTLE_MS = 100;
-const LOOKUP_PAUSE_MS = 20;
+/** Pauses between questions to the launcher grow to this, as all ranks ask the same process. */
+const LONGEST_PAUSE_MS = 200;
 
-const presenceOf = (rank: number): string => `mpi4node-present-${rank}`;
-const ALL_OURS = 'mpi4node-all-ours';
-const MIXED = 'mpi4node-mixed';
+const nameOf = (fact: string, rank: number | string): string => `mpi4node-${fact}-${rank}`;
 
 let announced = false;
 
-/** At the start, tells the launcher's name service that this rank will make the barrier, where one is needed. */
+/**
+ * Tells the launcher's name service that this rank will make the barriers, where they are needed. This comes before
+ * `MPI_Init`, which waits for all ranks: afterwards, a rank that has not said so never will.
+ */
 export function announcePresence(): void {
-  const spansHosts = Number(process.env.MPI_LOCALNRANKS) < state.size && !process.env.PMI_SPAWNED;
-  announced =
-    spansHosts &&
-    library().vendor === 'MPICH' &&
-    library().version.startsWith('4.') &&
-    environment.publishName(presenceOf(state.rank));
+  const { MPI_LOCALNRANKS, PMI_FD, PMI_RANK, PMI_SIZE, PMI_SPAWNED } = process.env;
+  const spansHosts = Number(MPI_LOCALNRANKS) < Number(PMI_SIZE);
+  if (!spansHosts || !PMI_FD || !PMI_RANK || PMI_SPAWNED) return;
+  if (library().vendor !== 'MPICH' || !library().version.startsWith('4.')) return;
+  writeSync(Number(PMI_FD), `cmd=publish_name service=${nameOf('present', PMI_RANK)} port=yes\n`);
+  const reply = Buffer.alloc(1024);
+  let length = 0;
+  for (let got = 1; got > 0 && !reply.includes('\n'); length += got) {
+    got = readSync(Number(PMI_FD), reply, length, reply.length - length, null);
+  }
+  announced = reply.includes('rc=0');
 }
 
-function pollGently(milliseconds: number): void {
-  for (const end = performance.now() + milliseconds; performance.now() < end; pause(1)) poll();
+/** Waits until one of `names` is published, and returns it. Calls `meanwhile` every millisecond. */
+function firstOf(names: string[], meanwhile: () => void): string {
+  for (let wait = 1; ; wait = Math.min(2 * wait, LONGEST_PAUSE_MS)) {
+    const found = names.find((name) => environment.lookupName(name));
+    if (found !== undefined) return found;
+    for (const end = performance.now() + wait; performance.now() < end; pause(1)) meanwhile();
+  }
 }
 
 function allRanksAreOurs(): boolean {
+  const [ours, mixed] = [nameOf('ours', 0), nameOf('mixed', 0)];
   if (state.rank === 0) {
     let present = 1;
-    while (present < state.size && isPresent(present)) present++;
-    return environment.publishName(present === state.size ? ALL_OURS : MIXED) && present === state.size;
+    while (present < state.size && environment.lookupName(nameOf('present', present))) present++;
+    environment.publishName(present === state.size ? ours : mixed);
   }
-  if (!isPresent(0)) return false;
-  while (!environment.lookupName(ALL_OURS)) {
-    if (environment.lookupName(MIXED)) return false;
-    pollGently(LOOKUP_PAUSE_MS);
-  }
-  return true;
+  return environment.lookupName(nameOf('present', 0)) && firstOf([ours, mixed], poll) === ours;
 }
 
-/** A rank announces itself right after MPI_Init, which a very short program can outrun. */
-function isPresent(rank: number): boolean {
-  for (let tries = 0; tries < 50; tries++, pause(LOOKUP_PAUSE_MS)) {
-    if (environment.lookupName(presenceOf(rank))) return true;
-  }
-  return false;
+/** A barrier through the name service, which returns once `fact` holds for every rank. */
+function agreeThat(fact: string, meanwhile: () => void): void {
+  const { rank, size } = state;
+  if (rank === 0) for (let other = 1; other < size; other++) firstOf([nameOf(fact, other)], meanwhile);
+  environment.publishName(nameOf(fact, rank));
+  firstOf([nameOf(fact, 0)], meanwhile);
 }
 
-/** Call just before `MPI_Finalize`. */
-export function enterFinalizeTogether(): void {
-  if (!announced || !allRanksAreOurs()) return;
-  // A byte between each pair, so that both ends have something to flush and neither leaves without answering.
+function sendEveryRankAByte(): void {
   const [send, recv] = [0, 1].map(() => ({ view: new Uint8Array(state.size), address: 0 }));
   const counts = new Int32Array(state.size).fill(1);
   const blocks = { counts, displacements: counts.map((_, rank) => rank) };
   const call = { kind: Collective.alltoallv, send, recv, sendCount: 0, recvCount: 0, root: 0 };
   const byte = PREDEFINED_TYPES.indexOf('byte');
   collective(Mode.blocking, 0, WORLD, { ...call, sendBlocks: blocks, recvBlocks: blocks }, byte, byte, 0);
-  // This rank's part of the barrier may still be queued, and other ranks would wait for it through the pause.
-  pollGently(SETTLE_MS);
-  pause(2 * SETTLE_MS);
+}
+
+/** Call just before `MPI_Finalize`. */
+export function enterFinalizeTogether(): void {
+  if (!announced || !allRanksAreOurs()) return;
+  sendEveryRankAByte();
+  // This rank's bytes may still be queued, so it polls until all have arrived.
+  agreeThat('served', poll);
+  agreeThat('silent', () => {});
 }

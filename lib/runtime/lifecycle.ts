@@ -4,21 +4,30 @@ import { WORLD } from '../binding/constants.js';
 import { environment } from '../binding/environment.js';
 import { confirmLaunch } from '../binding/loader/index.js';
 import { checkInteger } from './arguments.js';
+import { calibrate } from './burst.js';
 import { errorForCode } from './errors.js';
 import { currentStack, describeError, endJob, failJob, makeOutputBlocking } from './failure.js';
-import { drainSends } from './farewell.js';
+import { drainSends, refuseUnreadMessages } from './farewell.js';
 import { announcePresence, enterFinalizeTogether } from './last-barrier.js';
+import { unlinkSharedMemory } from './leftovers.js';
 import { cancelReceives, finishPending } from './progress.js';
 import { takeUnseenFailures } from './request.js';
 import { assertRunning, Phase, state } from './state.js';
 
+const farewells: (() => void)[] = [];
 const closers: (() => void)[] = [];
+let ending = false;
 let uncaught: { error: unknown } | undefined;
 let refusedLaunch: unknown;
 
 /** Runs `close` at a clean exit, while MPI still works. The last one added runs first. */
 export function atExit(close: () => void): void {
   closers.push(close);
+}
+
+/** As `atExit`, but before this rank waits for its sends to be received. */
+export function beforeLastSends(run: () => void): void {
+  farewells.push(run);
 }
 
 /** Starts MPI, and from then on ends the job when this process fails. Communicates nothing. */
@@ -28,7 +37,9 @@ export function start(): void {
   environment.onError((code) => {
     throw errorForCode(code);
   });
+  announcePresence();
   environment.init();
+  unlinkSharedMemory();
   state.rank = communicators.commRank(WORLD);
   state.size = communicators.commSize(WORLD);
   state.maxTag = environment.maxTag();
@@ -40,7 +51,7 @@ export function start(): void {
     throw error;
   }
   state.phase = Phase.running;
-  announcePresence();
+  calibrate();
   makeOutputBlocking();
   watchExit();
 }
@@ -67,12 +78,24 @@ function watchExit(): void {
       return failJob('failed while exiting', uncaught ? uncaught.error : error);
     }
   } as typeof process.emit;
+  // process.exit() inside an exit listener comes straight here.
+  const { reallyExit } = process as { reallyExit?: (code: number) => never };
+  if (reallyExit === undefined) return;
+  Reflect.set(process, 'reallyExit', (code: number) => {
+    try {
+      if (!ending) end(Number(code ?? 0));
+    } catch (error) {
+      failJob('failed while exiting', error);
+    }
+    return reallyExit.call(process, code);
+  });
 }
 
 /** Node's exit code for a top-level await that nothing is left to settle. */
 const UNSETTLED_AWAIT = 13;
 
 function end(code: number): void {
+  ending = true;
   if (uncaught) endJob(code || 1, 'failed', describeError(uncaught.error));
   if (code === UNSETTLED_AWAIT)
     endJob(code, `exited with code ${code}`, 'A top-level await may never have settled.');
@@ -90,8 +113,10 @@ function end(code: number): void {
   if (failures.length > 0) {
     endJob(1, 'had a request fail that nothing waited for', failures.map(describeError).join('\n'));
   }
+  for (const run of farewells.reverse()) run();
   drainSends();
   for (const close of closers.reverse()) close();
+  refuseUnreadMessages();
   enterFinalizeTogether();
   state.phase = Phase.finalized;
   environment.finalize();

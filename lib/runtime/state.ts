@@ -6,8 +6,21 @@ export enum Phase {
   finalized,
 }
 
-/** This process's phase, what it learnt at the start, and to how many other worlds it is connected. */
-export const state = { phase: Phase.notStarted, rank: 0, size: 0, maxTag: 0, links: 0, launcherToEnd: 0 };
+/** This process's phase, what it learnt at the start, and whether it has left sends for `MPI_Finalize` to make. */
+export const state = {
+  phase: Phase.notStarted,
+  rank: 0,
+  size: 0,
+  maxTag: 0,
+  endsLauncher: false,
+  leftSends: false,
+};
+
+/** The name of the global symbol under which `spawn` gives its children their `spawnId`. */
+export const SPAWN_ID = 'mpi4node.spawnId';
+
+/** What tells this world from all others, if mpi4node spawned it. */
+export const spawnId: string | undefined = Reflect.get(globalThis, Symbol.for(SPAWN_ID));
 
 const REFUSALS = {
   [Phase.notStarted]: 'MPI has not been started: call init() first',

@@ -5,9 +5,10 @@ import type { Region } from '../datatype/region.js';
 import { releaseContextId } from '../runtime/context-ids.js';
 import { ErrorScope } from '../runtime/error-scope.js';
 import { failForLostMemory, failJob } from '../runtime/failure.js';
-import { atExit } from '../runtime/lifecycle.js';
+import { atExit, beforeLastSends } from '../runtime/lifecycle.js';
 import { addExposed, removeExposed } from '../runtime/progress.js';
 import { keepTurning } from '../runtime/scheduler.js';
+import { state } from '../runtime/state.js';
 import type { Community } from './community.js';
 import { Loans } from './elements.js';
 import { Epoch, Epochs } from './epochs.js';
@@ -19,10 +20,14 @@ export const PATIENCE_MS = 2000;
 /** Every window that MPI still has, in the order of creation. */
 const unreleased = new Set<Exposure>();
 
+// A rank may need one of these locks before it gets to its receive.
+beforeLastSends(() => {
+  for (const exposure of unreleased) exposure.dropLocks();
+});
+
 // Newest first, because a window may lie in the memory of an older one.
 atExit(() => {
-  for (const exposure of unreleased) exposure.dropLocks();
-  for (const exposure of [...unreleased].reverse()) exposure.release();
+  for (const exposure of [...unreleased].reverse()) exposure.release(true);
 });
 
 /** One MPI window. It outlives the user's handle until every rank has freed its own. */
@@ -97,13 +102,18 @@ export class Exposure extends ErrorScope {
   }
 
   /** Collective. Closes what was left open and frees the window. */
-  release(): void {
+  release(isExit = false): void {
     this.dropLocks();
     if (this.epochs.access === Epoch.start) this.synchronize(Sync.complete);
     // Some MPIs free a window's memory before every rank has stopped using it.
-    this.community.comm.barrier();
+    const { comm } = this.community;
+    let isSending = false;
+    // A rank outside the community may yet receive a send from this memory. Then MPI_Finalize frees the window.
+    if (isExit) isSending = comm.allreduce(state.leftSends && comm.size < state.size, 'lor');
+    else comm.barrier();
     if (this.epochs.exposed) this.endExposure();
     if (this.fenced) this.synchronize(Sync.fence, 0, ASSERTIONS.noSucceed);
+    if (isSending) return;
     this.freeInMpi();
     this.attached.clear();
     unreleased.delete(this);

@@ -40,6 +40,7 @@ for (const [ending, parentsEnding] of [
 
 for (const [ending, message] of [
   ['throw', /The child gave up/],
+  ['kill', /Killed/],
   ['idle', /without calling init/],
 ]) {
   test(`a child that ends by ${ending} ends the job`, spawning, async () => {
@@ -48,6 +49,14 @@ for (const [ending, message] of [
     assert.ok(!timedOut && code !== 0, `code ${code}, timed out: ${timedOut}`);
   });
 }
+
+test('a send that no child receives ends the job', spawning, async () => {
+  const source = `world.spawn(${child}, { args: ['deaf'] }).isend(new Uint8Array(2e7), 0);`;
+  const { code, timedOut, stderr } = await run(source, { ranks: 1, timeout: 15_000 });
+  assert.deepEqual({ code, timedOut }, { code: 1, timedOut: false });
+  // MPICH 5 notices on the child's side first.
+  assert.match(stderr, /sent messages that no rank received|unmatched message/);
+});
 
 test('a spawn that cannot start throws on every rank', async () => {
   succeeded(

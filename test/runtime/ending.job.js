@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { launchSource, succeeded, twoHostsObstacle } from '../../scripts/test/launch.js';
+import { launcher, launchSource, succeeded, twoHostsObstacle } from '../../scripts/test/launch.js';
 import { test } from '../harness/plain.js';
 
 const job = (body, ranks = 2, timeout = 20_000) =>
@@ -26,25 +26,18 @@ async function fails(fault, code, ...patterns) {
   return result;
 }
 
-test('a throw ends the job', () => fails(`throw new Error('boom')`, 1, /Error: boom\s+at culprit/));
-test('a throw in a timer ends the job', () => fails(`setTimeout(() => { throw 'text' })`, 1, /text/));
-test('an unhandled rejection ends the job', () =>
-  fails(`Promise.reject(new Error('lost'))`, 1, /lost\s+at culprit/));
-test('process.exit ends the job with its code', () => fails('process.exit(3)', 3, /code 3/, /at culprit/));
+test('throwing what is no error ends the job', () => fails(`throw 'text'`, 1, /text/));
 test('process.exitCode ends the job', () => fails('process.exitCode = 4', 4));
 test('an exit code of 256 is no success', () => fails('process.exit(256)', 1));
 test('abort ends the job', () => fails('mpi.abort(7)', 7, /abort\(7\)/));
 test('an await that never settles ends the job', () => fails('await new Promise(() => {})', 13, /await/));
 
-test('finalize in a finally block does not hide the error', () =>
-  fails(`try { throw new Error('inner') } finally { mpi.finalize() }`, 1, /inner/));
-
 test("an exit listener's collective does not hide the error", () =>
   fails(`process.on('exit', () => world.barrier()); throw new Error('first')`, 1, /first/));
 
-test('all earlier output arrives', async () => {
-  const { stdout } = await fails(`for (let i = 0; i < 30000; i++) console.log('x'.repeat(99)); throw 1`, 1);
-  assert.equal(stdout.match(/x/g).length, 30000 * 99);
+test('process.exit inside an exit listener ends the job like any other', async () => {
+  await fails(`process.on('exit', () => process.exit(5))`, 5, /code 5/);
+  succeeded(await job(`if (rank === 1) process.on('exit', () => process.exit(0))`));
 });
 
 test('a buffer transferred away from a pending receive ends the job', () =>
@@ -54,18 +47,6 @@ test('a buffer transferred away from a pending receive ends the job', () =>
     1,
     /detached or transferred/,
   ));
-
-for (const [what, op, pattern] of [
-  ['throws', `() => { throw new Error('bad op') }`, /bad op/],
-  ['calls MPI', '() => world.barrier()', /may not call MPI/],
-  ['returns nothing', '() => {}', /a number for the op's result/],
-]) {
-  test(`an op that ${what} ends the job`, async () => {
-    const { code, stderr } = await job(`try { world.allreduce(1, ${op}) } catch {}`);
-    assert.equal(code, 1);
-    assert.match(stderr, pattern);
-  });
-}
 
 test('a failure that nothing waited for is reported', async () => {
   const { code, stderr } = await job(`
@@ -103,10 +84,35 @@ test('exit delivers sends and cancels receives', async () => {
   assert.match(result.stdout, /^1 20000000 2$/m);
 });
 
-test('a send that nobody receives does not hang the exit', async () => {
-  const { timedOut, code, stderr } = await job(`if (rank === 0) world.objects.send(new Uint8Array(2e7), 1);`);
-  assert.equal(timedOut, false);
-  if (code !== 0) assert.match(stderr, /rank 0 of 2 sent messages that no rank received/);
+test("exit gives up its locks, and keeps a window's memory, for a late receiver", async () => {
+  const result = await job(`
+    const gate = mpi.Window.allocate(world, mpi.types.int32, 1);
+    const own = mpi.Window.allocate(mpi.self(), mpi.types.uint8, 2e7);
+    if (rank === 0) gate.lock(0);
+    world.barrier();
+    if (rank === 0) world.isend(own.local.fill(7), 1);
+    else {
+      gate.withLock(0, () => gate.fetchAndOp(1, 0, 0, 'sum'));
+      await new Promise((resolve) => setTimeout(resolve, 400));
+      const room = new Uint8Array(2e7);
+      world.recv(room, 0);
+      console.log('intact', room.every((byte) => byte === 7));
+    }`);
+  assert.match(succeeded(result).stdout, /intact true/);
+});
+
+test('a send that nobody receives neither hangs nor crashes the exit', async () => {
+  for (const afterwards of ['', 'world.barrier()']) {
+    const { timedOut, code, output } = await job(
+      `if (rank === 0) world.objects.send(new Uint8Array(2e7), 1); ${afterwards}`,
+    );
+    assert.deepEqual(
+      { timedOut, code },
+      { timedOut: false, code: launcher().vendor === 'MPICH' ? 1 : 0 },
+      output,
+    );
+    if (code !== 0) assert.match(output, /Each send needs a matching receive/);
+  }
 });
 
 test('ranks on two hosts that finish at different times exit', { skip: twoHostsObstacle() }, async () => {

@@ -1,27 +1,39 @@
 // The connections between this world and those that it spawned or was spawned by. Open MPI hangs or crashes in
 // MPI_Finalize unless both sides end them alike, so each is ended by a disconnect: the program's, or one at exit.
+import { Collective, collective } from '../../binding/collectives.js';
+import { Mode } from '../../binding/constants.js';
 import { intercommunicators } from '../../binding/intercommunicators.js';
-import { atExit } from '../../runtime/lifecycle.js';
-import { isInUse, poll } from '../../runtime/progress.js';
+import { refuseUnreceivedSends } from '../../runtime/farewell.js';
+import { atExit, beforeLastSends } from '../../runtime/lifecycle.js';
+import { isInUse, load, poll } from '../../runtime/progress.js';
 import { state } from '../../runtime/state.js';
 import { Context } from '../context.js';
 
 /** In the order in which they were made, which is the same in every process. */
 const links = new Set<Context>();
+/** Those whose other side is mpi4node too. Both sides make two barriers before they disconnect. */
+const ours = new Set<Context>();
 let everLinked = false;
 
 /** Keeps `context` until it is disconnected, whatever happens to its handle. */
-export function link(context: Context): Context {
+export function link(context: Context, isOurs: boolean): Context {
   context.retain();
-  state.links = links.add(context).size;
+  links.add(context);
+  if (isOurs) ours.add(context);
   everLinked = true;
   return context;
 }
 
 function end(context: Context): void {
   links.delete(context);
-  state.links = links.size;
+  ours.delete(context);
   context.end(() => intercommunicators.commDisconnect(context.id));
+}
+
+function barrier({ id }: Context): void {
+  const none = { view: new Uint8Array(0), address: 0 };
+  const call = { kind: Collective.barrier, send: none, recv: none, sendCount: 0, recvCount: 0, root: 0 };
+  collective(Mode.blocking, 0, id, { ...call, sendBlocks: undefined, recvBlocks: undefined }, 0, 0, 0);
 }
 
 /** Collective. Waits for the work on `context`, and ends it. */
@@ -31,8 +43,20 @@ export function disconnect(context: Context): void {
     throw new TypeError('This Intercommunicator still has persistent requests, probes or object receives');
   }
   while (isInUse(context)) poll();
+  for (let i = 0; i < 2 && ours.has(context); i++) barrier(context);
   end(context);
 }
+
+// A disconnect moves no data, so sends to other worlds must be over before it.
+beforeLastSends(() => {
+  // Up the tree of worlds and down again: after that, every rank in it has finished.
+  const line = [...ours];
+  for (const context of [...line.toReversed(), ...line]) barrier(context);
+  // Nothing says whether a parent in another language has finished.
+  while (links.size > ours.size && load.active > 0) poll();
+  if (line.some(({ size }) => size === state.size)) refuseUnreceivedSends();
+  else refuseUnreceivedSends(() => line.some(isInUse));
+});
 
 // Added when the module loads, so it runs after the layers above have closed their windows and files.
 atExit(() => {

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -6,6 +7,7 @@ import { intercommunicators } from '../../binding/intercommunicators.js';
 import { checkInteger, checkOptions, invalid, outOfRange } from '../../runtime/arguments.js';
 import { checkInfo, checkText, type InfoOption, withInfo } from '../../runtime/info.js';
 import { library } from '../../runtime/library.js';
+import { SPAWN_ID } from '../../runtime/state.js';
 import { agree } from '../agree.js';
 import type { RootOption } from '../collectives/options.js';
 import type { Communicator } from '../communicator.js';
@@ -26,14 +28,22 @@ export interface SpawnOptions extends RootOption, InfoOption {
 const NOT_INHERITED =
   /^(?:(-e|-p|-pe|--eval|--print|--input-type|--inspect-port)$|--(?:eval|print|input-type|inspect|test$|watch))/;
 
+/** When a spawned world fails, Open MPI 5 leaves its parents waiting for it, until its daemon gets a signal. */
+export function ignoresFailedChildren(): boolean {
+  return library().vendor === 'Open MPI' && !library().version.startsWith('4.');
+}
+
+/** Sends that signal for a child that cannot, such as one that was killed. The child's command is in the arguments. */
+const WATCHER = ['/bin/sh', '-c', '"$@"; code=$?; [ $code = 0 ] || kill $PPID; exit $code', 'mpi4node'];
+
 /**
  * Runs before the script. The parents wait until every child has started MPI, which sets the variable, and not
- * every launcher ends that wait when a child exits first. MPICH's needs PMI's abort, Open MPI's a signal.
+ * every launcher ends that wait when a child exits first. MPICH's needs PMI's abort, Open MPI's a signal,
+ * which is left to the watcher where there is one.
  * It takes itself out of `execArgv`, which the child's own forks inherit.
  */
 const GUARD = `import { writeSync } from 'node:fs';
 import { isMainThread } from 'node:worker_threads';
-const launcher = process.ppid;
 process.execArgv = process.execArgv.filter((option) => !option.endsWith(import.meta.url));
 process.on('exit', () => {
   if (!isMainThread) return;
@@ -43,7 +53,12 @@ process.on('exit', () => {
   if (process.env.PMI_FD) writeSync(Number(process.env.PMI_FD), 'cmd=abort exitcode=1\\n');
   else if (process.ppid === launcher) process.kill(launcher, 'SIGTERM');
 });`;
-const GUARD_OPTION = `--import=data:text/javascript,${encodeURIComponent(GUARD)}`;
+
+function guardOption(): string {
+  const launcher = ignoresFailedChildren() ? 'undefined' : 'process.ppid';
+  const source = `const launcher = ${launcher};${GUARD}globalThis[Symbol.for('${SPAWN_ID}')] = '${randomUUID()}';`;
+  return `--import=data:text/javascript,${encodeURIComponent(source)}`;
+}
 
 function inheritedOptions(): string[] {
   const kept: string[] = [];
@@ -76,7 +91,7 @@ function describeJob(script: unknown, options: SpawnOptions) {
     throw outOfRange('script', 'the path of a file', path);
   return {
     words: [
-      GUARD_OPTION,
+      guardOption(),
       ...checkWords(execArgv, 'execArgv'),
       checkWord(path, 'script'),
       ...checkWords(args, 'args'),
@@ -97,8 +112,9 @@ export function spawnProcesses(
   const { words, count, info } = agree(comm, () =>
     comm.rank === root ? describeJob(script, given) : { words: [], count: 1, info: {} },
   );
+  const [command, ...rest] = [...(ignoresFailedChildren() ? WATCHER : []), process.execPath, ...words];
   const context = withInfo(info, (hints) =>
-    comm.context.derive((id) => intercommunicators.spawn(id, process.execPath, words, count, hints, root)),
+    comm.context.derive((id) => intercommunicators.spawn(id, command, rest, count, hints, root)),
   ) as Context;
-  return link(context);
+  return link(context, true);
 }
