@@ -49,7 +49,7 @@ export function run([file, ...args], { timeout = 30_000, signal, env, cwd, input
     child[stream].setEncoding('utf8').on('data', (text) => {
       result[stream] += text;
       result.output += text;
-      onOutput?.(text, stream);
+      onOutput?.(text, stream, child);
     });
   }
   child.stdin.on('error', () => {}).end(input); // a command need not read its input
