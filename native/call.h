@@ -69,11 +69,25 @@ napi_value Hot(napi_env, napi_callback_info) {
   return nullptr;
 }
 
+// Whether the call under way holds no request and no frame slot, so that JavaScript may run inside it.
+inline bool interruptible = false;
+
+// Sets that flag until the end of the scope or expression.
+class Interruptible {
+ public:
+  explicit Interruptible(bool value = true) : before_(std::exchange(interruptible, value)) {}
+  ~Interruptible() { interruptible = before_; }
+
+ private:
+  const bool before_;
+};
+
 // A cold call takes ordinary arguments.
 using Args = const Napi::CallbackInfo&;
 
 template <Napi::Value (*Call)(Args)>
 napi_value Cold(napi_env env, napi_callback_info info) {
+  const Interruptible scope;
   return Call(Napi::CallbackInfo(env, info));
 }
 

@@ -1,37 +1,10 @@
 // Collectives. The kind slot picks the operation, the mode slot its form.
+#include "collectives.h"
+
 #include "forms.h"
 
 namespace mpi4node {
 namespace {
-
-// The order is that of Collective in lib/binding/collectives.ts.
-enum Kind {
-  kBarrier,
-  kBcast,
-  kReduce,
-  kAllreduce,
-  kScan,
-  kExscan,
-  kReduceScatterBlock,
-  kGather,
-  kAllgather,
-  kScatter,
-  kAlltoall,
-  kReduceScatter,
-  kGatherv,
-  kAllgatherv,
-  kScatterv,
-  kAlltoallv,
-  kNeighborAllgather,
-  kNeighborAllgatherv,
-  kNeighborAlltoall,
-  kNeighborAlltoallv,
-};
-
-// The value of ROOT in lib/binding/constants.ts.
-constexpr int kRoot = -1000004;
-
-int Root(double slot) { return Int(slot) == kRoot ? MPI_ROOT : Rank(slot); }
 
 // The arguments are the send and receive buffers, then the counts and displacements of each.
 int Collective(const Buffers<6>& buffers) {
@@ -39,22 +12,14 @@ int Collective(const Buffers<6>& buffers) {
   const MPI_Comm comm = comms[frame->comm];
 #define ISSUE MPI4NODE_ISSUE
   if (kind == kBarrier) return ISSUE(Barrier, Ibarrier, comm);
+  // The tag slot says that the lists have 64 bits.
+  if (kind >= kGatherv && frame->tag != 0) return LargeCollective(buffers);
 
-  // MPICH refuses two equal addresses even when they carry nothing, and an empty array's is null.
-  static char nothing[2];
-  void* send = frame->inPlace != 0 ? MPI_IN_PLACE : buffers.at(0, frame->sendAddress);
-  void* recv = buffers.at(1, frame->recvAddress);
-  if (send == nullptr) send = &nothing[0];
-  if (recv == nullptr || recv == send) recv = &nothing[1];
+  const auto [send, recv] = DataOf(buffers);
   const int send_count = Int(frame->sendCount), recv_count = Int(frame->recvCount), root = Root(frame->peer);
   const MPI_Datatype send_type = datatypes[frame->sendType], recv_type = datatypes[frame->recvType];
   const MPI_Op op = ops[frame->op];
-  const auto list = [&](size_t index) {
-    // A rank without neighbours has empty lists, and Open MPI refuses null ones.
-    static int empty[1];
-    int* const numbers = buffers.at<int>(index);
-    return numbers ? numbers : empty;
-  };
+  const auto list = [&](size_t index) { return ListOf<int>(buffers, index); };
 
   switch (kind) {
     case kBcast:

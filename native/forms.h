@@ -24,9 +24,9 @@ int Persist(int (*)(Parameters...), void* function, Arguments... arguments) {
   return init(arguments..., MPI_INFO_NULL, NewRequest());
 }
 
-#define MPI4NODE_ISSUE(Blocking, Nonblocking, ...)                                   \
-  (Int(frame->mode) == kBlocking      ? MPI_##Blocking(__VA_ARGS__)                  \
-   : Int(frame->mode) == kNonblocking ? MPI_##Nonblocking(__VA_ARGS__, NewRequest()) \
+#define MPI4NODE_ISSUE(Blocking, Nonblocking, ...)                                     \
+  (Int(frame->mode) == kBlocking      ? (Interruptible(), MPI_##Blocking(__VA_ARGS__)) \
+   : Int(frame->mode) == kNonblocking ? MPI_##Nonblocking(__VA_ARGS__, NewRequest())   \
                                       : Persist(MPI_##Blocking, FindPersistent(#Blocking), __VA_ARGS__))
 
 }  // namespace mpi4node

@@ -79,6 +79,7 @@ int Assertions() {
 int Synchronize() {
   const MPI_Win window = windows[frame->window];
   const int peer = Int(frame->peer);
+  const Interruptible scope(Int(frame->kind) == kFence);
   switch (Int(frame->kind)) {
     case kFlush:
       return MPI_Win_flush(peer, window);

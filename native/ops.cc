@@ -1,5 +1,6 @@
 // Reduction operations.
 #include <cmath>
+#include <cstdint>
 #include <cstring>
 
 #include "call.h"
@@ -44,6 +45,19 @@ void ApplyExtreme(void* in, void* inout, int* count, MPI_Datatype* type) {
   Extreme<kMax, double>(in, inout, *count);
 }
 
+// An int64 sum or product that gives, and passes on, the least int64 where it would wrap.
+template <bool kProduct>
+void ApplyChecked(void* left, void* right, int* count, MPI_Datatype*) {
+  const int64_t* in = static_cast<const int64_t*>(left);
+  int64_t* inout = static_cast<int64_t*>(right);
+  for (int i = 0; i < *count; i++) {
+    const int64_t a = in[i], b = inout[i];
+    const bool wraps = kProduct ? __builtin_mul_overflow(a, b, &inout[i])
+                                : a == INT64_MIN || b == INT64_MIN || __builtin_add_overflow(a, b, &inout[i]);
+    if (wraps) inout[i] = INT64_MIN;
+  }
+}
+
 Napi::Value ReduceLocal(Args args) {
   return Done(MPI_Reduce_local(Address(args.Env(), args[0]), Address(args.Env(), args[1]), IntArg(args, 2),
                                datatypes[Number(args, 3)], ops[Number(args, 4)]));
@@ -56,8 +70,9 @@ Napi::Value AddPredefinedOps(Args args) {
                           MPI_BXOR, MPI_MINLOC, MPI_MAXLOC, MPI_REPLACE, MPI_NO_OP}) {
     ops.Add(op);
   }
-  const std::pair<MPI_User_function*, bool> own[] = {
-      {ApplyExtreme<false>, true}, {ApplyExtreme<true>, true}, {ApplyUserOp, false}, {ApplyUserOp, true}};
+  const std::pair<MPI_User_function*, bool> own[] = {{ApplyExtreme<false>, true}, {ApplyExtreme<true>, true},
+                                                     {ApplyUserOp, false},        {ApplyUserOp, true},
+                                                     {ApplyChecked<false>, true}, {ApplyChecked<true>, true}};
   for (const auto& [function, commutative] : own) {
     MPI_Op op;
     if (!Ok(MPI_Op_create(function, commutative, &op))) break;

@@ -5,10 +5,14 @@ import { frame, type Memory, Slot } from './frame.js';
 const native = addon as {
   collective(...views: (ArrayBufferView | undefined)[]): void;
   hasPersistentCollectives(): boolean;
+  hasLargeCollectives(): boolean;
 };
 
 /** Whether the library has the persistent collectives. */
 export const hasPersistentCollectives = (): boolean => native.hasPersistentCollectives();
+
+/** Whether it has v-collectives with 64-bit counts. */
+export const hasLargeCollectives = (): boolean => native.hasLargeCollectives();
 
 /** The operations of native/collectives.cc, in its order. */
 export enum Collective {
@@ -34,10 +38,10 @@ export enum Collective {
   neighborAlltoallv,
 }
 
-/** One block for each rank, in elements. */
+/** One block for each rank, in elements. All of a call's lists have the same width. */
 export interface Blocks {
-  readonly counts: Int32Array;
-  readonly displacements: Int32Array;
+  readonly counts: Int32Array | BigInt64Array;
+  readonly displacements: Int32Array | BigInt64Array;
 }
 
 /** The arguments of one collective. Each kind reads only those that its MPI function takes. */
@@ -77,6 +81,8 @@ export function collective(
   frame[Slot.peer] = call.root;
   frame[Slot.op] = op;
   frame[Slot.inPlace] = send === recv ? 1 : 0;
+  if (call.kind >= Collective.gatherv)
+    frame[Slot.tag] = (sendBlocks ?? recvBlocks)?.counts instanceof BigInt64Array ? 1 : 0;
   native.collective(
     send.view,
     recv.view,

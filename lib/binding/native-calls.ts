@@ -41,8 +41,8 @@ export interface CollectiveArguments extends Issued {
   /** What the count arguments come to: for most collectives, one rank's block. */
   readonly send: Load;
   readonly recv: Load;
-  readonly sendCounts?: Int32Array;
-  readonly recvCounts?: Int32Array;
+  readonly sendCounts?: Int32Array | Float64Array;
+  readonly recvCounts?: Int32Array | Float64Array;
 }
 
 /** A call about one request. */
@@ -121,6 +121,9 @@ function asStandardSend(): void {
   frame[Slot.byteOffset] = 0;
 }
 
+const countsIn = (list: unknown): Int32Array | Float64Array | undefined =>
+  list instanceof BigInt64Array ? Float64Array.from(list, Number) : (list as Int32Array | undefined);
+
 function collective(inner: Native, args: unknown[]): CollectiveArguments {
   const isBarrier = int(Slot.kind) === Collective.barrier;
   return {
@@ -134,8 +137,8 @@ function collective(inner: Native, args: unknown[]): CollectiveArguments {
     inPlace: int(Slot.inPlace) !== 0,
     send: isBarrier ? NO_LOAD : loadIn(Slot.sendCount, Slot.sendType),
     recv: isBarrier ? NO_LOAD : loadIn(Slot.recvCount, Slot.recvType),
-    sendCounts: args[2] as Int32Array | undefined,
-    recvCounts: args[4] as Int32Array | undefined,
+    sendCounts: countsIn(args[2]),
+    recvCounts: countsIn(args[4]),
   };
 }
 

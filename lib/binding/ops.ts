@@ -20,6 +20,8 @@ export const OP_IDS = {
   maxWithNaN: 15,
   user: 16,
   commutativeUser: 17,
+  checkedSum: 18,
+  checkedProd: 19,
 } as const;
 
 /** Combines `count` elements of `left` into `right`, for the reduction that was given datatype `type`. */

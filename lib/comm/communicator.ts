@@ -14,6 +14,7 @@ import type { Intercommunicator } from './inter/intercommunicator.js';
 import { type SpawnOptions, spawnProcesses } from './inter/spawn.js';
 import { Objects } from './objects/objects.js';
 import type { TagOption } from './point-to-point.js';
+import { noteFaults } from './receive-room.js';
 import type { CartesianCommunicator } from './topology/cartesian.js';
 import { type CartesianOptions, createCartesian, createGraph, type GraphOptions } from './topology/create.js';
 import type { GraphCommunicator } from './topology/graph.js';
@@ -142,6 +143,7 @@ class Predefined extends Communicator {
 
 /** The communicator of all ranks, and that of this rank alone. */
 export function predefinedCommunicators(): { world: Communicator; self: Communicator } {
+  noteFaults();
   const predefined = { world: new Predefined(new Context(WORLD)), self: new Predefined(new Context(SELF)) };
   // Other native code has these handles without asking.
   for (const comm of Object.values(predefined)) comm.toFortran();

@@ -5,6 +5,7 @@ import { badRank, checkInteger, checkRank, isRank } from '../runtime/arguments.j
 import { releaseContextId, reserveContextId } from '../runtime/context-ids.js';
 import { ErrorScope } from '../runtime/error-scope.js';
 import { Role, startOperation } from '../runtime/native-request.js';
+import { keepMovingDuring } from '../runtime/stall.js';
 import { state } from '../runtime/state.js';
 import { StepQueue, type Steps, step } from '../runtime/steps.js';
 import type { ReceiveLine } from './transfers.js';
@@ -59,7 +60,7 @@ export class Context extends ErrorScope {
       reserveContextId();
       let made = -1;
       try {
-        made = make();
+        made = keepMovingDuring(make);
       } finally {
         if (made < 0) releaseContextId();
       }

@@ -8,6 +8,7 @@ import { track } from '../runtime/native-request.js';
 import { load, unusedId } from '../runtime/progress.js';
 import { MpiRequest } from '../runtime/request.js';
 import type { Context } from './context.js';
+import { needsCare } from './receive-room.js';
 import { readReceived, type Status } from './status.js';
 import { Receive, Send, startTransfer, transfer } from './transfers.js';
 
@@ -43,7 +44,8 @@ export function startSending(context: Context, data: Region, dest: number, tag: 
 
 /** A blocking receive. */
 export function receiveRegion(context: Context, room: Region, source: number, tag: number): Status {
-  if (!isPlain(context, room, source)) return transfer(new Receive(context, room, source, tag));
+  if (!isPlain(context, room, source) || needsCare(context.rank, source))
+    return transfer(new Receive(context, room, source, tag));
   try {
     recv(Mode.blocking, 0, context.id, room, source, tag);
     return readReceived(room, source);
@@ -60,7 +62,7 @@ export function startReceiving(
   tag: number,
 ): MpiRequest<Status> {
   const operation = new Receive(context, room, source, tag);
-  if (!isPlain(context, room, source)) return startTransfer(operation);
+  if (!isPlain(context, room, source) || needsCare(context.rank, source)) return startTransfer(operation);
   const id = unusedId();
   try {
     recv(Mode.nonblocking, id, context.id, room, source, tag);

@@ -158,7 +158,7 @@ export abstract class PointToPoint extends Handle {
   ): Status {
     const { sendTag, recvTag } = checkOptions(options, 'sendTag', 'recvTag');
     const [out, into] = this.#pair(sendBuf, dest, sendTag, recvBuf, source, recvTag);
-    if (load.drivers > 0 || out.isToSelf) return new SendrecvRequest(out, into).wait();
+    if (load.drivers > 0 || out.isToSelf || into.needsCare) return new SendrecvRequest(out, into).wait();
     try {
       sendrecv(out.context.id, out.data.wire, out.dest, out.tag, into.room.wire, into.source, into.tag);
       return readReceived(into.room, into.source);

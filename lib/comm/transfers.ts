@@ -3,15 +3,14 @@ import { Mode, PROC_NULL } from '../binding/constants.js';
 import * as native from '../binding/point-to-point.js';
 import type { Region } from '../datatype/region.js';
 import { handled } from '../runtime/error-scope.js';
-import { library } from '../runtime/library.js';
 import { type Operation, Role, startOperation, startSend } from '../runtime/native-request.js';
 import { load, reap } from '../runtime/progress.js';
 import { MpiRequest } from '../runtime/request.js';
 import type { Context } from './context.js';
+import { faults, needsCare, postSafely } from './receive-room.js';
 import { readReceived, type Status } from './status.js';
 
 const EAGER_TO_SELF_BYTES = 1024;
-let cutsOwnMessages: boolean | undefined;
 let unreapedCopies = 0;
 
 /** Sends a region. */
@@ -35,27 +34,45 @@ export class Send implements Operation<void> {
   }
 
   issue(mode: Mode, request: number): void {
-    const dest = this.isToSelf && mode !== Mode.persistent && this.postedCopy() ? PROC_NULL : this.dest;
-    native.send(mode, request, this.kind, this.context.id, this.data.wire, dest, this.tag);
+    const { needsCopy } = this;
+    if (needsCopy && mode !== Mode.persistent) this.postCopy();
+    native.send(
+      mode,
+      request,
+      this.kind,
+      this.context.id,
+      this.data.wire,
+      needsCopy ? PROC_NULL : this.dest,
+      this.tag,
+    );
+  }
+
+  beforeStart(): void {
+    if (this.needsCopy) this.postCopy();
   }
 
   get isToSelf(): boolean {
     return this.dest === this.context.rank;
   }
 
-  /** Open MPI silently cuts an eager message to oneself to fit a posted receive. A synchronous copy is reported. */
-  private postedCopy(): boolean {
-    const { context, kind, data, dest, tag } = this;
-    cutsOwnMessages ??= library().vendor === 'Open MPI';
-    if (!cutsOwnMessages || kind === native.SendKind.synchronous || data.size > EAGER_TO_SELF_BYTES)
-      return false;
+  /** Whether a synchronous copy must go in this send's place, so that a receive that is too short is reported. */
+  private get needsCopy(): boolean {
+    return (
+      this.isToSelf &&
+      faults.cutsOwn &&
+      this.kind !== native.SendKind.synchronous &&
+      this.data.size <= EAGER_TO_SELF_BYTES
+    );
+  }
+
+  private postCopy(): void {
+    const { context, data, dest, tag } = this;
     // Finished copies must not pile up in a program that never polls.
     if (++unreapedCopies > 16 + load.limit / 2 && load.active > 0) {
       unreapedCopies = 0;
       reap();
     }
     startOperation(new Send(context, native.SendKind.synchronous, data.clone(), dest, tag));
-    return true;
   }
 
   result(): void {}
@@ -84,7 +101,16 @@ export class Receive implements Operation<Status> {
   }
 
   issue(mode: Mode, request: number): void {
-    native.recv(mode, request, this.context.id, this.room.wire, this.source, this.tag);
+    if (this.needsCare) this.issueSafely(mode, request);
+    else native.recv(mode, request, this.context.id, this.room.wire, this.source, this.tag);
+  }
+
+  get needsCare(): boolean {
+    return needsCare(this.context.rank, this.source);
+  }
+
+  private issueSafely(mode: Mode, request: number): void {
+    postSafely(this.room, (room) => native.recv(mode, request, this.context.id, room, this.source, this.tag));
   }
 
   result(): Status {
@@ -106,7 +132,11 @@ export function claimedReceive(
   return {
     role: Role.claimedReceive,
     context,
-    issue: (mode, request) => native.mrecv(mode, request, message, room.wire),
+    issue: (mode, request) => {
+      if (needsCare(context.rank, source))
+        postSafely(room, (safe) => native.mrecv(mode, request, message, safe));
+      else native.mrecv(mode, request, message, room.wire);
+    },
     result: () => readReceived(room, source),
     intact: () => room.intact(),
   };

@@ -2,7 +2,7 @@ import { OP_IDS } from '../binding/ops.js';
 import { checkBoolean, checkFunction, invalid, outOfRange } from '../runtime/arguments.js';
 import { Handle } from '../runtime/handle.js';
 import { checkOptions } from '../runtime/options.js';
-import { BasicType } from './basic.js';
+import { BasicType, basicTypes } from './basic.js';
 import type { Datatype } from './datatype.js';
 import { isComplex, isPair } from './types.js';
 
@@ -116,7 +116,20 @@ const SUM = reducer(OP_IDS.sum, 'sum');
 const MIN_WITH_NAN = reducer(OP_IDS.minWithNaN, 'min');
 const MAX_WITH_NAN = reducer(OP_IDS.maxWithNaN, 'max');
 
-/** Checks an op for a scalar `x` of `type`. Unlike MPI's, its min and max propagate NaN. */
+const CHECKED_SUM = reducer(OP_IDS.checkedSum, 'sum');
+const CHECKED_PROD = reducer(OP_IDS.checkedProd, 'prod');
+/** What those two give in place of a result that wraps. */
+const OVERFLOW = -(2n ** 63n);
+
+/** Returns the `result` of a scalar reduction, unless it stands for an overflow. */
+export function checkScalarResult<T>(result: T, op: Reducer): T {
+  if ((op !== CHECKED_SUM && op !== CHECKED_PROD) || result !== OVERFLOW) return result;
+  throw new RangeError(
+    `Expected the ${op.name} of x, and each partial one, to lie within ±(2^63 - 1). For larger bigints, use objects.allreduce`,
+  );
+}
+
+/** Checks an op for a scalar `x` of `type`. Unlike MPI's, its min and max propagate NaN, and no bigint wraps. */
 export function scalarReducerFor(op: unknown, x: unknown, type: Datatype): Reducer {
   if (typeof x === 'number') {
     if (op === 'sum') return SUM;
@@ -124,8 +137,12 @@ export function scalarReducerFor(op: unknown, x: unknown, type: Datatype): Reduc
     if (op === 'max') return MAX_WITH_NAN;
   }
   const checked = reducerFor(op, type);
-  if (typeof x !== 'boolean') return checked;
+  if (typeof x === 'number') return checked;
   const { id, name, fn } = checked;
+  if (typeof x === 'bigint') {
+    if (fn) return reducer(id, name, (a, b) => basicTypes.int64.checkScalar(fn(a, b), "the op's result"));
+    return name === 'sum' ? CHECKED_SUM : name === 'prod' ? CHECKED_PROD : checked;
+  }
   if (fn) return reducer(id, name, (a, b) => (fn(a !== 0, b !== 0) ? 1 : 0));
   if (name === 'land' || name === 'lor' || name === 'lxor') return checked;
   throw invalid('op', 'land, lor or lxor, as x is a boolean,', op);

@@ -73,7 +73,7 @@ function contribution({
   recvCounts,
 }: CollectiveArguments): Load {
   const { type } = send;
-  if (sendCounts) return { type, bytes: sendCounts.reduce((sum, count) => sum + count, 0) * type.size };
+  if (sendCounts) return { type, bytes: [...sendCounts].reduce((sum, count) => sum + count, 0) * type.size };
   if (name === 'bcast') return communicators.commRank(comm) === root ? recv : NO_LOAD;
   if (name === 'scatter' || name === 'alltoall' || name === 'reduceScatterBlock')
     return { type, bytes: send.bytes * communicators.commSize(comm) };

@@ -2,9 +2,10 @@
 import { Mode } from '../binding/constants.js';
 import { handled } from './error-scope.js';
 import { assertIntact, type Operation, startOperation } from './native-request.js';
-import { addDriver, type Driver, poll, removeDriver } from './progress.js';
+import { addDriver, type Driver, load, poll, removeDriver } from './progress.js';
 import { MpiRequest, Outcome } from './request.js';
 import { keepTurning } from './scheduler.js';
+import { keepMovingDuring } from './stall.js';
 
 /** Yields each operation to issue, or each started request to wait for. */
 export type Steps<T> = Generator<Operation<unknown> | MpiRequest<unknown>, T, unknown>;
@@ -23,11 +24,17 @@ export function* step<T>(work: Work<T> | MpiRequest<T>): Steps<T> {
   return yield* work;
 }
 
+/** Apart from its caller, which would otherwise allocate for this closure on every call. */
+function issueWhileBusy(operation: Operation<unknown>): void {
+  keepMovingDuring(() => operation.issue(Mode.blocking, 0));
+}
+
 /** Runs one operation in its blocking form. */
 export function runOperation<T>(operation: Operation<T>): T {
   assertIntact(operation);
   try {
-    operation.issue(Mode.blocking, 0);
+    if (load.drivers === 0) operation.issue(Mode.blocking, 0);
+    else issueWhileBusy(operation);
     return operation.result();
   } catch (error) {
     throw handled(operation.context, error);

@@ -10,6 +10,7 @@ import { checkOptions } from '../runtime/options.js';
 import { load, poll } from '../runtime/progress.js';
 import type { MpiRequest } from '../runtime/request.js';
 import { holdDuring } from '../runtime/scope.js';
+import { keepMovingDuring } from '../runtime/stall.js';
 import { Phase, state } from '../runtime/state.js';
 import type { Steps } from '../runtime/steps.js';
 import { Epoch } from './epochs.js';
@@ -104,7 +105,7 @@ export abstract class Synchronized extends Handle {
       );
     }
     this.#context.queue.drain();
-    this.#fence(assertions);
+    keepMovingDuring(() => this.#fence(assertions));
   }
 
   #fence(assertions: number): void {

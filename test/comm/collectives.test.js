@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { blockRange, Op } from 'mpi4node';
+import { blockRange, library, Op, types, Window } from 'mpi4node';
 import { test, world } from '../harness/index.js';
 import { forAll } from '../harness/samples.js';
 import { ARRAY_TYPES, arrayOf, filled } from './arrays.js';
@@ -311,4 +311,72 @@ test('an out that proves too short throws, and leaves the ranks in step', () => 
   if (rank === last) assert.throws(call, /for the length of out/);
   else assert.equal(call().data.length, 2 * size);
   assert.equal(world.allreduce(1, 'sum'), size);
+});
+
+test('a sum or product of bigints throws where it would wrap', () => {
+  const most = 2n ** 63n - 1n;
+  const [first, rest] = [(value, other) => (rank === 0 ? value : other), BigInt(last)];
+  assert.equal(world.allreduce(first(most - rest, 1n), 'sum'), most);
+  assert.equal(world.allreduce(first(rest - most, -1n), 'sum'), -most);
+  assert.equal(world.allreduce(first(0n, most), 'prod'), 0n);
+  assert.equal(world.exscan(2n, 'prod'), 2n ** BigInt(rank));
+  if (size === 1) return;
+  const wraps = /to lie within ±\(2\^63 - 1\)/;
+  for (const [x, op] of [
+    [most, 'sum'],
+    [-most, 'sum'],
+    [first(most, 1n), 'sum'],
+    [2n ** 32n, 'prod'],
+  ]) {
+    assert.throws(() => world.allreduce(x, op), wraps);
+    assert.throws(() => world.iallreduce(x, op).wait(), wraps);
+    if (rank === last) assert.throws(() => world.reduce(x, op, { root: last }), wraps);
+    else world.reduce(x, op, { root: last });
+    if (rank === 0) assert.equal(world.scan(x, op), x);
+    else assert.throws(() => world.scan(x, op), wraps);
+  }
+});
+
+const { vendor, version } = library();
+const noHook = vendor === 'MPICH' && /^[34]\./.test(version) && 'needs the progress hook of MPICH 5';
+
+test('a call of several steps moves during a blocking collective on another communicator', {
+  skip: noHook,
+}, () => {
+  const other = world.dup();
+  const win = Window.allocate(other, types.int32, 1);
+  const blocking = [
+    () => other.barrier(),
+    () => assert.equal(other.allreduce(1, 'sum'), size),
+    () => assert.deepEqual(other.objects.allgather(rank), ranks),
+    () => other.split(0).free(),
+    () => win.fence(),
+  ];
+  const large = new Int32Array(50_000).fill(1);
+  const stepped = [
+    [() => world.iallgatherv(Int32Array.of(rank)), ({ data }) => assert.deepEqual([...data], ranks)],
+    [
+      () => world.objects.iallgather(large),
+      (all) =>
+        assert.deepEqual(
+          all,
+          ranks.map(() => large),
+        ),
+    ],
+    [() => world.objects.iallreduce(1, (a, b) => a + b), (sum) => assert.equal(sum, size)],
+  ];
+  for (const block of blocking) {
+    for (const [start, check] of stepped) {
+      // One rank waits for the call before it joins the others, which have not; then it starts the call last.
+      const early = start();
+      if (rank === last) early.wait();
+      block();
+      check(early.wait());
+      const pending = rank === last ? undefined : start();
+      block();
+      check((pending ?? start()).wait());
+    }
+  }
+  win.free();
+  other.free();
 });

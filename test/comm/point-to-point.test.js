@@ -1,18 +1,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  ANY_SOURCE,
-  ANY_TAG,
-  library,
-  MpiError,
-  PROC_NULL,
-  self,
-  startAll,
-  types,
-  waitAll,
-  waitAny,
-} from 'mpi4node';
-import { skip, test, world } from '../harness/index.js';
+import { ANY_SOURCE, ANY_TAG, MpiError, PROC_NULL, self, startAll, types, waitAll, waitAny } from 'mpi4node';
+import { test, world } from '../harness/index.js';
 import { ARRAY_TYPES, filled } from './arrays.js';
 
 const { rank, size } = world;
@@ -109,14 +98,52 @@ test('a message to oneself that is too long for a posted receive throws', () => 
     const received = world.irecv(room, rank);
     world.send(data, rank);
     assert.throws(() => received.wait(), truncated);
+    const repeated = world.sendInit(data, rank);
+    for (const value of [1, 2]) {
+      const [cut, whole] = [world.irecv(room, rank), world.irecv(new Float64Array(length), rank)];
+      repeated.start().wait();
+      assert.throws(() => cut.wait(), truncated);
+      data.fill(value);
+      repeated.start().wait();
+      assert.equal(whole.wait().count, length);
+    }
+    const copy = new Float64Array(length);
+    waitAll([world.irecv(copy, rank), repeated.start()]);
+    assert.deepEqual(copy, data);
+    repeated.free();
   }
 });
 
 test('bytes that are no whole number of elements are reported', () => {
-  if (size === 1 && library().vendor === 'MPICH') skip('MPICH can abort on such a message to oneself');
-  const sent = world.isend(new Uint8Array(12), next);
-  assert.throws(() => world.recv(new Float64Array(2), previous), { code: 'MPI_ERR_TYPE' });
-  sent.wait();
+  const receives = [
+    (comm, room, source) => comm.recv(room, source),
+    (comm, room, source) => comm.irecv(room, source).wait(),
+    (comm, room, source) => comm.recvInit(room, source).start().wait(),
+    (comm, room, source) => comm.mprobe(source).recv(room),
+    (comm, room, source) => comm.sendrecv(new Uint8Array(0), PROC_NULL, room, source),
+  ];
+  const rooms = [
+    new Float64Array(2),
+    types.float64.contiguous(2).over(new Float64Array(4)),
+    types.float64.hindexed([2], [8]).over(new Float64Array(4), { count: 1 }),
+    types.float64.vector(2, 1, 2).over(new Float64Array(3), { count: 1 }),
+  ];
+  for (const [dest, source] of [
+    [next, previous],
+    [rank, rank],
+    [rank, ANY_SOURCE],
+  ]) {
+    world.barrier();
+    for (const receive of receives) {
+      for (const room of rooms) {
+        const sent = world.isend(new Uint8Array(12), dest);
+        // Into a buffer with gaps, MPICH 4 calls it a truncation.
+        const code = room === rooms.at(-1) ? /^MPI_ERR_(TYPE|TRUNCATE)$/ : 'MPI_ERR_TYPE';
+        assert.throws(() => receive(world, room, source), { code });
+        sent.wait();
+      }
+    }
+  }
 });
 
 test('probes describe a message without taking it', async () => {

@@ -1,6 +1,13 @@
 import assert from 'node:assert/strict';
 import { fileURLToPath } from 'node:url';
-import { launcher, launchSource, succeeded, twoHostsObstacle } from '../../scripts/test/launch.js';
+import {
+  launcher,
+  launchPrograms,
+  launchSource,
+  nodePath,
+  succeeded,
+  twoHostsObstacle,
+} from '../../scripts/test/launch.js';
 import { test } from '../harness/plain.js';
 
 const PRELUDE = `import assert from 'node:assert/strict';
@@ -102,3 +109,21 @@ test('splitShared separates two hosts', { skip: twoHostsObstacle() }, async () =
     assert.deepEqual([...host.allgather(world.rank)], [world.rank & 2, (world.rank & 2) + 1]);`;
   succeeded(await run(source, { twoHosts: true }));
 });
+
+const TRANSPORTS = {
+  'shared memory': {},
+  ...(vendor === 'Open MPI' && { TCP: { OMPI_MCA_pml: 'ob1', OMPI_MCA_btl: 'self,tcp' } }),
+};
+
+for (const [transport, env] of Object.entries(TRANSPORTS)) {
+  test(`in a job of two programs, a long message over ${transport} stays in its buffer`, async () => {
+    const program = {
+      ranks: 1,
+      command: [nodePath(), fileURLToPath(new URL('fixtures/too-long.js', import.meta.url))],
+    };
+    assert.match(
+      succeeded(await launchPrograms([program, program], { env, timeout: 30_000 })).stdout,
+      /rank 1 is done/,
+    );
+  });
+}

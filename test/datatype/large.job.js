@@ -13,7 +13,7 @@ test('messages, collectives and file calls of more than 2^31 elements', options,
   try {
     const program = [new URL('fixtures/large.js', import.meta.url), join(folder, 'large.bin')];
     const job = await launch(program, { timeout: options.timeout });
-    assert.equal(succeeded(job).stdout.trim().split('\n').length, 15);
+    assert.equal(succeeded(job).stdout.trim().split('\n').length, 16);
   } finally {
     rmSync(folder, { recursive: true });
   }

@@ -1,5 +1,5 @@
 // V-collectives whose counts or displacements do not fit MPI's `int`.
-import type { Blocks } from '../../binding/collectives.js';
+import { type Blocks, hasLargeCollectives } from '../../binding/collectives.js';
 import { INT_MAX } from '../../binding/constants.js';
 import { CHUNK } from '../../datatype/committed.js';
 import { Region } from '../../datatype/region.js';
@@ -15,20 +15,38 @@ export const largest = (counts: readonly number[]): number => counts.reduce((a, 
 
 const gcd = (a: number, b: number): number => (b === 0 ? a : gcd(b, a % b));
 
-/**
- * The same blocks in terms that fit an `int`: displacements count from inside the buffer, in both directions,
- * and if need be in larger units. Other ranks cannot tell.
- */
-function narrowed(region: Region, counts: number[], starts: number[]): [Region, Blocks] {
+/** The first and last start of a block, and a unit in which the blocks fit an `int`, if there is one. */
+function measure(
+  counts: number[],
+  starts: number[],
+): { first: number; last: number; unit: number | undefined } {
   const used = starts.filter((_, rank) => counts[rank] > 0);
   const last = largest(used);
   const first = used.reduce((a, b) => Math.min(a, b), last);
   const fits = (unit: number): boolean =>
     largest(counts) <= unit * INT_MAX && last - first <= 2 * unit * INT_MAX;
   const unit = fits(1) ? 1 : [...counts, ...used.map((start) => start - first)].reduce(gcd);
-  if (!fits(unit)) {
+  return { first, last, unit: fits(unit) ? unit : undefined };
+}
+
+const fitsNoUnit = (layout: BlockLayout | undefined): boolean =>
+  layout !== undefined && measure(layout.list, layout.starts).unit === undefined;
+
+const widened = (layout: BlockLayout | undefined): Blocks | undefined =>
+  layout && {
+    counts: BigInt64Array.from(layout.list, BigInt),
+    displacements: BigInt64Array.from(layout.starts, BigInt),
+  };
+
+/**
+ * The same blocks in terms that fit an `int`: displacements count from inside the buffer, in both directions,
+ * and if need be in larger units. Other ranks cannot tell.
+ */
+function narrowed(region: Region, counts: number[], starts: number[]): [Region, Blocks] {
+  const { first, last, unit } = measure(counts, starts);
+  if (unit === undefined) {
     throw new RangeError(
-      `Expected blocks of at most ${INT_MAX} elements that start within ${2 * INT_MAX} of each other, or that are multiples of a larger unit, but received a block of ${largest(counts)} and starts ${last - first} apart`,
+      `Expected blocks of at most ${INT_MAX} elements that start within ${2 * INT_MAX} of each other, or that are multiples of a larger unit, but received a block of ${largest(counts)} and starts ${last - first} apart. Use alltoallw, which has no such limit`,
     );
   }
   const base = Math.max(first, last - unit * INT_MAX);
@@ -74,6 +92,8 @@ export function withBlocks<T>(
   rounds = 1,
 ): Work<T> {
   if (rounds === 1 && !sending?.isWide && !receiving?.isWide) return plan.blocks(sending, receiving);
+  if (rounds === 1 && hasLargeCollectives() && (fitsNoUnit(sending) || fitsNoUnit(receiving)))
+    return inRounds(plan, [plan.part({ sendBlocks: widened(sending), recvBlocks: widened(receiving) })]);
   if (rounds > 1 && plan.send.size > 0 && plan.recv.size > 0 && plan.send.type.size !== plan.recv.type.size) {
     throw new TypeError(`Expected elements of one size on both sides, as a block has more than ${INT_MAX}`);
   }

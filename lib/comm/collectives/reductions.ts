@@ -2,7 +2,7 @@
 import { Collective } from '../../binding/collectives.js';
 import { INT_MAX } from '../../binding/constants.js';
 import type { Datatype } from '../../datatype/datatype.js';
-import { type Reducer, reducerFor, scalarReducerFor } from '../../datatype/op.js';
+import { checkScalarResult, type Reducer, reducerFor, scalarReducerFor } from '../../datatype/op.js';
 import {
   copyAs,
   fillIdentity,
@@ -22,7 +22,8 @@ import { assertLength, nothing, outputLike, outputOf, Plan, received } from './p
 
 type Finish = (plan: Plan<unknown>) => unknown;
 
-const scalarResult: Finish = (plan) => closeCell(plan.recv);
+/** The result of a reduction of scalars. */
+export const scalarResult: Finish = (plan) => checkScalarResult(closeCell(plan.recv), plan.reducer);
 
 const sentScalar: Finish = (plan) => void closeCell(plan.send);
 

@@ -4,13 +4,14 @@ import { INT_MAX, PROC_NULL, ROOT } from '../../binding/constants.js';
 import { reducerFor, scalarReducerFor } from '../../datatype/op.js';
 import { copyAs, OPERANDS_PER_CALL, operandTypeOf, roomFor, viewAs } from '../../datatype/operands.js';
 import { NO_REGION, type Region, regionOf, writableRegionOf } from '../../datatype/region.js';
-import { closeCell, isScalar, openCell } from '../../datatype/scalar.js';
+import { isScalar, openCell } from '../../datatype/scalar.js';
 import { badNumber, invalid, outOfRange } from '../../runtime/arguments.js';
 import { library } from '../../runtime/library.js';
 import type { Steps, Work } from '../../runtime/steps.js';
 import { BlockLayout } from '../collectives/blocks.js';
 import { withBlocks } from '../collectives/large.js';
 import { apartFrom, inputOf, nothing, outputOf, Plan, received } from '../collectives/plan.js';
+import { scalarResult } from '../collectives/reductions.js';
 import { separateOutput } from '../collectives/varying.js';
 import type { Context } from '../context.js';
 
@@ -77,7 +78,7 @@ export function reduction(
   if (root !== undefined && root !== ROOT) return planFor(NO_REGION, nothing);
   if (isScalar(x)) {
     if (out !== undefined) throw invalid('out', 'nothing, as x is a scalar,', out);
-    return planFor(openCell(x, 'x'), (plan) => closeCell(plan.recv));
+    return planFor(openCell(x, 'x'), scalarResult);
   }
   const output = outputOf(given, out, given.count);
   const direct = viewAs(output, operand);

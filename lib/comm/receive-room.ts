@@ -1,0 +1,66 @@
+// How a receive describes its buffer to a library that mishandles a message of the wrong size.
+import { ANY_SOURCE, INT_MAX } from '../binding/constants.js';
+import { datatypes, predefinedTypeId } from '../binding/datatypes.js';
+import type { Memory } from '../binding/frame.js';
+import { type Region, regionOf } from '../datatype/region.js';
+import { library } from '../runtime/library.js';
+
+const BYTE = predefinedTypeId('byte');
+
+/** The faults of the library in this job. */
+export const faults = {
+  /** Open MPI copies all of a long message into a contiguous buffer, unless every rank has turned that off. */
+  overruns: false,
+  /** MPICH 4 aborts on a message to oneself that ends inside an element. */
+  abortsOnOwn: false,
+  /** Open MPI silently cuts a short message to oneself to fit a posted receive. */
+  cutsOwn: false,
+};
+
+/** Call once MPI has started. */
+export function noteFaults(): void {
+  const { vendor, version } = library();
+  faults.overruns = vendor === 'Open MPI' && Number(process.env.OMPI_NUM_APP_CTX) > 1;
+  faults.cutsOwn = vendor === 'Open MPI';
+  faults.abortsOnOwn = vendor === 'MPICH' && version.startsWith('4.');
+}
+
+/** Takes what arrives for an empty buffer. */
+const spill = regionOf(new Uint8Array(1), 'spill');
+
+/**
+ * Has `post` receive into `room` and then one byte more, which lies on top of its first. That is not contiguous,
+ * so Open MPI keeps to its bounds, and only a message that is too long reaches the last byte.
+ */
+function postBounded(room: Region, post: (memory: Memory) => void): void {
+  const bounded = room.size === 0 ? spill : room;
+  const { view, address, count, typeId } = bounded.wire;
+  const parts = datatypes.typeStruct(
+    Int32Array.of(count, 1),
+    Float64Array.of(0, bounded.type.trueLb),
+    Int32Array.of(typeId, BYTE),
+  );
+  const type = datatypes.typeCommitResized(parts, 0, 1);
+  try {
+    post({ view, address, count: 1, typeId: type });
+  } finally {
+    datatypes.typeFree(type);
+    datatypes.typeFree(parts);
+  }
+}
+
+/** Calls `post` with a safe description of `room`. Only for a receive that `needsCare`. */
+export function postSafely(room: Region, post: (memory: Memory) => void): void {
+  if (faults.overruns) {
+    postBounded(room, post);
+    return;
+  }
+  const { dense, low } = room.layout;
+  const { view, address, size } = room;
+  post(dense && low === 0 && size <= INT_MAX ? { view, address, count: size, typeId: BYTE } : room.wire);
+}
+
+/** Whether a receive by `rank` from `source` needs `postSafely`. */
+export function needsCare(rank: number, source: number): boolean {
+  return faults.overruns || (faults.abortsOnOwn && (source === rank || source === ANY_SOURCE));
+}

@@ -1,0 +1,73 @@
+// Calls JavaScript from the progress engine while a blocking call waits, where the library has a hook for
+// that.
+#include <dlfcn.h>
+
+#include "call.h"
+
+namespace mpi4node {
+namespace {
+
+Napi::FunctionReference* on_stall = nullptr;
+// When the next call is due, by MPI_Wtime; 0 for never.
+double due = 0;
+
+// The function returns the seconds until it wants the next call. Its own MPI calls come back here.
+int CallIfDue() {
+  if (!interruptible || due == 0 || MPI_Wtime() < due) return 0;
+  due = 0;
+  const Interruptible inner(false);
+  const Napi::HandleScope scope(main_env);
+  const Napi::Value pause = on_stall->Call({});
+  if (!pause.IsEmpty() && pause.IsNumber()) due = MPI_Wtime() + pause.As<Napi::Number>().DoubleValue();
+  return 0;
+}
+
+// One addon serves libraries with and without the hook, so it cannot link to it.
+template <typename Function>
+Function* Find(const char* name) {
+  return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
+}
+
+#ifdef OPEN_MPI
+void Hook(bool on) {
+  static const auto add = Find<int(int (*)())>("opal_progress_register");
+  static const auto remove = Find<int(int (*)())>("opal_progress_unregister");
+  if (add && remove) (on ? add : remove)(CallIfDue);
+}
+#elif defined(MPICH)
+// MPIX_STREAM_NULL, MPIX_ASYNC_NOPROGRESS and MPIX_ASYNC_DONE, which older headers lack.
+constexpr int kNoStream = 0x3c000000, kPending = 0, kDone = 1;
+bool wanted = false, started = false;
+
+int Poll(void*) {
+  CallIfDue();
+  started = wanted;
+  return wanted ? kPending : kDone;
+}
+
+void Hook(bool on) {
+  static const auto start = Find<int(int (*)(void*), void*, int)>("MPIX_Async_start");
+  wanted = on;
+  if (on && !started && start) started = start(Poll, nullptr, kNoStream) == MPI_SUCCESS;
+}
+#else
+void Hook(bool) {}
+#endif
+
+Napi::Value OnStall(Args args) {
+  on_stall = Keep(args[0]);
+  return {};
+}
+
+// The argument is the seconds until the first call, or 0 to stop.
+Napi::Value WatchStalls(Args args) {
+  const double patience = Number(args, 0);
+  due = patience > 0 ? MPI_Wtime() + patience : 0;
+  Hook(patience > 0);
+  return {};
+}
+
+const Chapter chapter{{"onStall", Cold<OnStall>}, {"watchStalls", Cold<WatchStalls>}};
+
+}  // namespace
+}  // namespace mpi4node
