@@ -9,6 +9,9 @@ export const memory = addon as {
   zeroMemory(address: bigint, byteLength: number): void;
   /** Asks for huge pages for fresh memory, which starts at a huge page of its file if it `isShared`. */
   useHugePages(address: bigint, byteLength: number, isShared: boolean): void;
+  /** Maps whole pages of shared memory a second time, from `skew` bytes into a huge page. Returns 0n if it cannot. */
+  mapAligned(address: bigint, byteLength: number, skew: number): bigint;
+  unmap(address: bigint, byteLength: number): void;
   /** Lets another process run on this core, if one is waiting to. */
   yieldCore(): void;
 };

@@ -4,6 +4,7 @@ import type { Communicator } from '../comm/communicator.js';
 import { basicTypes } from '../datatype/basic.js';
 import { NoSharedRoom } from '../window/allocation.js';
 import type { Community } from '../window/community.js';
+import { type Alias, alignedAlias } from '../window/huge-pages.js';
 import { Window } from '../window/window.js';
 import { FreeList } from './free-list.js';
 
@@ -35,6 +36,13 @@ function allocateShared(community: Community, host: Host, bytes: number): Window
   return undefined;
 }
 
+/** All the memory of a shared window, whose parts MPI lays end to end. */
+function extentOf(shared: Window<Uint8Array>): { base: bigint; bytes: number } {
+  const base = memory.pointerTo(shared.sharedQuery(0));
+  const last = shared.sharedQuery(shared.comm.size - 1);
+  return { base, bytes: Number(memory.pointerTo(last) - base) + last.length };
+}
+
 /** One block of the heap on every rank: shared with the ranks of its host, and exposed to the others. */
 export class Chunk {
   /** Where arrays can still go. The same on every rank. */
@@ -46,6 +54,9 @@ export class Chunk {
   private readonly shared: Window<Uint8Array> | undefined;
   private readonly windows: Window<Uint8Array>[];
   private readonly host: Host | undefined;
+  /** Through which this rank addresses `shared`, if that is faster. */
+  private readonly alias: Alias | undefined;
+  private readonly neighbors: Uint8Array[] = [];
   /** The bytes from here on have not been handed out, and are still zero. */
   private untouched = 0;
   private joinedMemory: Joined | undefined;
@@ -59,12 +70,20 @@ export class Chunk {
     else if (!community.isOneHost) this.remote = Window.create(comm, this.shared.local);
     this.windows = [this.remote, this.shared].filter((window) => window !== undefined);
     for (const window of this.windows) window.lockAll({ assert: 'noCheck' });
+    if (this.shared !== undefined) {
+      const { base, bytes } = extentOf(this.shared);
+      this.alias = alignedAlias(base, bytes);
+    }
     this.space = new FreeList(capacity);
+  }
+
+  private get shift(): bigint {
+    return this.alias?.shift ?? 0n;
   }
 
   /** The address of `bytes` zeros at `offset` on this rank. */
   claim(offset: number, bytes: number): bigint {
-    const address = this.windows[0].base + BigInt(offset);
+    const address = (this.shared ?? this.windows[0]).base + this.shift + BigInt(offset);
     const dirty = Math.min(bytes, this.untouched - offset);
     if (dirty > 0) memory.zeroMemory(address, dirty);
     this.untouched = Math.max(this.untouched, offset + bytes);
@@ -74,8 +93,12 @@ export class Chunk {
   /** The memory of `rank`, if this rank can address it. */
   bytesOf(rank: number): Uint8Array | undefined {
     const neighbor = this.host?.ranks.get(rank);
-    if (this.shared !== undefined && neighbor !== undefined) return this.shared.sharedQuery(neighbor);
-    return rank === this.remote?.rank ? this.remote.local : undefined;
+    if (this.shared === undefined || neighbor === undefined)
+      return rank === this.remote?.rank ? this.remote.local : undefined;
+    const part = this.shared.sharedQuery(neighbor);
+    const { loans } = this.shared.exposure;
+    this.neighbors[neighbor] ??= new Uint8Array(loans.lend(memory.pointerTo(part) + this.shift, part.length));
+    return this.neighbors[neighbor];
   }
 
   /** Every rank's memory as one buffer, if all share a host and it is not too large. Alike on all ranks. */
@@ -83,13 +106,12 @@ export class Chunk {
     const { shared } = this;
     if (this.joinedMemory !== undefined || shared === undefined || this.remote !== undefined)
       return this.joinedMemory;
-    // MPI lays the ranks' parts of a shared window end to end.
-    const parts = Array.from({ length: shared.comm.size }, (_, rank) => shared.sharedQuery(rank));
-    const base = memory.pointerTo(parts[0]);
-    const starts = parts.map((part) => Number(memory.pointerTo(part) - base));
-    const bytes = starts[parts.length - 1] + parts[parts.length - 1].length;
-    if (bytes < MAX_JOINED_BYTES)
-      this.joinedMemory = { buffer: shared.exposure.loans.lend(base, bytes), starts };
+    const { base, bytes } = extentOf(shared);
+    if (bytes >= MAX_JOINED_BYTES) return undefined;
+    const starts = Array.from({ length: shared.comm.size }, (_, rank) =>
+      Number(memory.pointerTo(shared.sharedQuery(rank)) - base),
+    );
+    this.joinedMemory = { buffer: shared.exposure.loans.lend(base + this.shift, bytes), starts };
     return this.joinedMemory;
   }
 
@@ -101,5 +123,6 @@ export class Chunk {
   /** Collective. */
   release(): void {
     for (const window of this.windows) window.exposure.release();
+    this.alias?.unmap();
   }
 }
