@@ -3,6 +3,7 @@
 
 #include "element.h"
 #include "merge.h"
+#include "register_sort.h"
 
 namespace mpi4node {
 namespace {
@@ -31,7 +32,18 @@ Napi::Value WithItems(Args args, Body body) {
 
 template <typename T, bool kIndexed>
 void Sort(Items<T, kIndexed> data, Items<T, kIndexed> spare, size_t count) {
+  if constexpr (kSortsInRegisters<T> && !kIndexed) {
+    if (HasAvx512()) return SortInRegisters(data.keys, spare.keys, count);
+  }
   BucketSort<T, kIndexed>::Sort(data, spare, count, false);
+}
+
+template <typename T, bool kIndexed>
+void MergeRuns(Items<T, kIndexed> from, Items<T, kIndexed> to, size_t middle, size_t end) {
+  if constexpr (kSortsInRegisters<T> && !kIndexed) {
+    if (HasAvx512()) return MergeInRegisters(from.keys, to.keys, middle, end);
+  }
+  Merge(from, to, middle, end);
 }
 
 Napi::Value SortKeys(Args args) {
@@ -45,7 +57,7 @@ Napi::Value MergeKeys(Args args) {
   return WithItems(args, [&](auto from, auto to, size_t count) {
     const size_t start = Number(args, 4), middle = Number(args, 5), end = Number(args, 6);
     if (start > middle || middle > end || end > count) return Mismatch(args);
-    Merge(from + start, to + start, middle - start, end - start);
+    MergeRuns(from + start, to + start, middle - start, end - start);
     return Napi::Value();
   });
 }

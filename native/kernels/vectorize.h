@@ -4,24 +4,31 @@
 namespace mpi4node {
 
 #if defined(__x86_64__)
+#define AVX512 __attribute__((target("avx512f,avx512dq,avx512vl,avx512bw,bmi2,popcnt")))
+
+inline bool HasAvx512() {
+  return __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
+         __builtin_cpu_supports("avx512dq");
+}
+
 template <typename Body>
 __attribute__((target("avx2,bmi2"), flatten)) auto WithAvx2(Body body) {
   return body();
 }
 
 template <typename Body>
-__attribute__((target("avx512f,avx512dq,avx512vl,avx512bw,bmi2"), flatten)) auto WithAvx512(Body body) {
+AVX512 __attribute__((flatten)) auto WithAvx512(Body body) {
   return body();
 }
+#else
+inline bool HasAvx512() { return false; }
 #endif
 
 // Runs `body` and all that it calls with the widest vector instructions that this CPU has.
 template <typename Body>
 auto Vectorized(Body body) {
 #if defined(__x86_64__)
-  if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
-      __builtin_cpu_supports("avx512dq"))
-    return WithAvx512(body);
+  if (HasAvx512()) return WithAvx512(body);
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) return WithAvx2(body);
 #endif
   return body();

@@ -1,5 +1,5 @@
 import { invalid, outOfRange } from '../../runtime/arguments.js';
-import { checkElementType, type Elements, type ElementType, isNumeric } from '../elements.js';
+import { checkElementType, type Elements, type ElementType, isBigInt, isNumeric } from '../elements.js';
 import { realignPlan } from '../exchange/realign.js';
 import type { Region } from '../layout/region.js';
 import { VectorLayout } from '../layout/vector-layout.js';
@@ -31,7 +31,7 @@ export function write(evaluation: Evaluation): void {
   if (root.kind === 'leaf' && root.store !== target.store) {
     const region = root.store.region(root.start, length);
     // A plain copy needs no loop, and no array between the two.
-    if (!region.isAlignedWith(frame) || !isNumeric(root.type)) {
+    if (!region.isAlignedWith(frame) || !isNumeric(root.type) || isBigInt(root.type)) {
       const plan = realignPlan(
         team,
         { region, storage: root.store.storage },

@@ -1,25 +1,8 @@
 import { kernels } from '../../binding/kernels.js';
-import type { TypedArray } from '../../datatype/index.js';
 import { checkNumeric, isBigInt } from '../elements.js';
 import { Evaluation, type Source, sumOverRanks } from '../loop/evaluation.js';
-import type { Sink } from '../loop/kernel.js';
 import { SHARED_NUMBERS } from '../team.js';
 
-/** The first NaN wins; otherwise the first element that none beats. `cannotBeat` is false for NaN. */
-function search(cannotBeat: '>=' | '<=', isBig: boolean): Sink {
-  return {
-    key: `extreme ${cannotBeat}`,
-    before: `let best = ${isBig ? '' : '+'}state.best;`,
-    each: ({ values: [value], nth }) =>
-      `if (!(${value} ${cannotBeat} best) && best === best) { best = ${value}; state.nth = ${nth}; }`,
-    after: 'state.best = best;',
-  };
-}
-
-const SEARCHES = {
-  min: [search('>=', false), search('>=', true)],
-  max: [search('<=', false), search('<=', true)],
-};
 const BEYOND_64_BITS = 1n << 65n;
 
 /** The least or greatest element and its lowest index, on every rank. NaN propagates. */
@@ -40,17 +23,13 @@ export function extreme(
   const mine = [0, 0, 0];
   sumOverRanks(team, name, check, (evaluation) => {
     const worst = isBig ? BEYOND_64_BITS : Infinity;
-    const state = { best: side === 'min' ? worst : -worst, nth: 0 };
-    const pieces = evaluation.plainPieces();
-    if (!pieces) evaluation.run(SEARCHES[side][+isBig], state);
-    while (pieces?.next()) {
-      const array = pieces.arrays[0] as TypedArray;
-      const at = kernels.findExtreme(pieces.count, side === 'max', array, pieces.offsets[0]);
-      const value = array[pieces.offsets[0] + at];
-      if (!beats(value, state.best, side)) continue;
-      state.best = value;
-      state.nth = pieces.nth + at;
-    }
+    const state: { best: number | bigint; nth: number } = { best: side === 'min' ? worst : -worst, nth: 0 };
+    evaluation.forEachBlock((array, offset, count, nth) => {
+      const at = kernels.findExtreme(count, side === 'max', array, offset);
+      if (!beats(array[offset + at], state.best, side)) return;
+      state.best = array[offset + at];
+      state.nth = nth + at;
+    });
     const { best } = state;
     mine[0] = evaluation.frame.count > 0 ? evaluation.frame.indexOf(state.nth) : -1;
     mine[1] = typeof best === 'bigint' ? Number(best >> 32n) : best;

@@ -1,29 +1,13 @@
+import { kernels } from '../../binding/kernels.js';
 import { types } from '../../datatype/index.js';
 import { checkInteger, invalid, outOfRange } from '../../runtime/arguments.js';
-import { checkNumeric } from '../elements.js';
+import { checkNumeric, isBigInt } from '../elements.js';
 import { Evaluation, type Source, sumOverRanks } from '../loop/evaluation.js';
 import { cast } from '../loop/expression.js';
 import type { Sink } from '../loop/kernel.js';
 import { extreme } from './extremes.js';
 
 const MAX_BINS = 2 ** 28;
-
-/** Close to an edge, rounding can put the computed bin one off. There the edges have the last word, as in NumPy. */
-const EVEN_BINS: Sink = {
-  key: 'even bins',
-  before: `const { counts, edges } = state, bins = counts.length | 0;
-    const low = edges[0], high = edges[bins], scale = +state.scale;
-    const clear = 0.5 - 4 * Number.EPSILON * (Math.abs(low) + Math.abs(high)) * scale;`,
-  each: ({ values: [x] }) => `const place = (${x} - low) * scale;
-    let bin = place | 0;
-    if (Math.abs(place - bin - 0.5) < clear && bin >>> 0 < bins) counts[bin]++;
-    else if (${x} >= low && ${x} <= high) {
-      bin = Math.min(bin, bins - 1);
-      if (${x} < edges[bin]) bin--;
-      else if (${x} >= edges[bin + 1] && bin < bins - 1) bin++;
-      counts[bin]++;
-    }`,
-};
 
 const GIVEN_EDGES: Sink = {
   key: 'given edges',
@@ -51,15 +35,34 @@ export function histogram(view: Source, bins: unknown, range: unknown): Float64A
     checkNumeric(expression.type, 'histogram');
     edges = isEven ? evenEdges(bins, range) : checkEdges(bins as ArrayLike<unknown>);
     team.expectAlike(`${edges.length} ${edges[0]} ${edges.at(-1)}`);
-    return new Evaluation(team, length, [cast(expression, types.float64)]);
+    return new Evaluation(team, length, [
+      isBigInt(expression.type) ? cast(expression, types.float64) : expression,
+    ]);
   };
   sumOverRanks(team, 'histogram', check, (evaluation) => {
     counts = new Float64Array(edges.length - 1);
     const scale = counts.length / (edges[counts.length] - edges[0]);
-    evaluation.run(isEven && Number.isFinite(scale) ? EVEN_BINS : GIVEN_EDGES, { counts, edges, scale });
+    if (isEven && Number.isFinite(scale)) countEvenly(evaluation, edges, counts);
+    else evaluation.run(GIVEN_EDGES, { counts, edges });
     return 0;
   });
   return team.comm.allreduce(counts, 'sum', { out: counts });
+}
+
+function countEvenly(evaluation: Evaluation, edges: Float64Array, counts: Float64Array): void {
+  const recent = new Uint32Array(edges.length);
+  let pending = 0;
+  const carry = () => {
+    for (let bin = 0; bin < counts.length; bin++) counts[bin] += recent[bin];
+    recent.fill(0);
+    pending = 0;
+  };
+  evaluation.forEachBlock((array, offset, count) => {
+    kernels.countIntoBins(count, array, offset, edges, recent);
+    pending += count;
+    if (pending >= 2 ** 31) carry();
+  });
+  carry();
 }
 
 function evenEdges(bins: unknown, range: unknown): Float64Array {

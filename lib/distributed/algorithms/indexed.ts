@@ -47,8 +47,8 @@ class JoinedStorage implements Storage {
   }
 }
 
-/** Locating a block of indices first leaves a loop so short that many of its cache misses overlap. */
-const BLOCK = 2048;
+/** The offsets of this many indices stay in the cache until they are used. */
+const BLOCK = 8192;
 
 /** On one host, every rank reads the elements itself. */
 function gatherDirectly(

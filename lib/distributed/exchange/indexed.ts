@@ -53,19 +53,16 @@ export function locator(
   type: BasicType<OffsetArray>,
 ): Locate {
   const { partition, storage, start, length } = space;
-  const ranges = rangesOf(space, ranks);
+  const ranges = type === types.int32 ? rangesOf(space, ranks, indices.length) : undefined;
   const kinds = [indices, partition, storage].map((value) => value.constructor.name);
   const locate = compile<(...args: unknown[]) => void>(
     `locate ${kinds} ${typeKey(type)} ${!ranges}`,
     () => `function locate(indices, first, count, start, length, partition, storage, ranges, owners, offsets, reject) {
-      const ranksPerIndex = ranges ? (ranges.length >> 1) / (partition.length + 1) : 0;
+      ${ranges ? 'const { ends, shifts, guesses } = ranges, bits = ranges.bits | 0; start |= 0; length |= 0;' : ''}
       for (let i = 0; i < count; i++) {
         let index = indices[first + i];
         if (typeof index === 'bigint') index = Number(index);
-        if (typeof index !== 'number' || !(index >= 0 && index < length) || Math.floor(index) !== index) {
-          reject(index, first + i);
-        }
-        index += start;
+        if (typeof index !== 'number') reject(index, first + i);
         ${ranges ? BY_RANGES : BY_PARTITION}
       }
     }`,
@@ -75,25 +72,44 @@ export function locator(
     locate(indices, first, count, start, length, partition, storage, ranges, owners, offsets, reject);
 }
 
-const BY_PARTITION = `const owner = owners[i] = partition.owner(index);
+const BY_PARTITION = `if (!(index >= 0 && index < length) || Math.floor(index) !== index) reject(index, first + i);
+  const owner = owners[i] = partition.owner(index += start);
   offsets[i] = storage.offsetOf(owner, partition.countBelow(owner, index));`;
 
-const BY_RANGES = `let owner = index * ranksPerIndex | 0;
-  if (!(index >= ranges[2 * owner] && index < ranges[2 * owner + 2])) owner = partition.owner(index);
+const BY_RANGES = `const whole = index | 0;
+  if (whole !== index || whole < 0 || whole >= length) reject(index, first + i);
+  const at = whole + start | 0;
+  let owner = guesses[at >> bits];
+  while (at >= ends[owner]) owner++;
   owners[i] = owner;
-  offsets[i] = index + ranges[2 * owner + 1];`;
+  offsets[i] = at + shifts[owner] | 0;`;
 
-/** If each rank keeps one range side by side: its first index and what turns an index into an offset, then the length. */
-function rangesOf({ partition, storage }: IndexSpace, ranks: number): Float64Array | undefined {
-  if (!partition.isContiguous) return undefined;
-  const ranges = new Float64Array(2 * ranks + 1);
-  for (let rank = 0; rank < ranks; rank++) {
-    const count = partition.countBelow(rank, partition.length);
+interface Ranges {
+  /** By rank: where its indices end, and what turns one into an offset. */
+  readonly ends: number[];
+  readonly shifts: number[];
+  /** The owner of every index that is a multiple of 2^`bits`. */
+  readonly guesses: number[];
+  readonly bits: number;
+}
+
+/** For `lookups` indices, if each rank keeps one range side by side and 31 bits hold every index. */
+function rangesOf({ partition, storage }: IndexSpace, ranks: number, lookups: number): Ranges | undefined {
+  const { length } = partition;
+  if (!partition.isContiguous || length >= 2 ** 31) return undefined;
+  const ends: number[] = [];
+  const shifts: number[] = [];
+  for (let rank = 0, first = 0; rank < ranks; first = ends[rank++]) {
+    const count = partition.countBelow(rank, length);
     if (count > 0 && storage.adjacentFrom(rank, 0) < count) return undefined;
-    ranges[2 * rank + 1] = count > 0 ? storage.offsetOf(rank, 0) - ranges[2 * rank] : 0;
-    ranges[2 * rank + 2] = ranges[2 * rank] + count;
+    shifts.push(count > 0 ? (storage.offsetOf(rank, 0) - first) | 0 : 0);
+    ends.push((first + count) | 0);
   }
-  return ranges;
+  // With many guesses a rank, random indices seldom mispredict a branch.
+  const bits = 32 - Math.clz32(length / (ranks * Math.min(64, 1 + lookups / 256)));
+  const guesses: number[] = [];
+  for (let index = 0; index < length; index += 2 ** bits) guesses.push(partition.owner(index));
+  return { ends, shifts, guesses, bits };
 }
 
 /** This rank's list of global indices, checked and grouped by owner. Making one is local. */

@@ -1,7 +1,10 @@
+import { kernels } from '../../binding/kernels.js';
 import { compile } from '../../codegen/compile.js';
 import { type Elements, type ElementType, typeKey, wordsOf, wordsPerElement } from '../elements.js';
 import type { Combiner } from '../loop/combiner.js';
 import { convert, load, store } from '../loop/fragments.js';
+
+type Move = (...args: unknown[]) => void;
 
 /** An ordered choice of an array's elements. */
 export abstract class Selection {
@@ -14,13 +17,19 @@ export abstract class Selection {
   /** A loop over `table` that runs `statement` with the array's offset in `at` and the ordinal in `nth`. */
   protected abstract loop(statement: string): string;
 
+  /** Runs a compiled `loop`. */
+  protected run(move: Move, _type: ElementType, array: Elements, packed: Elements, combine?: unknown): void {
+    move(array, packed, this.table, combine, convert, 0, this.count);
+  }
+
   /** Copies the chosen elements of `array` into `packed`. */
   gather(type: ElementType, array: Elements, packed: Elements): void {
     const source = () => copyElement(type, 'packed', 'nth', 'array', 'at');
-    this.#compiled(`gather ${typeKey(type)}`, source)(
+    this.run(
+      this.#compiled(`gather ${typeKey(type)}`, source),
+      type,
       wordsOf(type, array),
       wordsOf(type, packed),
-      this.table,
     );
   }
 
@@ -30,23 +39,25 @@ export abstract class Selection {
       const source = () => `let value = ${load(type, 'array', 'at')};
         const next = ${load(type, 'packed', 'nth')};
         ${combiner.source('value', 'next')} ${store(type, 'array', 'at', 'value')}`;
-      this.#compiled(`combine ${combiner.key}`, source)(array, packed, this.table, combiner.fn, convert);
+      this.run(this.#compiled(`combine ${combiner.key}`, source), type, array, packed, combiner.fn);
     } else if (this.adjacentAt >= 0) {
       wordsOf(type, array).set(wordsOf(type, packed) as never, this.adjacentAt * wordsPerElement(type));
     } else {
       const source = () => copyElement(type, 'array', 'at', 'packed', 'nth');
-      this.#compiled(`scatter ${typeKey(type)}`, source)(
+      this.run(
+        this.#compiled(`scatter ${typeKey(type)}`, source),
+        type,
         wordsOf(type, array),
         wordsOf(type, packed),
-        this.table,
       );
     }
   }
 
-  #compiled(key: string, statement: () => string): (...args: unknown[]) => void {
+  #compiled(key: string, statement: () => string): Move {
     return compile(
       `${this.kind} ${key}`,
-      () => `function move(array, packed, table, combine, convert) { ${this.loop(statement())} }`,
+      () =>
+        `function move(array, packed, table, combine, convert, first, last) { ${this.loop(statement())} }`,
     );
   }
 }
@@ -64,6 +75,10 @@ export function copyElement(
   return `for (let w = 0; w < ${width}; w++) ${to}[${toIndex} * ${width} + w] = ${from}[${fromIndex} * ${width} + w];`;
 }
 
+/** The cache lines of this many elements fit the second-level cache many times over. */
+const PREFETCHED = 1024;
+const CACHED_BYTES = 2 ** 23;
+
 /** Elements at arbitrary offsets, which may repeat. */
 export class Offsets extends Selection {
   readonly count: number;
@@ -76,12 +91,27 @@ export class Offsets extends Selection {
     this.kind = table.constructor.name;
   }
 
+  protected override run(
+    move: Move,
+    type: ElementType,
+    array: Elements,
+    packed: Elements,
+    combine?: unknown,
+  ): void {
+    const { table, count } = this;
+    const isFar = count >= PREFETCHED && array.byteLength > CACHED_BYTES;
+    for (let first = 0, step = isFar ? PREFETCHED : count; first < count; first += step) {
+      const size = Math.min(step, count - first);
+      if (isFar) kernels.prefetchAt(wordsOf(type, array), type.extent, table, first, size);
+      move(array, packed, table, combine, convert, first, first + size);
+    }
+  }
+
   protected loop(statement: string): string {
-    // The fewer instructions a turn has, the more cache misses overlap.
     const turn = (lane: number) => `{ const nth = done + ${lane}, at = table[nth]; ${statement} }`;
-    return `let done = 0;
-      for (const last = table.length - 8; done <= last; done += 8) { ${[0, 1, 2, 3, 4, 5, 6, 7].map(turn).join(' ')} }
-      for (; done < table.length; done++) ${turn(0)}`;
+    return `let done = first;
+      for (const lastTurn = last - 8; done <= lastTurn; done += 8) { ${[0, 1, 2, 3, 4, 5, 6, 7].map(turn).join(' ')} }
+      for (; done < last; done++) ${turn(0)}`;
   }
 }
 

@@ -1,3 +1,4 @@
+import type { TypedArray } from '../../datatype/index.js';
 import { type Elements, type ElementType, typeName } from '../elements.js';
 import { Region } from '../layout/region.js';
 import type { Team } from '../team.js';
@@ -7,6 +8,11 @@ import { convert } from './fragments.js';
 import { asSmallInteger, type Kernel, Program, type Sink } from './kernel.js';
 import { Operand } from './operand.js';
 import { Pieces } from './pieces.js';
+
+/** Below this, calling native code takes longer than the loop. */
+const SHORTEST_NATIVE_PIECE = 32;
+const STREAMED_BYTES = 2 ** 24;
+const BLOCK_LENGTH = 2048;
 
 /** What algorithms need of a view. */
 export interface Source<E extends Expression = Expression> {
@@ -124,18 +130,34 @@ export class Evaluation {
     return array;
   }
 
-  #loop(sink: Sink, state: unknown, operands: Operand[], targetType?: ElementType): void {
+  #loop(
+    sink: Sink,
+    state: unknown,
+    operands: Operand[],
+    targetType?: ElementType,
+    visit?: (pieces: Pieces) => void,
+  ): void {
     const { frame } = this;
-    const program = new Program(this.#nodes, this.roots, targetType);
+    const nodes = this.#nodes;
+    const program = new Program(nodes, this.roots, targetType);
+    const native =
+      sink.native && program.nativeLoop(!visit && this.#streams(targetType) ? 'stream' : sink.native);
     const pieces = new Pieces(
       frame,
       operands,
-      false,
-      !frame.partition.isContiguous && this.#nodes.some(usesIndex),
+      Boolean(native),
+      !frame.partition.isContiguous && nodes.some(usesIndex),
     );
     const { arrays, offsets } = pieces;
     const kernels: (Kernel | undefined)[] = [undefined, undefined, undefined, undefined];
-    while (pieces.next()) {
+    for (; pieces.next(); visit?.(pieces)) {
+      if (native && (pieces.count >= SHORTEST_NATIVE_PIECE || pieces.count === frame.count)) {
+        const done = native.run(pieces, nodes, frame.indexOf(pieces.nth));
+        if (sink.native === 'sum') (state as { sum: number }).sum += native.sum;
+        if (done === pieces.count) continue;
+        // The compiled loop names the value that does not fit.
+        pieces.skip(done);
+      }
       const { nth, count, sameOffsets, isStored } = pieces;
       const variant = (sameOffsets ? 1 : 0) + (isStored ? 2 : 0);
       let kernel = kernels[variant];
@@ -149,16 +171,35 @@ export class Evaluation {
     }
   }
 
+  /** Whether the target is too large for the cache, and is not being read anyway. */
+  #streams(targetType: ElementType | undefined): boolean {
+    if (!targetType || this.frame.count * targetType.extent < STREAMED_BYTES) return false;
+    return this.#leaves.every(({ store }) => store !== this.target?.store);
+  }
+
   /** If every root is a stored operand of one type, their pieces, for a native loop. The same operand comes once. */
   plainPieces(): Pieces | undefined {
     const { type } = this.roots[0];
     const isPlain = this.#nodes.every((node) => node.kind === 'leaf' && node.type === type);
     return isPlain ? new Pieces(this.frame, this.#operands, true) : undefined;
   }
+
+  /** Shows `visit` this rank's values of the only root, a block at a time and in order: where they lie, if they are stored. */
+  forEachBlock(visit: (array: TypedArray, offset: number, count: number, nth: number) => void): void {
+    const { type } = this.roots[0];
+    const show = ({ arrays, offsets, count, nth }: Pieces) =>
+      visit(arrays[arrays.length - 1] as TypedArray, offsets[arrays.length - 1], count, nth);
+    const pieces = this.plainPieces();
+    if (pieces) while (pieces.next()) show(pieces);
+    else {
+      const block = type.array(Math.min(this.frame.count, BLOCK_LENGTH));
+      this.#loop(WRITE, undefined, [...this.#operands, Operand.reused(block, this.frame)], type, show);
+    }
+  }
 }
 
 /** Stores the first root in the target, whose type it has. */
-export const WRITE: Sink = { key: 'write', each: ({ values, write }) => write(values[0]) };
+export const WRITE: Sink = { key: 'write', native: 'store', each: ({ values, write }) => write(values[0]) };
 
 /**
  * Runs the collective call `name`, which only reads, and returns the sum of what `work` returns on each rank.

@@ -4,6 +4,18 @@ import type { Region, Storage } from '../layout/region.js';
 import type { Store } from '../store.js';
 import { temporary } from '../temporary.js';
 
+class ReusedStorage implements Storage {
+  constructor(private readonly length: number) {}
+
+  offsetOf(): number {
+    return 0;
+  }
+
+  adjacentFrom(): number {
+    return this.length;
+  }
+}
+
 /**
  * Where a loop finds one operand's value for each of this rank's elements, which are counted by `nth`.
  * One stretch of them is read where it lies; what comes before and after it was fetched.
@@ -36,6 +48,11 @@ export class Operand {
   /** A private array of this rank's elements of `frame`. */
   static packed(array: Elements, frame: Region): Operand {
     return new Operand(undefined, array, frame.packed(), frame.rank, frame.first);
+  }
+
+  /** A short private array that takes each piece in turn. */
+  static reused(array: Elements, frame: Region): Operand {
+    return new Operand(undefined, array, new ReusedStorage(array.length), frame.rank, 0);
   }
 
   /**

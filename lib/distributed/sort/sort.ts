@@ -1,9 +1,17 @@
 import { compile } from '../../codegen/compile.js';
 import { types } from '../../datatype/index.js';
 import { checkFunction } from '../../runtime/arguments.js';
+import { elementsIn } from '../../window/elements.js';
 import { deliver, storeLike } from '../algorithms/assign.js';
 import { balanced } from '../algorithms/filter.js';
-import { checkNumeric, type Elements, type ElementType, isNumeric, typeKey } from '../elements.js';
+import {
+  checkElementType,
+  checkNumeric,
+  type Elements,
+  type ElementType,
+  isNumeric,
+  typeKey,
+} from '../elements.js';
 import { runsOf } from '../exchange/indexed.js';
 import { ExchangePlan } from '../exchange/plan.js';
 import type { Region } from '../layout/region.js';
@@ -15,6 +23,17 @@ import type { Team } from '../team.js';
 import { discard, temporary } from '../temporary.js';
 import { comparedBy, type Keyed, NUMERIC, type Order } from './local.js';
 import { findCuts } from './splitters.js';
+
+/** Sorting this many keys takes less time than the rounds in which the ranks would find their shares. */
+const FEW_KEYS = 4096;
+
+const scratchMemory: ArrayBuffer[] = [];
+
+/** The `nth` array for up to `FEW_KEYS` numbers. A new buffer would take longer than sorting them. */
+function scratch<A extends Elements>(nth: number, type: ElementType<A>, length: number): A {
+  scratchMemory[nth] ??= new ArrayBuffer(8 * FEW_KEYS);
+  return elementsIn(checkElementType(type), scratchMemory[nth], 0, length) as A;
+}
 
 /** Starts the collective call `name`, which sorts the elements of `view`. */
 function enterSort(name: string, view: Source, compareOption: () => unknown, entry: AnyFunction) {
@@ -40,6 +59,10 @@ function enterSort(name: string, view: Source, compareOption: () => unknown, ent
  */
 function sortAcrossRanks(team: Team, type: ElementType, data: Keyed, frame: Region, order: Order): void {
   const { count } = frame;
+  if (order === NUMERIC && team.size > 1 && frame.length <= FEW_KEYS) {
+    sortEverywhere(team, type, data, frame);
+    return;
+  }
   const spare = team.agreeOn(() => {
     const spare = { keys: temporary(type, count), indices: data.indices && temporary(types.float64, count) };
     order.sort(data, spare);
@@ -48,6 +71,23 @@ function sortAcrossRanks(team: Team, type: ElementType, data: Keyed, frame: Regi
   if (team.size > 1) exchangeAndMerge(team, type, data, spare, frame, order);
   discard(spare.keys);
   discard(spare.indices);
+}
+
+/** Every rank sorts all the keys, and keeps its share. */
+function sortEverywhere(team: Team, type: ElementType, data: Keyed, frame: Region): void {
+  const { length, count } = frame;
+  const counts = frame.counts(team.size);
+  const join = (mine: Elements, out: Elements) =>
+    team.comm.allgatherv(mine, { counts, out }).data as Float64Array;
+  const keys = join(data.keys, scratch(0, type, length));
+  const indices = data.indices && join(data.indices, scratch(1, types.float64, length));
+  NUMERIC.sort(
+    { keys, indices },
+    { keys: scratch(2, type, length), indices: indices && scratch(3, types.float64, length) },
+  );
+  const first = frame.indexOf(0);
+  (data.keys as Float64Array).set(keys.subarray(first, first + count));
+  if (indices) data.indices?.set(indices.subarray(first, first + count));
 }
 
 function exchangeAndMerge(
