@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { DistributedVector, random, types, zip } from 'mpi4node';
+import { DistributedVector, types, zip } from 'mpi4node';
 import { measure, world } from '../../timing/measure.js';
+import { close, row, total, uniform } from './common.js';
+import { movingKernels } from './moving.js';
 
 const LENGTH = 12_000_000;
 const BINS = 1000;
@@ -25,48 +27,22 @@ function mixTypes() {
   }
 }
 
-let streams = 0;
-
-/** Uniform in [0, 1), or for integers in [0, limit). */
-function uniform(type, length, limit = 1000) {
-  const generator = random(1, world.size * streams++ + world.rank);
-  const draw =
-    type === types.int32 ? () => Math.floor(generator.uniform() * limit) : () => generator.uniform();
-  return DistributedVector.create(world, type, length).generate(draw);
-}
-
-const close = (actual, expected) =>
-  assert.ok(Math.abs(actual - expected) <= 1e-6 * Math.abs(expected), `${actual} is not ${expected}`);
-const total = (array, term) =>
-  world.allreduce(
-    array.reduce((sum, x, i) => sum + term(x, i), 0),
-    'sum',
-  );
-
-/** A row that repeats `work`, gives its last result to `check`, and frees `vectors`. */
-function row(vectors, work, check) {
-  let result;
-  return {
-    run(count) {
-      for (let i = 0; i < count; i++) result = work();
-    },
-    check: () => check(result),
-    free: () => vectors.map((vector) => vector.free()),
-  };
-}
-
 const three = (type, length) => [0, 1, 2].map(() => uniform(type, length));
 const checkTriad = (a, b, c) => () =>
   close(
     total(a.local, (x) => x),
-    total(b.local, (x, i) => x + 3 * c.local[i]),
+    total(b.local, (x, i) => x + 3 * Number(c.local[i])),
   );
-const checkAscending = ({ local }) => assert.ok(local.every((x, i) => i === 0 || local[i - 1] <= x));
 
 const kernels = {
   triad(type, length) {
     const [a, b, c] = three(type, length);
     return row([a, b, c], () => a.assign(zip(b, c).map((x, y) => x + 3 * y)), checkTriad(a, b, c));
+  },
+  'triad-captured'(type, length) {
+    const [a, b, c] = three(type, length);
+    const triad = (factor) => a.assign(zip(b, c).map((x, y) => x + factor * y));
+    return row([a, b, c], () => triad(3), checkTriad(a, b, c));
   },
   'triad-arithmetic'(type, length) {
     const [a, b, c] = three(type, length);
@@ -147,48 +123,44 @@ const kernels = {
       );
     return row([a], () => a.histogram(BINS, [0, 1]), check);
   },
-  sort(type, length) {
-    const [keys, a] = [uniform(type, length, 2 ** 29), uniform(type, length)];
-    const check = () => {
-      checkAscending(a);
-      close(a.sum(), keys.sum());
-    };
-    return row([keys, a], () => a.assign(keys).sort(), check);
-  },
-  argsort(type, length) {
-    const keys = uniform(type, length);
-    const work = () => {
-      const order = keys.argsort();
-      const first = order.local.slice(0, 1000);
-      order.free();
-      return first;
-    };
-    return row([keys], work, (first) => checkAscending({ local: keys.gatherAt(first) }));
-  },
-  filter(type, length) {
+  argmax(type, length) {
     const a = uniform(type, length);
-    const work = () => {
-      const kept = a.filter((x) => x < 0.5);
-      kept.free();
-      return kept.length;
-    };
-    return row([a], work, (kept) =>
-      assert.equal(
-        kept,
-        total(a.local, (x) => (x < 0.5 ? 1 : 0)),
-      ),
-    );
-  },
-  'gather-at'(type, length) {
-    const a = DistributedVector.create(world, type, length).iota();
-    const generator = random(2, world.rank);
-    const indices = new Float64Array(1_000_000).map(() => Math.floor(generator.uniform() * length));
     return row(
       [a],
-      () => a.gatherAt(indices),
-      (values) => assert.deepEqual(values, indices),
+      () => a.argmax(),
+      (index) => assert.equal(a.get(index), a.max()),
     );
   },
+  'exact-sum'(type, length) {
+    const a = uniform(type, length);
+    return row(
+      [a],
+      () => a.sum({ exact: true }),
+      (sum) => close(sum, a.sum()),
+    );
+  },
+  count(type, length) {
+    const a = uniform(type, length);
+    return row(
+      [a],
+      () => a.count((x) => x < 0.5),
+      (count) =>
+        assert.equal(
+          count,
+          total(a.local, (x) => (x < 0.5 ? 1 : 0)),
+        ),
+    );
+  },
+  records(type, length) {
+    const Body = types.record({ mass: type, speed: type });
+    const bodies = DistributedVector.create(world, Body, length).generate((i) => ({ mass: 2, speed: i % 2 }));
+    return row(
+      [bodies],
+      () => bodies.map((b) => 0.5 * b.mass * b.speed * b.speed).sum(),
+      (sum) => close(sum, length / 2),
+    );
+  },
+  ...movingKernels,
 };
 
 /** By what share of a new vector's bytes the peak resident size exceeds them, while it is made and `work` runs. */
@@ -226,6 +198,8 @@ for (const [name, kernel] of Object.entries(kernels)) {
   rows[name] = () => kernel(types.float64, LENGTH);
   rows[`${name}-float32`] = () => kernel(types.float32, LENGTH);
   rows[`${name}-int32`] = () => kernel(types.int32, LENGTH);
+  rows[`${name}-int64`] = () => kernel(types.int64, LENGTH);
+  rows[`${name}-100000`] = () => kernel(types.float64, 100_000);
   rows[`${name}-1000`] = () => kernel(types.float64, 1000);
 }
 

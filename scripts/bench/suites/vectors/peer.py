@@ -1,5 +1,6 @@
 """The vector rows in mpi4py and NumPy, with preallocated outputs wherever NumPy takes one."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -13,7 +14,7 @@ generator = np.random.default_rng(rank)
 
 
 def uniform(dtype, length, limit=1000):
-    if dtype == np.int32:
+    if np.issubdtype(dtype, np.integer):
         return generator.integers(0, limit, length // size, dtype=dtype)
     return generator.random(length // size, dtype=dtype)
 
@@ -143,8 +144,8 @@ def is_ascending(array):
     return bool(np.all(array[:-1] <= array[1:]))
 
 
-def sort(dtype, length):
-    keys, a = uniform(dtype, length, 2**29), uniform(dtype, length)
+def sort(dtype, length, shape=lambda keys: keys):
+    keys, a = shape(uniform(dtype, length, 2**29)), uniform(dtype, length)
 
     def work():
         a[:] = keys
@@ -192,8 +193,185 @@ def gather_at(dtype, length):
     return row(work, lambda values: np.array_equal(values, indices))
 
 
+def argmax(dtype, length):
+    a, mine, best = uniform(dtype, length), np.zeros(2), np.zeros((size, 2))
+
+    def work():
+        at = a.argmax()
+        mine[:] = a[at], at + rank * len(a)
+        world.Allgather(mine, best)
+        return best[best[:, 0].argmax()]
+
+    return row(work, lambda result: result[0] == max(world.allgather(a.max())))
+
+
+def exact_sum(dtype, length):
+    """Exact only within a rank."""
+    a, reduce = uniform(dtype, length), reducer()
+    return row(lambda: reduce(math.fsum(memoryview(a))), lambda result: close(result, total(a)))
+
+
+def count(dtype, length):
+    a, reduce = uniform(dtype, length), reducer()
+    passes = np.empty(len(a), bool)
+    return row(lambda: reduce(np.count_nonzero(np.less(a, 0.5, out=passes))), lambda n: n == total(a < 0.5))
+
+
+def records(dtype, length):
+    bodies, reduce = np.zeros(length // size, [("mass", dtype), ("speed", dtype)]), reducer()
+    mass, speed = bodies["mass"], bodies["speed"]
+    mass[:], speed[1::2] = 2, 1
+    return row(lambda: reduce(0.5 * np.einsum("i,i,i", mass, speed, speed)), lambda energy: close(energy, length / 2))
+
+
+def unique(dtype, length):
+    a, reduce = np.floor(uniform(dtype, length) * 1000), reducer()
+
+    def work():
+        mine = np.unique(a)
+        received, _ = exchange(mine, split_counts(mine))
+        return reduce(len(np.unique(received)))
+
+    return row(work, lambda distinct: distinct == 1000)
+
+
+def scatter_at(dtype, length):
+    share = length // size
+    a, indices, ones = np.zeros(share, dtype), generator.integers(0, length, 1_000_000), np.ones(1_000_000, dtype)
+    calls = 0
+
+    def work():
+        nonlocal calls
+        owners = (indices // share).astype(np.int16)
+        order, counts = np.argsort(owners, kind="stable"), np.bincount(owners, minlength=size)
+        np.add.at(a, exchange(indices[order], counts)[0] - rank * share, exchange(ones[order], counts)[0])
+        calls += 1
+
+    return row(work, lambda _: total(a) == calls * size * len(ones))
+
+
+def counting(dtype, length, halo=0):
+    share = length // size
+    return np.arange(rank * share - halo, (rank + 1) * share + halo, dtype=dtype)
+
+
+def halo_exchanger(u):
+    before, after = (rank - 1) % size, (rank + 1) % size
+    first, last, below, above = u[1:2], u[-2:-1], u[:1], u[-1:]
+
+    def exchange_halo():
+        world.Sendrecv(last, after, recvbuf=below, source=before)
+        world.Sendrecv(first, before, recvbuf=above, source=after)
+
+    return exchange_halo
+
+
+def shifted(dtype, length):
+    u, following = counting(dtype, length, 1), counting(dtype, length)
+    exchange_halo = halo_exchanger(u)
+
+    def work():
+        exchange_halo()
+        np.multiply(np.add(u[:-2], u[2:], out=following), 0.5, out=following)
+
+    return row(work, lambda _: np.array_equal(following[1:-1], u[2:-2]))
+
+
+def halo(dtype, length):
+    u = counting(dtype, length, 1)
+    return row(halo_exchanger(u), lambda _: u[-1] == next_block(length))
+
+
+def redistribute(dtype, length):
+    a = counting(dtype, length)
+    packed, cyclic = np.empty_like(a).reshape(size, -1, 1000), np.empty_like(a)
+    by_owner = a.reshape(-1, size, 1000).transpose(1, 0, 2)
+
+    def work():
+        packed[:] = by_owner
+        world.Alltoall(packed, cyclic)
+        world.Alltoall(cyclic, packed)
+        by_owner[:] = packed
+
+    return row(work, lambda _: np.array_equal(a, counting(dtype, length)))
+
+
+def to_array(dtype, length):
+    a = counting(dtype, length)
+
+    def work():
+        whole = np.empty(length, dtype)
+        world.Allgather(a, whole)
+        return whole
+
+    return row(work, lambda whole: np.array_equal(whole, np.arange(length)))
+
+
+def next_block(length):
+    return (rank + 1) % size * length // size
+
+
+def one_sided(dtype, length, access):
+    """`access(window, target)` returns the work, whose result starts with the target's first element."""
+    mine = counting(dtype, length)
+    window = MPI.Win.Allocate(mine.nbytes, mine.itemsize, comm=world)
+    np.frombuffer(window, dtype)[:] = mine
+    world.Barrier()
+    window.Lock_all()
+
+    def check(result):
+        window.Unlock_all()
+        window.Free()
+        return np.ravel(result)[0] == next_block(length)
+
+    return row(access(window, (rank + 1) % size), check)
+
+
+def get(dtype, length):
+    cell = np.zeros(1, dtype)
+
+    def access(window, target):
+        def work():
+            window.Get(cell, target)
+            window.Flush_local(target)
+            return cell[0]
+
+        return work
+
+    return one_sided(dtype, length, access)
+
+
+def put(dtype, length):
+    cell, value = np.zeros(1, dtype), next_block(length)
+
+    def access(window, target):
+        def work():
+            cell[0] = value
+            window.Put(cell, target)
+            window.Flush(target)
+            return cell
+
+        return work
+
+    return one_sided(dtype, length, access)
+
+
+def read(dtype, length):
+    def access(window, target):
+        def work():
+            block = np.empty(length // size, dtype)
+            window.Get(block, target)
+            window.Flush_local(target)
+            return block
+
+        return work
+
+    return one_sided(dtype, length, access)
+
+
 KERNELS = {
     "triad": triad,
+    "triad-captured": triad,
     "triad-arithmetic": triad,
     "dot": dot,
     "sum": plain_sum,
@@ -206,11 +384,29 @@ KERNELS = {
     "argsort": argsort,
     "filter": keep,
     "gather-at": gather_at,
+    "sort-sorted": partial(sort, shape=lambda keys: (np.sort(keys) + rank) / size),
+    "sort-skewed": partial(sort, shape=lambda keys: keys**20),
+    "sort-duplicates": partial(sort, shape=lambda keys: np.floor(keys * 16)),
+    "argmax": argmax,
+    "exact-sum": exact_sum,
+    "count": count,
+    "records": records,
+    "unique": unique,
+    "scatter-at": scatter_at,
+    "shifted": shifted,
+    "redistribute": redistribute,
+    "to-array": to_array,
+    "halo": halo,
+    "get": get,
+    "set": put,
+    "read": read,
 }
 VARIANTS = {
     "": (np.float64, LENGTH),
     "-float32": (np.float32, LENGTH),
     "-int32": (np.int32, LENGTH),
+    "-int64": (np.int64, LENGTH),
+    "-100000": (np.float64, 100_000),
     "-1000": (np.float64, 1000),
 }
 
