@@ -29,7 +29,9 @@ const [seconds, ranks] = ['seconds', 'ranks'].map((name) => {
   throw new RangeError(`Expected a positive integer for --${name} but received ${values[name]}`);
 });
 
-const { code, timedOut } = await launch(['--expose-gc', new URL('rank.js', import.meta.url), `${seconds}`], {
+// V8 otherwise enlarges its young generation by tens of MiB, at times of its own choosing.
+const flags = ['--expose-gc', '--min-semi-space-size=4', '--max-semi-space-size=4'];
+const { code, timedOut } = await launch([...flags, new URL('rank.js', import.meta.url), `${seconds}`], {
   ranks,
   mpiexec: values.mpiexec,
   node: values.node,
