@@ -17,6 +17,9 @@ export class BasicType<A extends TypedArray = TypedArray> extends Datatype<Scala
   readonly isBigInt: boolean;
   /** The least and greatest value of an element. @internal */
   readonly range: readonly [number, number] | readonly [bigint, bigint];
+  /** The range's ends as numbers, which V8 compares inline. */
+  private readonly least: number;
+  private readonly greatest: number;
 
   /** @internal */
   constructor(
@@ -45,6 +48,8 @@ export class BasicType<A extends TypedArray = TypedArray> extends Datatype<Scala
     const greatest = least + values - 1n;
     if (kind === 'float') this.range = [-Infinity, Infinity];
     else this.range = this.isBigInt ? [least, greatest] : [Number(least), Number(greatest)];
+    this.least = Number(this.range[0]);
+    this.greatest = Number(this.range[1]);
     Object.freeze(this);
   }
 
@@ -55,12 +60,18 @@ export class BasicType<A extends TypedArray = TypedArray> extends Datatype<Scala
 
   /** Returns `value` as an element of this type. An integer type must hold it exactly. @internal */
   checkScalar(value: unknown, name: string): ScalarOf<A> {
+    if (typeof value === 'number' && !this.isBigInt) {
+      const fits =
+        this.kind === 'float' || (Number.isInteger(value) && value >= this.least && value <= this.greatest);
+      if (fits) return value as ScalarOf<A>;
+    }
+    return this.convertScalar(value, name);
+  }
+
+  private convertScalar(value: unknown, name: string): ScalarOf<A> {
     if (typeof value === 'number') {
-      if (this.kind === 'float') return value as ScalarOf<A>;
-      const isInteger = this.isBigInt ? Number.isSafeInteger(value) : Number.isInteger(value);
-      if (isInteger && value >= this.range[0] && value <= this.range[1]) {
-        return (this.isBigInt ? BigInt(value) : value) as ScalarOf<A>;
-      }
+      if (this.isBigInt && Number.isSafeInteger(value) && value >= this.least)
+        return BigInt(value) as ScalarOf<A>;
     } else if (typeof value !== 'bigint' || this.kind === 'float') {
       throw invalid(name, this.isBigInt ? 'a bigint' : 'a number', value);
     } else if (this.isBigInt) {

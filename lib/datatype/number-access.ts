@@ -1,26 +1,23 @@
-// One number of any type in memory. Indexing typed arrays of more than four kinds at one site calls V8's runtime.
-import { endianness } from 'node:os';
+// One element of an array of any number type. V8 inlines an index only where it has seen at most four kinds of
+// array, so each size has a place of its own. A DataView will not do: it may tear a number that another rank watches.
 import type { BasicType } from './basic.js';
+import type { TypedArray } from './typed-array.js';
 
-const LITTLE = endianness() === 'LE';
-
-/** Stores a checked number of `type`. */
-export function writeNumber(bytes: DataView, at: number, type: BasicType, value: number | bigint): void {
-  const { size } = type;
-  if (typeof value === 'bigint') bytes.setBigInt64(at, value, LITTLE);
-  else if (size === 8) bytes.setFloat64(at, value, LITTLE);
-  else if (size === 1) bytes.setInt8(at, value);
-  else if (size === 2) bytes.setInt16(at, value, LITTLE);
-  else if (type.kind === 'float') bytes.setFloat32(at, value, LITTLE);
-  else bytes.setInt32(at, value, LITTLE);
+/** Stores a checked number into an array of `type`. */
+export function writeNumber(
+  array: TypedArray,
+  index: number,
+  { size }: BasicType,
+  value: number | bigint,
+): void {
+  if (size === 4) array[index] = value;
+  else if (size === 8) array[index] = value;
+  else array[index] = value;
 }
 
-/** Loads a number of `type`. */
-export function readNumber(bytes: DataView, at: number, { size, kind }: BasicType): number | bigint {
-  if (kind === 'float') return size === 8 ? bytes.getFloat64(at, LITTLE) : bytes.getFloat32(at, LITTLE);
-  const signed = kind === 'int';
-  if (size === 4) return signed ? bytes.getInt32(at, LITTLE) : bytes.getUint32(at, LITTLE);
-  if (size === 8) return signed ? bytes.getBigInt64(at, LITTLE) : bytes.getBigUint64(at, LITTLE);
-  if (size === 2) return signed ? bytes.getInt16(at, LITTLE) : bytes.getUint16(at, LITTLE);
-  return signed ? bytes.getInt8(at) : bytes.getUint8(at);
+/** Loads a number from an array of `type`. */
+export function readNumber(array: TypedArray, index: number, { size }: BasicType): number | bigint {
+  if (size === 4) return array[index];
+  if (size === 8) return array[index];
+  return array[index];
 }

@@ -1,6 +1,7 @@
 // Atomic access to single numbers of a segment. The processor's atomics and MPI's do not exclude each other,
 // so one segment uses only one kind: the processor's if all ranks can address it.
 import type { BasicType } from '../datatype/basic.js';
+import { writeNumber } from '../datatype/number-access.js';
 import type { TypedArray } from '../datatype/typed-array.js';
 import { KEEPS_ORDER } from '../window/memory-fence.js';
 import type { Window } from '../window/window.js';
@@ -19,9 +20,11 @@ export interface SegmentAtomics {
 
 class IntegerAtomics implements SegmentAtomics {
   private readonly segment: Segment<Int32Array>;
+  private readonly type: BasicType;
 
-  constructor(segment: Segment) {
+  constructor(segment: Segment, type: BasicType) {
     this.segment = segment as Segment<Int32Array>;
+    this.type = type;
   }
 
   fetchAdd(value: number, rank: number, index: number): Value {
@@ -38,7 +41,7 @@ class IntegerAtomics implements SegmentAtomics {
 
   signal(value: number, rank: number, index: number): void {
     const view = this.segment.direct(rank) as Int32Array;
-    if (KEEPS_ORDER) view[index] = value;
+    if (KEEPS_ORDER) writeNumber(view, index, this.type, value);
     else Atomics.store(view, index, value);
   }
 }
@@ -133,5 +136,5 @@ class MpiAtomics implements SegmentAtomics {
 /** The atomic calls for a segment of numbers. */
 export function atomicsOf(segment: Segment, type: BasicType): SegmentAtomics {
   if (segment.remote !== undefined) return new MpiAtomics(segment, segment.remote, type);
-  return type.kind === 'float' ? new FloatAtomics(segment, type) : new IntegerAtomics(segment);
+  return type.kind === 'float' ? new FloatAtomics(segment, type) : new IntegerAtomics(segment, type);
 }

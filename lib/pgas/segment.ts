@@ -1,5 +1,6 @@
 import { BasicType } from '../datatype/basic.js';
 import type { Datatype } from '../datatype/datatype.js';
+import { readNumber, writeNumber } from '../datatype/number-access.js';
 import { copy } from '../datatype/pack.js';
 import { type MpiBuffer, type Region, regionOf, writableRegionOf } from '../datatype/region.js';
 import type { TypedArray } from '../datatype/typed-array.js';
@@ -12,6 +13,9 @@ import type { Chunk, Joined } from './chunk.js';
 
 /** The buffers of all live segments. */
 export const pinned = new WeakSet<object>();
+
+/** Looked up once: on arrays of many kinds, each lookup is slow. */
+const setElements = Float64Array.prototype.set;
 
 /** Up to this length a loop copies faster than a view can be made. */
 const SHORT_COPY = 16;
@@ -74,14 +78,16 @@ export class Segment<A extends Elements = Elements> {
 
   /** The array of `rank`, if this rank can address it. Never hand it to users: `free()` does not empty it. */
   direct(rank: number): A | undefined {
-    let view = this.views[rank];
-    if (view === undefined) {
-      const bytes = this.chunk.bytesOf(rank);
-      view =
-        bytes === undefined ? null : elementsIn(this.type, bytes.buffer, this.offset, this.lengthOf(rank));
-      this.views[rank] = view;
-    }
-    return view ?? undefined;
+    const view = this.views[rank];
+    return (view === undefined ? this.map(rank) : view) ?? undefined;
+  }
+
+  private map(rank: number): A | null {
+    const bytes = this.chunk.bytesOf(rank);
+    const view =
+      bytes === undefined ? null : elementsIn(this.type, bytes.buffer, this.offset, this.lengthOf(rank));
+    this.views[rank] = view;
+    return view;
   }
 
   /** Like `direct`, for all ranks' arrays at once; `starts` are in bytes. Alike on all ranks. */
@@ -92,6 +98,15 @@ export class Segment<A extends Elements = Elements> {
 
   /** Checks that `region`, the argument `name`, fits at `offset` on `rank`, and returns how many elements it fills. */
   measure(region: Region, name: string, rank: number, offset: unknown): number {
+    const { count } = region;
+    const fits =
+      Number.isInteger(offset) &&
+      (offset as number) >= 0 &&
+      (offset as number) + count <= this.lengthOf(rank);
+    return fits && region.type === this.type ? count : this.measureOther(region, name, rank, offset);
+  }
+
+  private measureOther(region: Region, name: string, rank: number, offset: unknown): number {
     const type: Datatype = this.type;
     const count = region.type === type ? region.count : (region.count * region.type.size) / type.size;
     if (region.type !== type && !(sameNumbers(type, region.type) && Number.isInteger(count))) {
@@ -135,8 +150,11 @@ export class Segment<A extends Elements = Elements> {
     const count = this.measure(region, 'src', rank, offset);
     const view = this.direct(rank);
     if (view === undefined) return false;
-    if (region.source === region.view && this.type instanceof BasicType)
-      (view as Float64Array).set(region.view as Float64Array, offset);
+    if (
+      (region.isPlain && region.type === this.type) ||
+      (region.source === region.view && this.type instanceof BasicType)
+    )
+      setElements.call(view, region.view as Float64Array, offset);
     else copy(src, view.subarray(offset, offset + count));
     return true;
   }
@@ -149,7 +167,7 @@ export class Segment<A extends Elements = Elements> {
     if (view === undefined) return false;
     if (region.source !== region.view || !(this.type instanceof BasicType))
       copy(view.subarray(offset, offset + count), dst);
-    else copyOut(view as TypedArray, offset, count, region.view, rank === this.rank);
+    else copyOut(view as TypedArray, offset, region, rank === this.rank);
     return true;
   }
 
@@ -171,8 +189,15 @@ export class Segment<A extends Elements = Elements> {
   }
 }
 
-function copyOut(from: TypedArray, offset: number, count: number, to: TypedArray, mayOverlap: boolean): void {
+function copyOut(
+  from: TypedArray,
+  offset: number,
+  { view: to, count, type }: Region,
+  mayOverlap: boolean,
+): void {
   if (count > SHORT_COPY || mayOverlap)
-    Float64Array.prototype.set.call(to, from.subarray(offset, offset + count) as Float64Array);
-  else for (let i = 0; i < count; i++) to[i] = from[offset + i];
+    setElements.call(to, from.subarray(offset, offset + count) as Float64Array);
+  else
+    for (let i = 0; i < count; i++)
+      writeNumber(to, i, type as BasicType, readNumber(from, offset + i, type as BasicType));
 }

@@ -1,13 +1,15 @@
 import { Sync } from '../binding/one-sided.js';
 import { ProbeRequest } from '../comm/probe.js';
 import { BasicType, basicTypes, type ScalarOf } from '../datatype/basic.js';
+import { readNumber, writeNumber } from '../datatype/number-access.js';
 import type { RecordArray } from '../datatype/record/record-array.js';
 import type { MpiBuffer } from '../datatype/region.js';
 import type { TypedArray } from '../datatype/typed-array.js';
-import { badNumber, checkSignal, invalid, outOfRange } from '../runtime/arguments.js';
+import { badNumber, checkRank, checkSignal, invalid, outOfRange } from '../runtime/arguments.js';
 import { Handle } from '../runtime/handle.js';
 import { checkOptions } from '../runtime/options.js';
 import type { MpiRequest, SignalOption } from '../runtime/request.js';
+import { Phase, state } from '../runtime/state.js';
 import type { Elements, ElementType } from '../window/elements.js';
 import type { Window } from '../window/window.js';
 import { atomicsOf, type SegmentAtomics } from './atomics.js';
@@ -30,30 +32,40 @@ export type PgasBuffer = MpiBuffer | SymmetricArray;
 
 /** The buffer that `buf` stands for. */
 export function bufferOf<B>(buf: B | SymmetricArray): MpiBuffer {
-  if (!(buf instanceof SymmetricArray)) return buf as MpiBuffer;
+  if (ArrayBuffer.isView(buf) || !(buf instanceof SymmetricArray)) return buf as MpiBuffer;
   buf.assertLive();
   return buf.local;
 }
 
 type Value = number | bigint;
 
-function holds(seen: Value, comparison: Comparison, value: Value): boolean {
+/** One bit for each order of an element and a value. A NaN is in none. */
+const [BELOW, EQUAL, ABOVE, UNORDERED] = [1, 2, 4, 8];
+
+/** The orders in which `comparison` holds. */
+function ordersOf(comparison: Comparison): number {
   switch (comparison) {
     case '>=':
-      return seen >= value;
+      return EQUAL | ABOVE;
     case '==':
-      return seen === value;
+      return EQUAL;
     case '!=':
-      return seen !== value;
+      return BELOW | ABOVE | UNORDERED;
     case '>':
-      return seen > value;
+      return ABOVE;
     case '<':
-      return seen < value;
+      return BELOW;
     case '<=':
-      return seen <= value;
+      return BELOW | EQUAL;
     default:
       throw outOfRange('comparison', 'one of ==, !=, <, <=, >, >=', comparison);
   }
+}
+
+/** Bigints are compared apart, or V8 would call its generic comparison for numbers too. */
+function orderOf(seen: Value, value: Value): number {
+  if (typeof seen === 'bigint') return seen < value ? BELOW : seen > value ? ABOVE : EQUAL;
+  return seen < value ? BELOW : seen === value ? EQUAL : seen > value ? ABOVE : UNORDERED;
 }
 
 /** The target of the read that follows an asynchronous put. */
@@ -97,14 +109,17 @@ export class SymmetricArray<A extends Elements = Elements> extends Handle {
   }
 
   #checkPe(pe: number): number {
-    this.assertLive();
-    return this.#space.checkRank(pe, 'pe');
+    if (this.isFreed || state.phase !== Phase.running) this.assertLive();
+    return checkRank(pe, 'pe', this.#space.size);
   }
 
   #checkElement(pe: number, i: number): void {
     this.#checkPe(pe);
-    if (!(Number.isInteger(i) && i >= 0 && i < this.length))
-      throw badNumber('i', `an index below ${this.length}`, i);
+    if (!(Number.isInteger(i) && i >= 0 && i < this.length)) throw this.#badIndex(i);
+  }
+
+  #badIndex(i: unknown): Error {
+    return badNumber('i', `an index below ${this.length}`, i);
   }
 
   #checkNumber(value: unknown, name: string): Value {
@@ -160,15 +175,19 @@ export class SymmetricArray<A extends Elements = Elements> extends Handle {
       this.#segment.get(array, pe, i);
       at = 0;
     }
-    return (this.#numbers ? (array as TypedArray)[at] : (array as RecordArray).get(at)) as ElementIn<A>;
+    const type = this.#numbers;
+    return (
+      type ? readNumber(array as TypedArray, at, type) : (array as RecordArray).get(at)
+    ) as ElementIn<A>;
   }
 
   /** Sets element `i` of rank `pe`. Complete there on return. */
   store(value: ElementIn<A> | NumberFor<A>, pe: number, i: number): void {
     this.#checkElement(pe, i);
-    const array = this.#numbers && this.#segment.direct(pe);
-    if (array !== undefined) {
-      (array as TypedArray)[i] = this.#checkNumber(value, 'value');
+    const type = this.#numbers;
+    const array = type && this.#segment.direct(pe);
+    if (type && array) {
+      writeNumber(array as TypedArray, i, type, type.checkScalar(value, 'value'));
       return;
     }
     const one = this.type.array(1);
@@ -224,29 +243,29 @@ export class SymmetricArray<A extends Elements = Elements> extends Handle {
   }
 
   /** Checks a wait, and returns the value to compare with. */
-  #checkWait(i: number, comparison: Comparison, value: unknown): Value {
+  #checkWait(i: number, value: unknown): Value {
     this.#checkElement(this.#space.rank, i);
     const checked = this.#checkNumber(value, 'value');
-    holds(checked, comparison, checked);
     // A stored float32 has been rounded, and would never equal the number as written.
     return this.#numbers === basicTypes.float32 ? Math.fround(checked as number) : checked;
   }
 
   /** This rank's element `i`, if it compares as asked. What was written before it is then visible. */
-  #look(i: number, comparison: Comparison, value: Value): Value | undefined {
+  #look(i: number, orders: number, value: Value): Value | undefined {
     const segment = this.#segment;
-    const seen = (segment.direct(this.#space.rank) as TypedArray)[i];
-    if (!holds(seen, comparison, value)) return undefined;
+    const seen = readNumber(segment.direct(this.#space.rank) as TypedArray, i, this.#numbers as BasicType);
+    if ((orderOf(seen, value) & orders) === 0) return undefined;
     segment.acquire();
     return seen;
   }
 
   /** Blocks until this rank's element `i` compares with `value` as asked, and returns it. */
   waitUntil(i: number, comparison: Comparison, value: NumberFor<A>): ElementIn<A> {
-    const checked = this.#checkWait(i, comparison, value);
+    const checked = this.#checkWait(i, value);
+    const orders = ordersOf(comparison);
     beginWait();
     for (;;) {
-      const seen = this.#look(i, comparison, checked);
+      const seen = this.#look(i, orders, checked);
       if (seen !== undefined) return seen as ElementIn<A>;
       noteRead();
     }
@@ -260,10 +279,11 @@ export class SymmetricArray<A extends Elements = Elements> extends Handle {
     options?: SignalOption,
   ): MpiRequest<ElementIn<A>> {
     const signal = checkSignal(checkOptions(options, 'signal').signal);
-    const checked = this.#checkWait(i, comparison, value);
+    const checked = this.#checkWait(i, value);
+    const orders = ordersOf(comparison);
     return new ProbeRequest(this.#space.context, () => {
       if (this.isFreed) throw this.freedError();
-      return this.#look(i, comparison, checked) as ElementIn<A> | undefined;
+      return this.#look(i, orders, checked) as ElementIn<A> | undefined;
     }).abortOn(signal);
   }
 }

@@ -33,22 +33,24 @@ type Value<A, V> = A extends TypedArray
 /** The operands of one atomic call: the new value, 8 bytes on the expected one, and 8 further the result. */
 class Cell {
   readonly type: BasicType;
-  readonly bytes = new DataView(new ArrayBuffer(24));
   readonly origin: Region;
   readonly result: Region;
+  private readonly values: TypedArray;
 
   constructor(type: BasicType) {
+    const memory = new ArrayBuffer(24);
     this.type = type;
-    this.origin = locate(regionOf(new type.ArrayType(this.bytes.buffer, 0, 1), 'value'));
-    this.result = locate(regionOf(new type.ArrayType(this.bytes.buffer, 16, 1), 'value'));
+    this.values = new type.ArrayType(memory);
+    this.origin = locate(regionOf(new type.ArrayType(memory, 0, 1), 'value'));
+    this.result = locate(regionOf(new type.ArrayType(memory, 16, 1), 'value'));
   }
 
-  store(value: unknown, name: string, byteOffset: number): void {
-    writeNumber(this.bytes, byteOffset, this.type, this.type.checkScalar(value, name));
+  store(value: unknown, name: string, index: number): void {
+    writeNumber(this.values, index, this.type, this.type.checkScalar(value, name));
   }
 
   get fetched(): number | bigint {
-    return readNumber(this.bytes, 16, this.type);
+    return readNumber(this.result.view, 0, this.type);
   }
 }
 
@@ -199,7 +201,7 @@ export abstract class Atomic<A extends Elements> extends Accessible {
     const cell = room === undefined ? last.cell : new Cell(type);
     cell.store(value, 'value', 0);
     const isSwap = kind === Access.compareAndSwap;
-    if (isSwap) cell.store(expected, 'expected', 8);
+    if (isSwap) cell.store(expected, 'expected', 8 / type.size);
     const target = isSwap ? new Landing(rank, landing.displacement, 1, bitsOf(type)) : landing;
 
     const { exposure } = this;

@@ -99,5 +99,6 @@ await measure({
   'put-1MiB': () => put(2 ** 17, false),
   'pgas-fetch-add': fetchAdd,
   'pgas-signal': signal,
+  'pgas-signal-vs-spin': signal,
   'pgas-put-1MiB': () => put(2 ** 17, true),
 });

@@ -16,13 +16,17 @@ static int close_at_finalize(MPI_Comm comm, int key, void* value, void* extra) {
   return MPI_SUCCESS;
 }
 
-static void open_window(int count) {
+static void replace_window(void) {
   if (window == MPI_WIN_NULL) {
     int key;
     MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, close_at_finalize, &key, NULL);
     MPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
   }
   close_window();
+}
+
+static void open_window(int count) {
+  replace_window();
   length = count;
   total = 0;
   MPI_Win_allocate((count + 8) / 8 * 64, sizeof(double), MPI_INFO_NULL, MPI_COMM_WORLD, &local, &window);
@@ -62,6 +66,30 @@ static void ping_pong(long count) {
   }
 }
 
+// The floor for any signal: a store into the other rank's memory, and a spin on one's own.
+static volatile int *own_flag, *other_flag;
+
+static void share_flags(void) {
+  replace_window();
+  MPI_Win_allocate_shared(4096, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &own_flag, &window);
+  MPI_Win_lock_all(0, window);
+  MPI_Aint bytes;
+  int unit;
+  MPI_Win_shared_query(window, 1 - rank, &bytes, &unit, &other_flag);
+  *own_flag = total = 0;
+}
+
+static void spin(long count) {
+  for (long i = 0; i < count; i++) {
+    total++;
+    if (rank == 0) *other_flag = total;
+    while (*own_flag != total) continue;
+    if (rank == 1) *other_flag = total;
+  }
+}
+
+static bool signalled(void) { return *own_flag == total; }
+
 int main(int argc, char** argv) {
   const Row rows[] = {
       {"put-flush", one_double, put, arrived, 1},
@@ -69,6 +97,7 @@ int main(int argc, char** argv) {
       {"put-1MiB", one_mebibyte, put, arrived, 1},
       {"pgas-fetch-add", one_double, fetch_and_op, counted, 1},
       {"pgas-signal", one_double, ping_pong, arrived, 2},
+      {"pgas-signal-vs-spin", share_flags, spin, signalled, 2},
       {"pgas-put-1MiB", one_mebibyte, put, arrived, 1},
       {0},
   };

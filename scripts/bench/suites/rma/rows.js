@@ -9,5 +9,6 @@ export const rows = [
   { name: 'put-1MiB', ...bandwidth },
   { name: 'pgas-fetch-add', ...againstC(1) },
   { name: 'pgas-signal', ...againstC(1.5) },
+  { name: 'pgas-signal-vs-spin', unit: 'ns', peers: ['c'] },
   { name: 'pgas-put-1MiB', ...bandwidth },
 ];
