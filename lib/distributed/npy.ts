@@ -2,6 +2,7 @@
 import type { StoredType } from '../file/npy/dtype.js';
 import { NpyReader } from '../file/npy/reader.js';
 import { writeNpy } from '../file/npy/writer.js';
+import { elementsIn } from '../window/elements.js';
 import { checkElementType, type Elements, type ElementType, typeName } from './elements.js';
 import { IndexList } from './exchange/indexed.js';
 import type { ExchangePlan } from './exchange/plan.js';
@@ -13,6 +14,19 @@ import { type Layout, Store } from './store.js';
 import type { Team } from './team.js';
 
 const PIECE_BYTES = 2 ** 22;
+
+let lastRoom: WeakRef<ArrayBuffer> | undefined;
+
+/** Room for a piece. A new array for each file would cost page faults, and soon a full garbage collection. */
+function pieceOf({ type, length }: Store): Elements {
+  const count = Math.min(Math.ceil(PIECE_BYTES / type.extent), length);
+  let room = lastRoom?.deref();
+  if (!room || room.byteLength < count * type.extent) {
+    room = new ArrayBuffer(count * type.extent);
+    lastRoom = new WeakRef(room);
+  }
+  return elementsIn(type as never, room, 0, count);
+}
 
 const bytesIn = (elements: Elements) =>
   new Uint8Array(elements.buffer, elements.byteOffset, elements.byteLength);
@@ -47,7 +61,7 @@ function* piecesOf(store: Store, fortranShape?: readonly number[]): Generator<Pi
   const own = store.region();
   let buffer: Elements | undefined;
   const buffered = (count: number) => {
-    buffer ??= type.array(Math.min(step, length));
+    buffer ??= pieceOf(store);
     return buffer.subarray(0, count);
   };
   const planInto = (frame: Region, start: number) =>
@@ -112,7 +126,7 @@ export function load<Options extends { type?: unknown }>(
     return new Store(team, type, layout).initialized((store) => {
       const read = (start: number, into: Elements) => team.attempt(() => reader.read(start, bytesIn(into)));
       const isTurned = isFortranOrder && shape.filter((extent) => extent > 1).length > 1;
-      if (!(isTurned && readTurned(store, shape, Math.ceil(PIECE_BYTES / type.extent), read))) {
+      if (!(isTurned && readTurned(store, shape, pieceOf(store), read))) {
         for (const { start, elements, plan } of piecesOf(store, isTurned ? shape : undefined)) {
           read(start, elements);
           plan?.reversed().run(type, elements, store.array);

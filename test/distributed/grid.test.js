@@ -164,6 +164,30 @@ test('a square grid is transposed in place, in strips', () => {
   grid.free();
 });
 
+test('a box with sides of several strips is turned on every order of its axes', () => {
+  const shape = [19, 9 * size, 26];
+  const source = DistributedGrid.create(world, types.int32, shape).generate((...index) => flat(shape, index));
+  for (const axes of [
+    [2, 1, 0],
+    [1, 2, 0],
+    [2, 0, 1],
+    [0, 2, 1],
+  ]) {
+    const target = DistributedGrid.create(
+      world,
+      types.int32,
+      axes.map((axis) => shape[axis]),
+    );
+    const before = (index) => shape.map((_, axis) => index[axes.indexOf(axis)]);
+    assert.deepEqual(
+      numbers(target.transposeOf(source, { axes })),
+      indicesOf(target.shape).map((index) => flat(shape, before(index))),
+    );
+    target.free();
+  }
+  source.free();
+});
+
 test('views and algorithms see a grid as its cells in C order', () =>
   forAllGrids((make, { shape }) => {
     const [[a, aCells], [b, bCells]] = [make(), make()];

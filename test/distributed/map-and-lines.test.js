@@ -185,11 +185,41 @@ test('a flush that fails throws on every rank and loses nothing', () => {
   isBroken = true;
   assert.throws(() => map.flush(), /broken/);
   isBroken = false;
-  if (world.rank === world.size - 1) map.set('f', () => {});
+  assert.throws(() => map.set('f', () => {}), /could not be cloned/);
+  if (world.rank === world.size - 1) map.set('f', Symbol());
   assert.throws(() => map.size(), /could not be cloned/);
   assert.deepEqual(entriesOf(map), new Map([['x', 100]]));
   map.delete('f');
   assert.deepEqual(map.getMany(['x', 'y']), [100 + world.size, world.size]);
+});
+
+test('a combine that alters its argument leaves alone the keys and the caller that share a value', () => {
+  const map = DistributedMap.create(world, {
+    combine(total, more) {
+      total.counts[0] += more.counts[0];
+      return total;
+    },
+  });
+  const one = { counts: Int32Array.of(1) };
+  const keys = Array.from({ length: 12 }, (_, i) => i);
+  for (const round of [1, 2]) {
+    for (const key of keys) for (let n = 0; n <= key % 3; n++) map.update(key, one);
+    assert.deepEqual(
+      map.getMany(keys).map(({ counts }) => counts[0]),
+      keys.map((key) => round * world.size * (1 + (key % 3))),
+    );
+  }
+  assert.equal(one.counts[0], 1);
+});
+
+test('many repeats of many short keys are all counted', () => {
+  const map = DistributedMap.create(world, { combine: (a, b) => a + b });
+  const keys = Array.from({ length: 9000 }, (_, i) => i.toString(36));
+  for (let round = 0; round < 5; round++) for (const [i, key] of keys.entries()) map.update(key, i);
+  assert.deepEqual(
+    map.getMany(keys),
+    keys.map((_, i) => 5 * world.size * i),
+  );
 });
 
 test('misuse of a map is refused', () => {

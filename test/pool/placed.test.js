@@ -283,6 +283,10 @@ inPool('bad computes are refused, and the pool goes on', async (pool) => {
     x.write(() => x.read()),
     /being written/,
   );
+  await assert.rejects(
+    x.write((data) => data.map((value) => value + 1)),
+    /changed in place/,
+  );
   const split = y.byRows();
   y.free();
   await refuses('sum', [split], /has been freed/);

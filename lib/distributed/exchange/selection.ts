@@ -13,6 +13,8 @@ export abstract class Selection {
   abstract readonly adjacentAt: number;
   protected abstract readonly kind: string;
   protected abstract readonly table: ArrayLike<number>;
+  /** Finding the loop takes longer than a halo's few elements do. */
+  #gatherer: { type: ElementType; loop: Move } | undefined;
 
   /** A loop over `table` that runs `statement` with the array's offset in `at` and the ordinal in `nth`. */
   protected abstract loop(statement: string): string;
@@ -24,13 +26,11 @@ export abstract class Selection {
 
   /** Copies the chosen elements of `array` into `packed`. */
   gather(type: ElementType, array: Elements, packed: Elements): void {
-    const source = () => copyElement(type, 'packed', 'nth', 'array', 'at');
-    this.run(
-      this.#compiled(`gather ${typeKey(type)}`, source),
-      type,
-      wordsOf(type, array),
-      wordsOf(type, packed),
-    );
+    if (this.#gatherer?.type !== type) {
+      const source = () => copyElement(type, 'packed', 'nth', 'array', 'at');
+      this.#gatherer = { type, loop: this.#compiled(`gather ${typeKey(type)}`, source) };
+    }
+    this.run(this.#gatherer.loop, type, wordsOf(type, array), wordsOf(type, packed));
   }
 
   /** Copies `packed` over the chosen elements of `array`, or combines it into them, in order. */
@@ -115,12 +115,15 @@ export class Offsets extends Selection {
   }
 }
 
+const LONG_RUN = 64;
+
 /** Runs of adjacent elements. Evenly spaced runs of one length, such as a grid's column, take constant space. */
 export class Runs extends Selection {
   count = 0;
   protected readonly kind = 'runs';
   /** Groups of four numbers: offset, length, repeats, stride. */
   protected readonly table: number[] = [];
+  #runs = 0;
 
   get adjacentAt(): number {
     return this.table.length === 4 && this.table[2] === 1 ? this.table[0] : -1;
@@ -141,12 +144,40 @@ export class Runs extends Selection {
       }
       if (length === table[last + 1] && (repeats === 1 || gap === repeats * table[last + 3])) {
         table[last + 2]++;
+        this.#runs++;
         if (repeats === 1) table[last + 3] = gap;
         return this;
       }
     }
     table.push(offset, length, times, stride);
+    this.#runs += times;
     return this;
+  }
+
+  override gather(type: ElementType, array: Elements, packed: Elements): void {
+    if (!this.#copyWhole(type, array, packed, true)) super.gather(type, array, packed);
+  }
+
+  override scatter(type: ElementType, packed: Elements, array: Elements, combiner?: Combiner): void {
+    if (combiner || !this.#copyWhole(type, array, packed, false))
+      super.scatter(type, packed, array, combiner);
+  }
+
+  /** Copies each run in one call, if they are long enough for that to be quicker. */
+  #copyWhole(type: ElementType, array: Elements, packed: Elements, isGather: boolean): boolean {
+    if (this.count < LONG_RUN * this.#runs) return false;
+    const { table } = this;
+    const width = wordsPerElement(type);
+    const [spread, dense] = [wordsOf(type, array), wordsOf(type, packed)];
+    for (let group = 0, nth = 0; group < table.length; group += 4) {
+      const length = table[group + 1] * width;
+      for (let repeat = 0; repeat < table[group + 2]; repeat++, nth += length) {
+        const at = (table[group] + repeat * table[group + 3]) * width;
+        if (isGather) dense.set(spread.subarray(at, at + length) as never, nth);
+        else spread.set(dense.subarray(nth, nth + length) as never, at);
+      }
+    }
+    return true;
   }
 
   protected loop(statement: string): string {

@@ -41,21 +41,20 @@ function piecesIn(shape: readonly number[], most: number) {
 }
 
 /**
- * Fills `store` with an array of `shape`, whose elements `read` gives in Fortran order, `most` at a time. Returns
+ * Fills `store` with an array of `shape`, whose elements `read` gives in Fortran order, through `buffer`. Returns
  * false, on every rank, if the store does not lie in boxes. A step of a collective call.
  */
 export function readTurned(
   store: Store,
   shape: readonly number[],
-  most: number,
+  buffer: Elements,
   read: (start: number, into: Elements) => void,
 ): boolean {
   const { team, type, length } = store;
   const blocksOf = length > 0 && blocksIn(store, shape);
   if (!blocksOf) return false;
-  const { count, pieceAt } = piecesIn(shape.toReversed(), most);
+  const { count, pieceAt } = piecesIn(shape.toReversed(), buffer.length);
   const turn = new Turn(store, blocksOf, type, shape.map((_, axis) => axis).reverse());
-  const buffer = type.array(Math.min(most, length));
   for (let first = 0; first < count; first += team.size) {
     const { start, block } = pieceAt(first + team.rank);
     const elements = buffer.subarray(0, volumeOf(block.shape));

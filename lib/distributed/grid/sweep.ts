@@ -9,51 +9,49 @@ import { type Box, offsetIn, volumeOf } from './box.js';
 import { beyondHalo, type Field, type Kernel, kernelSource } from './kernel.js';
 
 /** A loop runs in calls of about this many cells, so that V8 optimizes it as a whole function, and early. */
-const CHUNK = 16384;
+const CHUNK = 4096;
 const CELLS_BETWEEN_POLLS = 1 << 16;
 
-/** One call of a kernel, and the same again on each further plane. */
-interface Chunk {
+/** A box, and room for the arguments of the kernel calls over it. */
+class Course {
+  readonly planes: number;
+  readonly height: number;
+  readonly width: number;
   readonly offsets: number[];
   readonly index: number[];
-  readonly rows: number;
-  readonly count: number;
-  readonly planes: number;
-}
 
-function chunksOf(boxes: readonly Box[], fields: readonly Field[]): Chunk[] {
-  const chunks: Chunk[] = [];
-  for (const { starts, shape } of boxes) {
-    if (shape.includes(0)) continue;
-    const last = shape.length - 1;
-    const [planes, height, width] = [shape[last - 2] ?? 1, shape[last - 1] ?? 1, shape[last]];
-    const rowsAtOnce = Math.ceil(CHUNK / width);
-    for (let row = 0; row < height; row += rowsAtOnce) {
-      for (let column = 0; column < width; column += CHUNK) {
-        const index = starts.map((start, axis) =>
-          asSmallInteger(start + (axis === last ? column : axis === last - 1 ? row : 0)),
-        );
-        chunks.push({
-          offsets: fields.map(({ block }) => asSmallInteger(offsetIn(block, index))),
-          index,
-          rows: Math.min(rowsAtOnce, height - row) | 0,
-          count: Math.min(CHUNK, width - column) | 0,
-          planes,
-        });
-      }
-    }
+  constructor(
+    private readonly box: Box,
+    private readonly fields: readonly Field[],
+  ) {
+    const { starts, shape } = box;
+    this.planes = shape.at(-3) ?? 1;
+    this.height = shape.at(-2) ?? 1;
+    this.width = shape.at(-1) as number;
+    this.index = [...starts];
+    this.offsets = fields.map(() => 0);
+    this.moveTo(0, 0, 0);
   }
-  return chunks;
+
+  moveTo(plane: number, row: number, column: number): void {
+    const { index, fields } = this;
+    const { starts } = this.box;
+    const last = starts.length - 1;
+    if (last > 1) index[0] = asSmallInteger(starts[0] + plane);
+    if (last > 0) index[last - 1] = asSmallInteger(starts[last - 1] + row);
+    index[last] = asSmallInteger(starts[last] + column);
+    for (let n = 0; n < fields.length; n++)
+      this.offsets[n] = asSmallInteger(offsetIn(fields[n].block, index));
+  }
 }
 
 /** Sets each cell of `boxes` in `target` to `fn(...at, ...index)`, with one `at` for each input. Local. */
 export class Sweep {
   readonly #loop: ArrayLoop<Kernel> | undefined;
-  readonly #chunks: Chunk[];
+  readonly #courses: Course[];
   readonly #cells: number;
   readonly #arrays: Elements[];
   readonly #isStored: boolean;
-  readonly #planeStrides: number[];
 
   /** The cells of the target's rows must be adjacent. */
   constructor(boxes: readonly Box[], inputs: readonly Field[], target: Field, callback: Callback) {
@@ -61,39 +59,37 @@ export class Sweep {
     const key = `sweep ${callback.key}${fields.map(({ key }) => key)}`;
     this.#cells = boxes.reduce((sum, { shape }) => sum + volumeOf(shape), 0);
     this.#loop = this.#cells > 0 ? ArrayLoop.of(key, () => kernelSource(fields, callback)) : undefined;
-    this.#chunks = chunksOf(boxes, fields);
+    this.#courses = boxes.filter(({ shape }) => !shape.includes(0)).map((box) => new Course(box, fields));
     this.#arrays = fields.map(({ array }) => array);
     this.#isStored = fields.every(({ isStored }) => isStored);
-    this.#planeStrides = fields.map(({ block }) => block.strides[0]);
   }
 
   /** `fn` has the key of the callback that this was made for. */
   run(fn: Callback['fn']): void {
     if (!this.#loop) return;
     const arrays = this.#arrays;
-    const chunks = this.#chunks;
     const kernel = this.#isStored ? this.#loop.over(arrays, this.#cells) : this.#loop.general;
     let unpolled = 0;
-    for (let n = 0; n < chunks.length; n++) {
-      let { offsets, index, rows, count, planes } = chunks[n];
-      for (;;) {
-        kernel(arrays, offsets, index, rows, count, fn, convert, beyondHalo);
-        unpolled += rows * count;
-        if (unpolled >= CELLS_BETWEEN_POLLS) {
-          unpolled = 0;
-          poll();
+    for (let n = 0; n < this.#courses.length; n++) {
+      const course = this.#courses[n];
+      const { planes, height, width, offsets, index } = course;
+      const rowsAtOnce = Math.ceil(CHUNK / width);
+      const isOneCall = planes === 1 && height <= rowsAtOnce && width <= CHUNK;
+      for (let plane = 0; plane < planes; plane++) {
+        for (let row = 0; row < height; row += rowsAtOnce) {
+          for (let column = 0; column < width; column += CHUNK) {
+            const rows = Math.min(rowsAtOnce, height - row) | 0;
+            const count = Math.min(CHUNK, width - column) | 0;
+            if (!isOneCall) course.moveTo(plane, row, column);
+            kernel(arrays, offsets, index, rows, count, fn, convert, beyondHalo);
+            unpolled += rows * count;
+            if (unpolled < CELLS_BETWEEN_POLLS) continue;
+            unpolled = 0;
+            poll();
+          }
         }
-        if (--planes === 0) break;
-        offsets = this.#onNextPlane(offsets);
-        index = [index[0] + 1, index[1], index[2]];
       }
     }
-  }
-
-  #onNextPlane(offsets: number[]): number[] {
-    const next = offsets.slice();
-    for (let n = 0; n < next.length; n++) next[n] = asSmallInteger(next[n] + this.#planeStrides[n]);
-    return next;
   }
 }
 
@@ -103,9 +99,3 @@ export const COPIES: readonly Callback[] = [
   { key: 'copy', fn: (at) => at(0, 0) },
   { key: 'copy', fn: (at) => at(0, 0, 0) },
 ];
-
-/** Copies the cells of `boxes`, which must fit the target's type. Local. */
-export function copyCells(boxes: readonly Box[], from: Field, to: Field): void {
-  const copy = COPIES[to.block.shape.length - 1];
-  new Sweep(boxes, [from], to, copy).run(copy.fn);
-}

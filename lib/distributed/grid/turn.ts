@@ -4,21 +4,9 @@ import { ExchangePlan } from '../exchange/plan.js';
 import { Runs, RunsByRank } from '../exchange/selection.js';
 import type { Store } from '../store.js';
 import { discard, temporary } from '../temporary.js';
-import {
-  type Block,
-  type Box,
-  combinations,
-  forEachRow,
-  intersection,
-  packed,
-  permuted,
-  volumeOf,
-} from './box.js';
+import { type Block, type Box, forEachRow, intersection, packed, permuted, volumeOf } from './box.js';
+import { copyCells } from './copy.js';
 import { Field } from './kernel.js';
-import { copyCells } from './sweep.js';
-
-/** A tile this wide stays in the cache while it is read across its rows. */
-const TILE = 256;
 
 const permutedBlock = ({ starts, shape, origin, strides }: Block, axes: readonly number[]): Block => ({
   starts: permuted(starts, axes),
@@ -26,21 +14,6 @@ const permutedBlock = ({ starts, shape, origin, strides }: Block, axes: readonly
   origin,
   strides: permuted(strides, axes),
 });
-
-/** `box` in narrow strips, unless the source is adjacent in memory along its last axis too. */
-function tilesOf({ starts, shape }: Box, isAdjacent: boolean): Box[] {
-  const cuts = shape.map((extent, axis) => {
-    const width = !isAdjacent && axis === shape.length - 1 ? TILE : extent;
-    return Array.from({ length: Math.ceil(extent / width) }, (_, n) => [
-      starts[axis] + n * width,
-      Math.min(width, extent - n * width),
-    ]);
-  });
-  return combinations(cuts).map((tile) => ({
-    starts: tile.map((cut) => cut[0]),
-    shape: tile.map((cut) => cut[1]),
-  }));
-}
 
 /** Cells that go from one rank to another. */
 interface Part {
@@ -138,7 +111,7 @@ export class Turn {
     const { axes } = this;
     const reach = axes.map(() => 0);
     copyCells(
-      tilesOf(permutedBlock(packed(box), axes), axes.at(-1) === axes.length - 1),
+      permutedBlock(packed(box), axes),
       new Field(this.type, source, permutedBlock(from, axes), reach),
       new Field(this.target.type, destination, to, reach),
     );

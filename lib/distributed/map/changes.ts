@@ -1,4 +1,6 @@
+import { decode, encode } from '../../comm/objects/codec.js';
 import { checkKey, MAX_KEYS, type MapKey, ownerOf, tooManyKeys } from './keys.js';
+import { detached, Places } from './places.js';
 
 export type Combine<V> = (value: V, update: V) => V;
 
@@ -11,22 +13,19 @@ export interface Parcel<K, V> {
   readonly values: V[];
 }
 
-/** From this length on, V8 makes a part of a string a view of the whole. */
-const MIN_SLICE_LENGTH = 13;
-
-/** A key that keeps no larger text alive, such as the block of the file that it was cut from. */
-function detached<K>(key: K): K {
-  return typeof key === 'string' && key.length >= MIN_SLICE_LENGTH ? (` ${key}`.slice(1) as K) : key;
+/** A copy, so that no two keys share a value that `combine` may alter. */
+function copyOf<V>(value: V): V {
+  return typeof value === 'object' || typeof value === 'function' ? (decode(encode(value)) as V) : value;
 }
 
 /** Changes to a map, merged into one for each key. */
 export class Changes<K extends MapKey, V> {
   /** Each key's place in the arrays, so that an update takes one look-up. */
-  readonly #places = new Map<K, number>();
+  readonly #places = new Places<K>();
   readonly #kinds: number[] = [];
   readonly #values: V[] = [];
 
-  /** With `base`, a key's first update is combined into its value there. */
+  /** With `base`, a key's first update is combined into its value there. Without, the values are the user's. */
   constructor(
     private readonly combine: Combine<V> | undefined,
     private readonly base?: ReadonlyMap<K, V>,
@@ -36,9 +35,10 @@ export class Changes<K extends MapKey, V> {
     return this.#kinds.length;
   }
 
-  add(key: K, kind: number, value: V): void {
-    const place = this.#places.get(key);
-    if (place === undefined) this.#addFirst(key, kind, value);
+  add(key: K, kind: number, given: V): void {
+    const value = this.base ? given : copyOf(given);
+    const place = this.#places.of(key);
+    if (place < 0) this.#addFirst(key, kind, value);
     else if (kind === Change.update && this.#kinds[place] !== Change.delete) {
       const combine = this.combine as Combine<V>;
       this.#values[place] = combine(this.#values[place], value);
@@ -54,14 +54,14 @@ export class Changes<K extends MapKey, V> {
     if (this.size === MAX_KEYS) throw tooManyKeys();
     const isCombined = kind === Change.update && combine && base?.has(key);
     this.#values.push(isCombined ? combine(base?.get(key) as V, value) : value);
-    this.#places.set(base ? key : detached(key), this.size);
+    this.#places.add(base ? key : detached(key));
     this.#kinds.push(kind);
   }
 
   /** Each rank's changes, or undefined if it has none. */
   byOwner(ranks: number): (Parcel<K, V> | undefined)[] {
     const parcels = new Array<Parcel<K, V> | undefined>(ranks).fill(undefined);
-    this.#places.forEach((place, key) => {
+    this.#places.keys.forEach((key, place) => {
       const owner = ownerOf(key, ranks);
       parcels[owner] ??= { keys: [], kinds: [], values: [] };
       const { keys, kinds, values } = parcels[owner];
@@ -74,14 +74,14 @@ export class Changes<K extends MapKey, V> {
 
   countNewTo(entries: ReadonlyMap<K, V>): number {
     let count = 0;
-    for (const [key, place] of this.#places)
+    for (const [place, key] of this.#places.keys.entries())
       count += +(this.#kinds[place] !== Change.delete && !entries.has(key));
     return count;
   }
 
   /** Stores the values in `entries`, which must be the base. */
   applyTo(entries: Map<K, V>): void {
-    this.#places.forEach((place, key) => {
+    this.#places.keys.forEach((key, place) => {
       if (this.#kinds[place] === Change.delete) entries.delete(key);
       else entries.set(key, this.#values[place]);
     });

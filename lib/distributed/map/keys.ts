@@ -29,7 +29,10 @@ function hashOf(key: MapKey): number {
     bits.setFloat64(0, key || 0);
     return mix(mix(1, bits.getInt32(0)), bits.getInt32(4));
   }
-  const text = typeof key === 'string' ? key : key.toString(16);
+  return hashOfText(typeof key === 'string' ? key : key.toString(16));
+}
+
+export function hashOfText(text: string): number {
   let hash = 1;
   for (let i = 0; i < text.length; i++) hash = mix(hash, text.charCodeAt(i));
   return hash;

@@ -105,10 +105,15 @@ function solve(
   const sums = new Float64Array(2);
   const intoSums = { out: sums };
   let [scale, norm] = [1, 1];
+  let hasFailed = false;
   /** Returns the relative residual, and leaves r·z in `sums[1]`. */
   const updateResidual = (alpha: number) => {
     sparseKernels.stepResidual(alpha, r, q, ownSums, scaling);
-    return Math.sqrt(team.comm.allreduce(ownSums, 'sum', intoSums)[0]) / norm;
+    // A NaN makes every rank break down, and so meet and learn of the callback's error.
+    if (hasFailed) ownSums[0] = NaN;
+    if (scaling) team.comm.allreduce(ownSums, 'sum', intoSums);
+    else sums[0] = sums[1] = team.comm.allreduce(ownSums[0], 'sum');
+    return Math.sqrt(sums[0]) / norm;
   };
   const stepDirection = (alpha: number, beta: number) =>
     sparseKernels.stepDirection(alpha, beta, solution, p, r, scaling);
@@ -139,6 +144,11 @@ function solve(
   norm = length;
 
   let iterations = 0;
+  const report = (callback: NonNullable<typeof onIteration>, estimate: number) =>
+    team.attempt(() => {
+      callback(iterations, estimate);
+      return true;
+    });
   /** Iterates from the residual in r until its running estimate is within the tolerance. False at a breakdown. */
   const iterate = (): boolean => {
     stepDirection(0, 0);
@@ -151,7 +161,7 @@ function solve(
       if (!Number.isFinite(estimate)) return false;
       stepDirection(alpha, sums[1] / rz);
       iterations++;
-      if (onIteration) team.attempt(() => onIteration(iterations, estimate));
+      if (onIteration) hasFailed = !report(onIteration, estimate);
       if (estimate <= Math.max(tolerance, LEAST_ESTIMATE)) break;
     }
     return true;

@@ -57,7 +57,7 @@ export function workspaceOfRows(team: Team, rows: SplitRows, count: number, isJa
     p: p.fill(0),
     q: q.fill(0),
     scaling: isJacobi ? scaling : undefined,
-    multiply: () => team.meet(rows.multiply(p, q, p)),
+    multiply: () => team.comm.allreduce(rows.multiply(p, q, p), 'sum'),
   };
 }
 

@@ -1,5 +1,5 @@
 import type { TypedArray } from '../../datatype/typed-array.js';
-import { checkBoolean, checkFunction } from '../../runtime/arguments.js';
+import { checkBoolean, checkFunction, invalid } from '../../runtime/arguments.js';
 import { Handle } from '../../runtime/handle.js';
 import { checkOptions } from '../../runtime/options.js';
 import type { Copies, Placement } from './copies.js';
@@ -148,8 +148,16 @@ export class PlacedMatrix<A extends TypedArray = Float64Array> extends Handle {
       this.#copies.outdate();
       this.#isBeingWritten = true;
       try {
-        const outcome = change(data as A) as PromiseLike<unknown> | undefined;
-        if (typeof outcome?.then === 'function') await outcome;
+        let outcome = change(data as A);
+        if (typeof (outcome as PromiseLike<unknown> | undefined)?.then === 'function')
+          outcome = await outcome;
+        // What `map` or `toSorted` makes would be lost.
+        if (ArrayBuffer.isView(outcome) && outcome.buffer !== data.buffer)
+          throw invalid(
+            'the result of change',
+            'nothing, once data is changed in place (as by data.set),',
+            outcome,
+          );
       } finally {
         this.#isBeingWritten = false;
       }
