@@ -113,6 +113,52 @@ test('a lock excludes, and is released when its function throws or it is freed',
   lock.free();
 });
 
+test('async users of a lock queue, on one rank as between ranks', async () => {
+  const [lock, other, counter] = [pgas.createLock(), pgas.createLock(), pgas.allocate(types.int32, 1)];
+  const order = [];
+  const users = [0, 1, 2, 3].map((i) =>
+    lock.with(async () => {
+      const seen = counter.load(last, 0);
+      await sleep(1);
+      counter.store(seen + 1, last, 0);
+      order.push(i);
+      assert.throws(() => lock.with(async () => {}), /already holds the lock/);
+      if (i === 1) throw new Error('second');
+      return i;
+    }),
+  );
+  assert.throws(() => lock.with(() => {}), /pass an async function/);
+  const results = await Promise.allSettled(users);
+  assert.deepEqual(
+    results.map(({ value, reason }) => value ?? reason.message),
+    [0, 'second', 2, 3],
+  );
+  assert.deepEqual(order, [0, 1, 2, 3]);
+  pgas.synchronizeAll();
+  assert.equal(counter.load(last, 0), 4 * size);
+
+  // Waiting for one lock must not keep this rank from finishing with another.
+  await Promise.all(
+    (rank % 2 ? [lock, other] : [other, lock]).map((each) => each.with(async () => sleep(5))),
+  );
+  pgas.synchronizeAll();
+  if (rank === 0) lock.lock();
+  pgas.synchronizeAll();
+  const late =
+    rank === 0
+      ? []
+      : [0, 1].map(() =>
+          assert.rejects(
+            lock.with(async () => {}),
+            /PgasLock has been freed/,
+          ),
+        );
+  pgas.synchronizeAll();
+  lock.free();
+  await Promise.all(late);
+  other.free();
+});
+
 test('a lock is granted in the order of asking', { skip: size < 3 && 'needs two waiters' }, async () => {
   const [lock, tickets] = [pgas.createLock(), pgas.allocate(types.int32, 1)];
   if (rank === 0) lock.lock();
