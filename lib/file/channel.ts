@@ -10,6 +10,7 @@ import { checkInfo, checkText, type Info, type InfoOption, withInfo } from '../r
 import { atExit } from '../runtime/lifecycle.js';
 import { checkOptions } from '../runtime/options.js';
 import { StepQueue } from '../runtime/steps.js';
+import { Appender } from './appender.js';
 import { withPath } from './errors.js';
 import { FileView } from './view.js';
 
@@ -82,6 +83,8 @@ export class Channel {
   retired = false;
   /** In an append mode, the bytes that no write may touch. */
   keptBytes: number;
+  /** Whether a write without an offset goes to the end of the file. Alike on all ranks. */
+  appends: boolean;
 
   private constructor(
     readonly id: number,
@@ -91,7 +94,9 @@ export class Channel {
     private readonly descriptor: number,
     readonly mode: FileMode,
     readonly hints: Info,
+    readonly appender: Appender | undefined,
   ) {
+    this.appends = appender !== undefined;
     this.view = new FileView();
     this.keptBytes = mode[0] === 'a' ? this.byteLength : 0;
     comm.context.retain();
@@ -120,6 +125,7 @@ export class Channel {
     const together = <T>(call: () => T): T => agree(comm, () => withPath('open', path, call));
     let isReserved = false;
     let descriptor = -1;
+    let appender: Appender | undefined;
     try {
       together(() => {
         reserveContextId();
@@ -128,15 +134,27 @@ export class Channel {
       // Rank 0 goes first, as it may create the file.
       for (const isFirst of [true, false]) {
         together(() => {
-          if (isFirst === (comm.rank === 0)) descriptor = openDescriptor(ownPath, mode, isFirst);
+          if (isFirst !== (comm.rank === 0)) return;
+          descriptor = openDescriptor(ownPath, mode, isFirst);
+          if (mode[0] === 'a') appender = new Appender(ownPath, comm.size === 1);
         });
       }
       return together(
-        () => new Channel(openInMpi(comm, descriptor, mode, hints), comm, path, descriptor, mode, hints),
+        () =>
+          new Channel(
+            openInMpi(comm, descriptor, mode, hints),
+            comm,
+            path,
+            descriptor,
+            mode,
+            hints,
+            appender,
+          ),
       );
     } catch (error) {
       if (isReserved) releaseContextId();
       if (descriptor >= 0) closeSync(descriptor);
+      appender?.close();
       throw error;
     }
   }
@@ -181,6 +199,7 @@ export class Channel {
           files.fileClose(this.id);
         } finally {
           closeSync(this.descriptor);
+          this.appender?.close();
         }
       });
     } finally {

@@ -106,7 +106,12 @@ export class MpiFile extends FileTransfers {
       withInfo(hints, (info) => files.fileSetView(channel.id, view.displacement, type, info)),
     );
     channel.view = view;
-    channel.interleaves = channel.comm.allreduce(view.hasGaps, 'lor');
+    const { hasGaps, displacement } = view;
+    const mine = Float64Array.of(+hasGaps, displacement, -displacement, displacement - channel.byteLength);
+    const [gaps, latest, earliest, pastEnd] = channel.comm.allreduce(mine, 'max');
+    channel.interleaves = gaps > 0;
+    // Only then do all views have the file's end in common.
+    channel.appends = channel.appender !== undefined && gaps === 0 && latest === -earliest && pastEnd <= 0;
     this.ownPosition = this.orderedPosition = 0;
   }
 

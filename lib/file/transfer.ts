@@ -46,6 +46,7 @@ export class Transfer {
   readonly #pieceLength: number;
   /** Where it starts, in bytes of the view. */
   offset = 0;
+  #appends = false;
 
   constructor(
     private readonly channel: Channel,
@@ -72,6 +73,12 @@ export class Transfer {
   /** The bytes of data in the buffer, or in `count` of its elements. */
   bytes(count = this.#region.count): number {
     return count * this.#region.type.size;
+  }
+
+  /** Sends a write to the end of the file, if the file was opened for that. Says whether it did. */
+  atEnd(): boolean {
+    this.#appends = this.writes && this.channel.appends;
+    return this.#appends;
   }
 
   /** Checks and sets where the transfer starts. */
@@ -102,11 +109,15 @@ export class Transfer {
     return Math.max(0, Math.floor((view.lengthIn(byteLength) - this.offset) / type.size));
   }
 
+  #intactRegion(): Region {
+    if (this.#region.intact()) return this.#region;
+    throw new TypeError('Expected a usable buffer but it has been detached');
+  }
+
   /** Moves the piece that starts at element `start`, of `count` in all. */
   #move(access: FileAccess, start: number, count: number): void {
     const { channel } = this;
-    const whole = this.#region;
-    if (!whole.intact()) throw new TypeError('Expected a usable buffer but it has been detached');
+    const whole = this.#intactRegion();
     const length = Math.min(this.#pieceLength, count - start);
     const piece = length <= 0 ? NO_REGION : length === whole.count ? whole : whole.slice(start, length);
     const expected = this.bytes(piece.count);
@@ -130,6 +141,11 @@ export class Transfer {
   /** Moves the data without other ranks, and gives the number of elements. */
   *alone(): Steps<number> {
     const count = this.#countToMove();
+    if (this.#appends && count > 0) {
+      const { appender, path } = this.channel;
+      withPath('write', path, () => appender?.append(this.#intactRegion()));
+      return count;
+    }
     for (let start = 0; start < count; start += this.#pieceLength) {
       if (start > 0 && !this.blocks) yield new Pause();
       this.#move(this.writes ? FileAccess.write : FileAccess.read, start, count);

@@ -56,7 +56,7 @@ export abstract class FileTransfers extends Handle {
     return this.#run(READ, buf, HERE);
   }
 
-  /** Writes `buf` at this rank's position, and advances that. Not collective. */
+  /** Writes `buf` at this rank's position, and advances that; in an append mode, at the end of the file. Not collective. */
   write(buf: MpiBuffer): number {
     return this.#run(WRITE, buf, HERE);
   }
@@ -198,6 +198,7 @@ export abstract class FileTransfers extends Handle {
 
   /** Places `transfer`, and advances the position if it starts there. */
   #placed(transfer: Transfer, offset: unknown, steps: Steps<number>): Steps<number> {
+    if (offset === HERE && transfer.atEnd()) return this.#watched(transfer, false, steps);
     transfer.at(offset === HERE ? this.ownPosition : offset);
     if (offset === HERE) this.ownPosition += transfer.bytes();
     return this.#watched(transfer, offset === HERE, steps);
@@ -226,8 +227,12 @@ export abstract class FileTransfers extends Handle {
       locally(() => new Transfer(channel, writes, buf, true)),
     );
     const before = yield* combine(context, transfer.bytes(), 'sum', Collective.exscan);
-    const count = yield* this.#collective(this.orderedPosition + before, () => transfer);
-    this.orderedPosition += yield* combine(context, transfer.bytes(count), 'sum');
+    const appends = writes && channel.appends;
+    const start = appends
+      ? yield* combine(context, channel.view.lengthIn(channel.byteLength), 'max')
+      : this.orderedPosition;
+    const count = yield* this.#collective(start + before, () => transfer);
+    this.orderedPosition = start + (yield* combine(context, transfer.bytes(count), 'sum'));
     return count;
   }
 }

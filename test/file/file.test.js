@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { MpiError, MpiFile, self, waitAll } from 'mpi4node';
+import { MpiError, MpiFile, self, types, waitAll } from 'mpi4node';
 import { scratchDirectory, test, world } from '../harness/index.js';
 
 const { rank, size } = world;
@@ -150,6 +150,37 @@ test('modes mean what they do to fs.open', () => {
     '',
   );
   for (const mode of ['a', 'wx', 'ax+']) MpiFile.open(world, fresh(), mode).close();
+});
+
+test('appends from all ranks, in every form, lose nothing', async () => {
+  const path = fresh(Int32Array.of(-1));
+  const file = MpiFile.open(world, path, 'a+');
+  const LENGTH = 3000;
+  let blocks = 0;
+  const block = () => new Int32Array(LENGTH).fill(size * blocks++ + rank);
+  for (const isViewed of [false, true]) {
+    if (isViewed) file.setView(types.int32, { byteOffset: 4 });
+    for (const call of FORMS) {
+      for (let i = 0; i < 5; i++) assert.equal(await call(file, 'write', block()), LENGTH);
+      assert.equal(await call(file, 'writeAll', block()), LENGTH);
+      const spread = Int32Array.from([...block()].flatMap((value) => [value, -2]));
+      await call(file, 'write', types.int32.vector(LENGTH, 1, 2).over(spread, { count: 1 }));
+      assert.equal(file.writeOrdered(block()), LENGTH);
+    }
+  }
+  assert.equal(file.position, 0);
+  file.close();
+  const [first, ...rest] = int32sIn(path);
+  const owners = rest.filter((_, i) => i % LENGTH === 0);
+  assert.ok(
+    rest.every((value, i) => value === owners[Math.floor(i / LENGTH)]),
+    'each block is whole',
+  );
+  assert.deepEqual([first, owners.length], [-1, size * blocks]);
+  assert.deepEqual(
+    owners.filter((value) => value % size === rank),
+    range(blocks).map((i) => size * i + rank),
+  );
 });
 
 test('truncate, atomic, info and errorHandler', () => {
