@@ -49,25 +49,6 @@ export function checkBoolean(value: unknown, name: string): boolean {
   throw invalid(name, 'a boolean', value);
 }
 
-const NO_OPTIONS = Object.freeze({});
-
-/** Returns the options object, or an empty one. Refuses what mpi4py would take there, such as a bare root. */
-export function checkOptions<O extends object>(options: O | undefined): Partial<O> {
-  return options === undefined ? NO_OPTIONS : checkGivenOptions(options);
-}
-
-function checkGivenOptions<O extends object>(options: O): O {
-  if (
-    typeof options === 'object' &&
-    options !== null &&
-    !ArrayBuffer.isView(options) &&
-    !Array.isArray(options)
-  ) {
-    return options;
-  }
-  throw invalid('options', 'an object of named options', options);
-}
-
 /** Returns `signal` if it is an AbortSignal or undefined. */
 export function checkSignal(signal: unknown): AbortSignal | undefined {
   if (signal === undefined || signal instanceof AbortSignal) return signal;

@@ -5,10 +5,11 @@ import { agree } from '../comm/agree.js';
 import { basicTypes } from '../datatype/basic.js';
 import { RecordArray } from '../datatype/record/record-array.js';
 import { type Region, regionOf, writableRegionOf } from '../datatype/region.js';
-import { checkOptions, invalid } from '../runtime/arguments.js';
+import { invalid } from '../runtime/arguments.js';
 import { releaseContextId, reserveContextId } from '../runtime/context-ids.js';
 import { MpiError } from '../runtime/errors.js';
 import { checkInfo, type Info, type InfoOption, withInfo } from '../runtime/info.js';
+import { checkOptions } from '../runtime/options.js';
 import { Community } from './community.js';
 import { DynamicExposure } from './dynamic.js';
 import {
@@ -55,7 +56,7 @@ function convene<R extends Request>(
 ) {
   const community = Community.of(comm);
   const { wish, lengths } = community.convene(community.windows, () => {
-    const info = checkInfo(checkOptions(options).info);
+    const info = checkInfo(checkOptions(options, 'info').info);
     const request = check();
     return { ...request, info, signature: `a window (${flavor}) of ${signatureOf(request.type)}` };
   });

@@ -3,7 +3,8 @@ import { BasicType, basicTypes, type ScalarOf } from '../datatype/basic.js';
 import { readNumber, writeNumber } from '../datatype/number-access.js';
 import { locate, type Region, regionOf, writableRegionOf } from '../datatype/region.js';
 import type { TypedArray } from '../datatype/typed-array.js';
-import { checkOptions, invalid, outOfRange } from '../runtime/arguments.js';
+import { invalid, outOfRange } from '../runtime/arguments.js';
+import { checkOptions } from '../runtime/options.js';
 import { Accessible, type AccumulateOp, checkAccumulateOp, issue } from './accessible.js';
 import type { Elements, ElementType } from './elements.js';
 import { type AttachedRegion, Landing } from './target.js';
@@ -183,7 +184,7 @@ export abstract class Atomic<A extends Elements> extends Accessible {
     op: unknown,
     options: Partial<AtomicOut> | undefined,
   ): unknown {
-    const { out, region, type: given } = checkOptions(options);
+    const { out, region, type: given } = checkOptions(options, 'out', 'region', 'type');
     this.checkRank(rank);
     const room = out === undefined ? undefined : writableRegionOf(out, 'out');
     const landing =

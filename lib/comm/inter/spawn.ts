@@ -4,9 +4,10 @@ import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { INT_MAX } from '../../binding/constants.js';
 import { intercommunicators } from '../../binding/intercommunicators.js';
-import { checkInteger, checkOptions, invalid, outOfRange } from '../../runtime/arguments.js';
+import { checkInteger, invalid, outOfRange } from '../../runtime/arguments.js';
 import { checkInfo, checkText, type InfoOption, withInfo } from '../../runtime/info.js';
 import { library } from '../../runtime/library.js';
+import { checkOptions } from '../../runtime/options.js';
 import { SPAWN_ID } from '../../runtime/state.js';
 import { agree } from '../agree.js';
 import type { RootOption } from '../collectives/options.js';
@@ -107,7 +108,7 @@ export function spawnProcesses(
   script: unknown,
   options: SpawnOptions | undefined,
 ): Context {
-  const given = checkOptions(options);
+  const given = checkOptions(options, 'root', 'count', 'args', 'execArgv', 'info');
   const root = comm.context.checkRoot(given.root);
   const { words, count, info } = agree(comm, () =>
     comm.rank === root ? describeJob(script, given) : { words: [], count: 1, info: {} },
