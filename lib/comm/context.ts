@@ -5,10 +5,14 @@ import { badRank, checkInteger, checkRank, isRank } from '../runtime/arguments.j
 import { releaseContextId, reserveContextId } from '../runtime/context-ids.js';
 import { ErrorScope } from '../runtime/error-scope.js';
 import { Role, startOperation } from '../runtime/native-request.js';
+import { isInUse } from '../runtime/progress.js';
 import { keepMovingDuring } from '../runtime/stall.js';
 import { state } from '../runtime/state.js';
 import { StepQueue, type Steps, step } from '../runtime/steps.js';
 import type { ReceiveLine } from './transfers.js';
+
+/** Those that were freed with requests under way. A later `free()`, or the exit, ends them. */
+const lingering = new Set<Context>();
 
 /** One MPI communicator. It outlives the user's handle for as long as work on it is under way. */
 export class Context extends ErrorScope {
@@ -111,7 +115,10 @@ export class Context extends ErrorScope {
   }
 
   private freeIfUnused(): void {
-    if (this.users <= 0 && this.queue.idle) this.end();
+    if (this.users > 0 || !this.queue.idle || this.freed) return;
+    // Open MPI 4 reads a freed communicator when a nonblocking collective on it ends.
+    lingering.add(this);
+    for (const context of lingering) if (context.users <= 0 && !isInUse(context)) context.end();
   }
 
   /** Frees the communicator now, by `free` if that is given. Further calls do nothing. */
@@ -119,6 +126,8 @@ export class Context extends ErrorScope {
     if (this.freed) return;
     this.freed = true;
     Context.made.delete(this);
+    lingering.delete(this);
+    this.queue.close();
     this.duplicate?.release();
     if (free !== undefined) free();
     else if (this.isBorrowed) communicators.commForget(this.id);

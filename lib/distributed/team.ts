@@ -175,6 +175,8 @@ export class Team {
     this.#signature = 0;
     this.wroteRemotely = false;
 
+    // A getter or a callback of this call may have freed it, and the private communicator with it.
+    this.userComm.assertLive();
     this.#handOver();
     this.comm.allreduce(mine, 'sum', this.#intoSums);
     this.sawRemoteWrites = sums[REMOTE_WRITES] > 0;

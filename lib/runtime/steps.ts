@@ -126,11 +126,14 @@ export class SteppedRequest<T> extends MpiRequest<T> implements Driver {
   }
 }
 
+const closedError = (): Error => new TypeError('This Communicator has been freed');
+
 /** The collective calls of one communicator. They run one at a time, so every rank issues its steps in one order. */
 export class StepQueue implements Driver {
   private readonly waiting = new Set<SteppedRequest<unknown>>();
   private readonly onIdle: () => void;
   private driving = false;
+  private isClosed = false;
 
   /** `onIdle` is called whenever the last call has ended. */
   constructor(onIdle: () => void) {
@@ -142,8 +145,14 @@ export class StepQueue implements Driver {
     return this.waiting.size === 0;
   }
 
+  /** Refuses all further calls: a getter or a callback may free a communicator after a call has checked it. */
+  close(): void {
+    this.isClosed = true;
+  }
+
   /** Starts `work` once all earlier calls have ended. */
   start<T>(work: Work<T>): MpiRequest<T> {
+    if (this.isClosed) throw closedError();
     if (this.idle && isOperation(work)) {
       assertIntact(work);
       return startOperation(work);
@@ -158,12 +167,13 @@ export class StepQueue implements Driver {
 
   /** Runs `work` in its blocking form, after all earlier calls. */
   run<T>(work: Work<T>): T {
-    if (this.waiting.size > 0) this.drain();
+    if (this.waiting.size > 0 || this.isClosed) this.drain();
     return isOperation(work) ? runOperation(work) : runSteps(work);
   }
 
   /** Blocks until the queue is idle. */
   drain(): void {
+    if (this.isClosed) throw closedError();
     if (this.driving)
       throw new Error('A reduction function may not call a collective on its own communicator');
     while (!this.idle) poll();
