@@ -2,6 +2,7 @@
 import { checkInteger, checkIntegers, invalid, outOfRange } from '../runtime/arguments.js';
 import { checkOptions } from '../runtime/options.js';
 import type { Axis } from './layout/shape.js';
+import { checkLimit, MAX_AXES, MAX_BLOCKS } from './limits.js';
 
 /** Whether an array's last axis is adjacent in memory (`'C'`) or its first (`'F'`). */
 export type Order = 'C' | 'F';
@@ -36,16 +37,25 @@ export function checkList<T>(
   length?: number,
 ): readonly T[] {
   if (!Array.isArray(list) && !ArrayBuffer.isView(list)) throw invalid(name, 'an array', list);
-  const entries = Array.from(list as ArrayLike<unknown>);
-  if (length !== undefined && entries.length !== length) {
-    throw outOfRange(`the length of ${name}`, `${length}`, entries.length);
+  const entries = list as ArrayLike<unknown>;
+  const count = checkInteger(entries.length, `the length of ${name}`, 0, MAX_BLOCKS);
+  if (length !== undefined && count !== length) throw outOfRange(`the length of ${name}`, `${length}`, count);
+  const checked: T[] = [];
+  let i = 0;
+  try {
+    // Naming each entry would cost more than checking it.
+    for (; i < count; i++) checked.push(check(entries[i], name));
+  } catch (error) {
+    check(entries[i], `${name}[${i}]`);
+    throw error;
   }
-  return Object.freeze(entries.map((entry, i) => check(entry, `${name}[${i}]`)));
+  return Object.freeze(checked);
 }
 
 function checkShape(shape: unknown): readonly number[] {
   const lengths = checkList(shape, 'shape', checkInteger);
   if (lengths.length === 0) throw outOfRange('the length of shape', 'at least 1', 0);
+  checkLimit(lengths.length, 'the length of shape', MAX_AXES);
   return lengths;
 }
 

@@ -12,6 +12,7 @@ import { exported, importType, retire } from './fortran.js';
 import { type Layout, repeat } from './layout/layout.js';
 import { isAscending, overlapsItself } from './layout/overlap.js';
 import { arrayPart, blocks, copies, extentOf, padded, resize, type Shape } from './layout/shape.js';
+import { bulkOf, checkLimit, depthOf, MAX_BLOCKS, MAX_DEPTH, MAX_INTERLEAVED } from './limits.js';
 import { type Span, type SpanOptions, spanOver } from './span.js';
 import type { TypedArray } from './typed-array.js';
 
@@ -27,6 +28,8 @@ export interface Definition {
   /** The addon's handle, where MPI has this type predefined. */
   readonly id?: number;
   readonly unavailable?: boolean;
+  /** Whether the library made it for a call, which exempts it from the limits. */
+  readonly isOwn?: boolean;
 }
 
 /** Checks a stride, displacement or bound, which may be negative. @internal */
@@ -50,6 +53,7 @@ export class Datatype<V = unknown> extends Handle {
   declare readonly valueType?: V;
   /** Values that libraries keep on this type. */
   readonly attributes: Attributes = new Attributes(this);
+  readonly #depth: number;
   readonly #definition: Definition;
   readonly #size: number;
   readonly #predefinedId: number;
@@ -66,6 +70,13 @@ export class Datatype<V = unknown> extends Handle {
       throw new RangeError(
         'Expected a datatype of less than 2^53 bytes but received arguments for a larger one',
       );
+    }
+    this.#depth = depthOf(definition.contents);
+    // A call may wrap a user's type in a few more of its own.
+    if (!definition.isOwn) {
+      const { levels, blocks } = bulkOf(layout);
+      checkLimit(levels, 'the nesting of a datatype', MAX_DEPTH);
+      checkLimit(blocks, 'the number of blocks that a datatype lists', MAX_BLOCKS);
     }
     this.#definition = definition;
     this.#size = layout.size;
@@ -131,7 +142,7 @@ export class Datatype<V = unknown> extends Handle {
   get flags(): Readonly<DatatypeFlags> {
     const { shape, element, unit, unavailable = false } = this.#definition;
     const { layout, explicit } = shape;
-    return Object.freeze({
+    const flags = {
       predefined: this.isPredefined,
       basic: element === (this as Datatype),
       data: layout.size > 0,
@@ -139,18 +150,27 @@ export class Datatype<V = unknown> extends Handle {
       committed: this.#committed && !this.isFreed,
       contiguous: layout.dense,
       noGaps: layout.dense && layout.size === this.extent,
-      overlap: overlapsItself(layout),
+      get overlap() {
+        return overlapsItself(layout);
+      },
       userLb: explicit,
       userUb: explicit,
       oneSided: !unavailable && (element !== undefined || unit?.isMpiPredefined === true),
       unavailable,
       freed: this.isFreed,
-    });
+    };
+    // On a huge type `overlap` may be refused, which must not cost the other flags.
+    return Object.freeze(layout.stretches > MAX_INTERLEAVED ? flags : { ...flags });
   }
 
   /** @internal */
   get shape(): Shape {
     return this.#definition.shape;
+  }
+
+  /** How many builders lie between this type and its numbers. @internal */
+  get depth(): number {
+    return this.#depth;
   }
 
   /** The type of all its numbers; undefined if they are mixed. @internal */
@@ -199,7 +219,7 @@ export class Datatype<V = unknown> extends Handle {
   }
 
   /** A type of the same numbers in another shape. Works after `free()` too. @internal */
-  derive<T>(call: BuilderCall, shape: Shape): Datatype<T> {
+  derive<T>(call: BuilderCall, shape: Shape, isOwn = true): Datatype<T> {
     const { element, unit } = this;
     const name = unit === undefined ? call.combiner : `${call.combiner} of ${unit.name}`;
     return new Datatype(() => ({
@@ -208,7 +228,12 @@ export class Datatype<V = unknown> extends Handle {
       contents: { ...call, type: this },
       element,
       unit,
+      isOwn,
     }));
+  }
+
+  #build<T>(call: BuilderCall, shape: Shape): Datatype<T> {
+    return this.usable().derive(call, shape, false);
   }
 
   /** `count` elements as one, which is how a count past MPI's `int` travels. Works after `free()` too. @internal */
@@ -218,23 +243,23 @@ export class Datatype<V = unknown> extends Handle {
 
   /** `count` adjacent elements. In a record, a fixed array. */
   contiguous(count: number): Datatype<readonly V[]> {
-    return this.usable().times(checkInteger(count, 'count'));
+    return this.#build({ combiner: 'contiguous', count }, copies(this.shape, checkInteger(count, 'count')));
   }
 
   /** `count` blocks of `blockLength` elements, whose starts are `stride` elements apart. */
   vector(count: number, blockLength: number, stride: number): Datatype {
     const shape = this.#strided(count, blockLength, checkOffset(stride, 'stride') * this.extent);
-    return this.derive({ combiner: 'vector', count, blockLength, stride }, shape);
+    return this.#build({ combiner: 'vector', count, blockLength, stride }, shape);
   }
 
   /** A `vector` whose stride is in bytes. */
   hvector(count: number, blockLength: number, byteStride: number): Datatype {
     const shape = this.#strided(count, blockLength, checkOffset(byteStride, 'byteStride'));
-    return this.derive({ combiner: 'hvector', count, blockLength, byteStride }, shape);
+    return this.#build({ combiner: 'hvector', count, blockLength, byteStride }, shape);
   }
 
   #strided(count: unknown, blockLength: unknown, byteStride: number): Shape {
-    const block = copies(this.usable().shape, checkInteger(blockLength, 'blockLength'));
+    const block = copies(this.shape, checkInteger(blockLength, 'blockLength'));
     return copies(block, checkInteger(count, 'count'), byteStride);
   }
 
@@ -293,7 +318,7 @@ export class Datatype<V = unknown> extends Handle {
     const each =
       'blockLength' in call ? Array(at.length).fill(checkInteger(lengths, 'blockLength')) : lengths;
     const offsets = at.map((displacement) => displacement * scale + 0);
-    return this.derive(call, blocks(this.usable().shape, each as number[], offsets));
+    return this.#build(call, blocks(this.shape, each as number[], offsets));
   }
 
   /** The box of `subShape` at `starts` in an array of `shape`. Its extent is the whole array's. */
@@ -304,7 +329,7 @@ export class Datatype<V = unknown> extends Handle {
     options?: { order?: Order },
   ): Datatype {
     const [checked, axes] = subarrayAxes({ shape, subShape, starts }, options);
-    return this.derive({ combiner: 'subarray', ...checked }, arrayPart(this.usable().shape, axes));
+    return this.#build({ combiner: 'subarray', ...checked }, arrayPart(this.shape, axes));
   }
 
   /** The share of `rank`, of `size` ranks in `processGrid`, in an array of `shape` that is dealt out by axis. */
@@ -321,18 +346,18 @@ export class Datatype<V = unknown> extends Handle {
       { size, rank, shape, distributions, blockSizes, processGrid },
       options,
     );
-    return this.derive({ combiner: 'darray', ...checked }, arrayPart(this.usable().shape, axes));
+    return this.#build({ combiner: 'darray', ...checked }, arrayPart(this.shape, axes));
   }
 
   /** The same data with other bounds, so that elements lie `extent` bytes apart. */
   resized(lb: number, extent: number): Datatype {
-    const shape = resize(this.usable().shape, checkOffset(lb, 'lb'), checkOffset(extent, 'extent'));
-    return this.derive({ combiner: 'resized', lb, extent }, shape);
+    const shape = resize(this.shape, checkOffset(lb, 'lb'), checkOffset(extent, 'extent'));
+    return this.#build({ combiner: 'resized', lb, extent }, shape);
   }
 
   /** An equal type with a life of its own, and the attributes that their keys copy. */
   dup(): Datatype<V> {
-    return this.passOn(this.usable().derive<V>({ combiner: 'dup' }, this.shape));
+    return this.passOn(this.#build<V>({ combiner: 'dup' }, this.shape));
   }
 
   /** Finishes a duplicate. @internal */

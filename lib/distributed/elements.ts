@@ -123,7 +123,7 @@ export function singleton(type: ElementType, value: unknown, name: string): Elem
 export function toElements(type: ElementType, values: unknown, name: string): Elements {
   if (values instanceof RecordArray)
     return values.type === type ? values : toElements(type, [...values], name);
-  if (isNumeric(type) && values instanceof type.ArrayType) {
+  if (isNumeric(type) && isTypedArray(values) && values instanceof type.ArrayType) {
     stableBufferOf(values, name);
     return values;
   }

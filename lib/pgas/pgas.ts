@@ -1,6 +1,7 @@
 import { type Communicator, checkCommunicator } from '../comm/communicator.js';
 import { world } from '../comm/world.js';
 import { basicTypes } from '../datatype/basic.js';
+import { RecordArray } from '../datatype/record/record-array.js';
 import type { Elements, ElementType } from '../window/elements.js';
 import { PgasCollectives } from './collectives.js';
 import { Heap } from './heap.js';
@@ -44,7 +45,11 @@ export class Pgas extends PgasCollectives {
 
   /** Whether `array` lies in the memory of a live symmetric array. Not collective. */
   isPinned(array: Elements | SymmetricArray): boolean {
-    return pinned.has((array instanceof SymmetricArray ? array.local : array)?.buffer);
+    const memory: unknown = array instanceof SymmetricArray ? array.local : array;
+    return (
+      (ArrayBuffer.isView(memory) || memory instanceof RecordArray) &&
+      pinned.has(memory.buffer as ArrayBuffer)
+    );
   }
 
   /** Completes this rank's gets and puts. Not collective. */

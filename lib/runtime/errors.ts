@@ -1,4 +1,5 @@
 import { environment } from '../binding/environment.js';
+import { invalid } from './arguments.js';
 
 /** A failure that MPI reported. */
 export class MpiError extends Error {
@@ -7,6 +8,8 @@ export class MpiError extends Error {
 
   /** mpi4node makes these; a program only catches them. */
   constructor(code: string, message: string, options?: ErrorOptions) {
+    if (typeof code !== 'string') throw invalid('code', 'a string', code);
+    if (typeof message !== 'string') throw invalid('message', 'a string', message);
     super(message.includes(code) ? message : `${code}: ${message}`, options);
     this.code = code;
   }

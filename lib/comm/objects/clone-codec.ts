@@ -95,7 +95,12 @@ export function encodeCloned(value: unknown): Envelope {
   const writer = new Writer();
   writer.writeRawBytes(PREFIX);
   writer.writeHeader();
-  writer.writeValue(value);
+  try {
+    writer.writeValue(value);
+  } catch (error) {
+    const isOverflow = error instanceof RangeError && error.message.startsWith('Maximum call stack');
+    throw isOverflow ? uncloneable('it is nested too deeply') : error;
+  }
   const bytes = writer.releaseBuffer();
   return seal(bytes, 0, bytes.length, writer.large);
 }

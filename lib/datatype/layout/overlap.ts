@@ -1,3 +1,4 @@
+import { checkLimit, MAX_INTERLEAVED } from '../limits.js';
 import { forEachStretch, isShift, type Layout, perLayout, type Repeat, type Sequence } from './layout.js';
 
 /** Nested repeats cannot collide if each stride clears all that the smaller strides cover, as in a transpose. */
@@ -29,6 +30,7 @@ function childrenInterleave({ children, offsets }: Sequence): boolean {
 }
 
 function stretchesCollide(layout: Layout): boolean {
+  checkLimit(layout.stretches, 'the number of interleaved blocks to check for overlap', MAX_INTERLEAVED);
   const starts = new Float64Array(layout.stretches);
   const ends = new Float64Array(layout.stretches);
   let count = 0;

@@ -5,6 +5,7 @@ import type { Contents } from '../contents.js';
 import { checkDatatype, Datatype, type Definition } from '../datatype.js';
 import { sequence } from '../layout/layout.js';
 import { alignUp, padded, placed } from '../layout/shape.js';
+import { bulkOf, checkLimit, MAX_DEPTH, MAX_FIELDS } from '../limits.js';
 import { shared } from '../struct.js';
 import { bytesOf, kindOf, type TypedArray } from '../typed-array.js';
 import type { Writable } from './field.js';
@@ -27,6 +28,7 @@ export class RecordType<V = unknown> extends Datatype<V> {
   constructor(entries: [string, Datatype][], special?: Partial<Definition>) {
     let end = 0;
     const members = entries.map(([name, type]) => {
+      checkLimit(type.depth + 1, 'the nesting of a record', MAX_DEPTH);
       const form = formOf(type);
       if (form === undefined) {
         throw new TypeError(
@@ -37,6 +39,8 @@ export class RecordType<V = unknown> extends Datatype<V> {
       end = offset + type.extent;
       return { name, form, offset };
     });
+    const fieldCount = entries.reduce((count, [, type]) => count + bulkOf(type.shape.layout).blocks, 0);
+    checkLimit(fieldCount, "the number of a record's fields, with nested ones,", MAX_FIELDS);
     const offsets = members.map(({ offset }) => offset);
     const types = entries.map(([, type]) => type);
     const fields = Object.freeze(Object.fromEntries(entries));

@@ -4,6 +4,7 @@ import { compile } from '../../codegen/compile.js';
 import { invalid, outOfRange } from '../../runtime/arguments.js';
 import { BasicType } from '../basic.js';
 import type { Datatype } from '../datatype.js';
+import { MAX_VALUE_BYTES } from '../limits.js';
 
 /** One field of a record. */
 export interface Member {
@@ -55,6 +56,12 @@ const LITERAL_LIMIT = 16;
 
 const accessor = (type: BasicType): string => type.ArrayType.name.replace('Array', '');
 
+function refuseValue(bytes: number): never {
+  throw new RangeError(
+    `Expected a field of at most ${MAX_VALUE_BYTES} bytes to read as an Array but it has ${bytes}: use field()`,
+  );
+}
+
 /** Writes the source of one codec. Field names and types reach it as the constants c0, c1 and so on. */
 class Source {
   readonly constants: unknown[] = [];
@@ -68,6 +75,7 @@ class Source {
       );
       return `${wrap}({ ${entries.join(', ')} })`;
     }
+    if (form.extent > MAX_VALUE_BYTES) return `${this.constant(refuseValue)}(${form.extent})`;
     const item = (k: string | number): string =>
       this.read(form.item, `${at} + ${k} * ${form.item.extent}`, wrap);
     if (form.length <= LITERAL_LIMIT && form.item instanceof BasicType) {

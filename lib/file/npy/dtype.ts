@@ -1,5 +1,6 @@
 // NumPy's description of an element, to and from a datatype.
 import { endianness } from 'node:os';
+import { inspect } from 'node:util';
 import { BasicType } from '../../datatype/basic.js';
 import type { Datatype } from '../../datatype/datatype.js';
 import type { RecordType } from '../../datatype/record/record.js';
@@ -56,7 +57,7 @@ const within = ({ slots }: Dtype, path: string, offset: number): Slot[] =>
   slots.map((slot) => ({ ...slot, path: path + slot.path, offset: offset + slot.offset }));
 
 function repeated(item: Dtype, length: number): Dtype {
-  if (length * item.slots.length > MAX_SLOTS)
+  if (length * Math.max(1, item.slots.length) > MAX_SLOTS)
     throw new RangeError(`an element has over ${MAX_SLOTS} numbers`);
   const slots = Array.from({ length }, (_, i) => within(item, `[${i}]`, i * item.extent)).flat();
   return { slots, extent: length * item.extent };
@@ -67,7 +68,9 @@ function numberFrom(descr: string): Dtype & { type: Datatype } {
   const type = TYPES_BY_CODE.get(code);
   if (!type) {
     const kind = Object.hasOwn(OTHER_KINDS, code[0]) ? OTHER_KINDS[code[0]] : 'an unknown type';
-    throw new TypeError(`it holds ${kind} (dtype '${descr}'). Convert them to a number type with astype()`);
+    throw new TypeError(
+      `it holds ${kind} (dtype ${inspect(descr, { maxStringLength: 60 })}). Convert them to a number type with astype()`,
+    );
   }
   const isLittleEndian = (order === '<' || order === '>' ? order : NATIVE_ORDER) === '<';
   const extent = Number(code.slice(1));
@@ -97,7 +100,7 @@ export function parseDescr(descr: Literal | undefined): Dtype & { type: Datatype
     // A field with a title has (title, name).
     const name = Array.isArray(label) ? label[1] : label;
     if (typeof name !== 'string' || fields.has(name) || !isShape(shape)) throw damaged;
-    const padding = name === '' && /^\|V(\d+)$/.exec(`${inner}`);
+    const padding = name === '' && typeof inner === 'string' && /^\|V(\d{1,9})$/.exec(inner);
     if (padding) {
       extent += Number(padding[1]);
       continue;

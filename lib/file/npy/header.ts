@@ -5,6 +5,8 @@ import { type Literal, parseLiteral } from './literal.js';
 
 const MAGIC = Buffer.from('\x93NUMPY', 'latin1');
 const ALIGNMENT = 64;
+/** As in NumPy. */
+const MAX_AXES = 64;
 const MAX_HEADER_BYTES = 2 ** 20;
 
 /** The bytes that give a header's length. */
@@ -73,6 +75,7 @@ export function parseHeader(bytes: Buffer, byteLength: number): Header {
   );
   const [shape, fortranOrder] = [fields.get('shape'), fields.get('fortran_order')];
   if (!isShape(shape)) throw new SyntaxError("its header has no valid 'shape'");
+  if (shape.length > MAX_AXES) throw new RangeError(`its array has ${shape.length} axes, over ${MAX_AXES}`);
   if (typeof fortranOrder !== 'boolean') throw new SyntaxError("its header has no valid 'fortran_order'");
   const dtype = parseDescr(fields.get('descr'));
   const length = shape.includes(0) ? 0 : shape.reduce((a, b) => a * b, 1);

@@ -1,7 +1,8 @@
 /** A Python literal. Tuples and lists are both arrays. */
 export type Literal = string | number | boolean | null | Literal[] | Map<Literal, Literal>;
 
-const TOKEN = /\s*(?:u?(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")|-?\w+|\S)/gy;
+/** A quote that is never closed takes all the rest, or each later quote would scan it again. */
+const TOKEN = /\s*(?:u?(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")|['"][\s\S]*|-?\w+|\S)/gy;
 const ESCAPE = /\\(x[\da-f]{2}|u[\da-f]{4}|U000[\da-f]{5}|.)/g;
 const ESCAPED: Record<string, string> = { n: '\n', r: '\r', t: '\t' };
 const WORDS = new Map([
@@ -32,7 +33,8 @@ export function parseLiteral(text: string): Literal {
 
   function value(depth: number): Literal {
     const token = tokens[next++];
-    if (token === undefined || depth > MAX_DEPTH) throw unexpected(token);
+    if (token === undefined) throw unexpected(token);
+    if (depth > MAX_DEPTH) throw new SyntaxError(`it nests brackets more than ${MAX_DEPTH} deep`);
     const word = WORDS.get(token);
     if (word !== undefined) return word;
     // Python 2 wrote an L after long integers.
