@@ -7,6 +7,7 @@ const FOR_CI = [
   "Debian's Open MPI",
   "Debian's MPICH",
   "Debian's mpi4py",
+  "GCC's sanitizers",
   'iproute2',
   'procps',
   'git',

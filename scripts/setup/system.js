@@ -40,6 +40,13 @@ const NEEDS = {
     present: () => works('/usr/bin/python3', '-c', 'import mpi4py, numpy'),
     'apt-get': ['python3-mpi4py', 'python3-numpy'],
   },
+  "GCC's sanitizers": {
+    present: () =>
+      works('c++', '--version') &&
+      execute(['c++', '-print-file-name=libasan.so'], { quiet: true }).startsWith('/'),
+    'apt-get': ['g++'],
+    dnf: ['libasan', 'libubsan'],
+  },
   iproute2: { present: () => works('ip', '-V'), 'apt-get': ['iproute2'], dnf: ['iproute'] },
   procps: {
     present: () => works('ps', '-p', String(process.pid)),
