@@ -3,17 +3,19 @@
 // MPI's own nonblocking transfers are not used: on a full disk they crash or hang Open MPI, and hang MPICH or
 // report success, and Open MPI's hang at the end of a file. A nonblocking call here makes a short blocking
 // transfer in each poll.
+
 import { constants } from 'node:os';
 import { FileAccess, fileTransfer, transferErrno } from '../binding/files.js';
+import { allOrNone, combine, locally } from '../comm/agree.js';
 import { NO_REGION, type Region, regionOf, writableRegionOf } from '../datatype/region.js';
 import { checkInteger } from '../runtime/arguments.js';
 import { MpiError } from '../runtime/errors.js';
+import { detachedError } from '../runtime/native-request.js';
 import { addDriver, type Driver, removeDriver } from '../runtime/progress.js';
 import { MpiRequest, Outcome } from '../runtime/request.js';
 import type { Steps } from '../runtime/steps.js';
 import type { Channel } from './channel.js';
 import { fileError, withPath } from './errors.js';
-import { allOrNone, combine, locally } from './together.js';
 
 /** Libraries count a transfer's bytes in 32 bits. */
 const BLOCKING_PIECE_BYTES = 2 ** 30;
@@ -111,7 +113,7 @@ export class Transfer {
 
   #intactRegion(): Region {
     if (this.#region.intact()) return this.#region;
-    throw new TypeError('Expected a usable buffer but it has been detached');
+    throw detachedError();
   }
 
   /** Moves the piece that starts at element `start`, of `count` in all. */

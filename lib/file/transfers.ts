@@ -1,4 +1,5 @@
 import { Collective } from '../binding/collectives.js';
+import { allOrNone, combine, locally } from '../comm/agree.js';
 import type { MpiBuffer } from '../datatype/region.js';
 import { checkSignal } from '../runtime/arguments.js';
 import { ErrorScope } from '../runtime/error-scope.js';
@@ -7,7 +8,6 @@ import { checkOptions } from '../runtime/options.js';
 import type { MpiRequest, SignalOption } from '../runtime/request.js';
 import type { Steps } from '../runtime/steps.js';
 import type { Channel } from './channel.js';
-import { allOrNone, combine, locally } from './together.js';
 import { Transfer } from './transfer.js';
 
 const READ = false;

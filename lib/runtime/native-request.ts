@@ -37,7 +37,8 @@ export interface Operation<T> {
 /** Polls that MPI gets to confirm a cancellation, which needs no other rank. */
 const CANCEL_POLLS = 100;
 
-const detachedError = (): Error => new TypeError('Expected a usable buffer but it has been detached');
+/** The error for a buffer that was detached after its check. */
+export const detachedError = (): Error => new TypeError('Expected a usable buffer but it has been detached');
 
 /** Throws if a buffer was detached after its check. */
 export function assertIntact(operation: Operation<unknown>): void {
