@@ -3,7 +3,7 @@ import { INT_MAX } from '../binding/constants.js';
 import { checkInteger, checkSignal, invalid } from '../runtime/arguments.js';
 import { Attributes } from '../runtime/attributes.js';
 import type { ErrorHandler } from '../runtime/error-scope.js';
-import { checkText, type Info, readInfo, withInfo } from '../runtime/info.js';
+import { checkName, type Info, readInfo, withInfo } from '../runtime/info.js';
 import { checkOptions } from '../runtime/options.js';
 import type { MpiRequest, SignalOption } from '../runtime/request.js';
 import type { Steps, Work } from '../runtime/steps.js';
@@ -23,9 +23,6 @@ export function checkKey(options: KeyOption | undefined): number {
   const { key = 0 } = checkOptions(options, 'key');
   return checkInteger(key, 'key', -INT_MAX, INT_MAX);
 }
-
-/** The longest name that every MPI keeps. */
-const NAME_BYTES = 63;
 
 /** The communicators whose Fortran handles are known to the program. */
 export const byFortranHandle = new Map<number, BaseCommunicator>();
@@ -62,7 +59,7 @@ export abstract class BaseCommunicator extends SendModes {
   }
 
   set name(name: string) {
-    communicators.commSetName(this.context.id, checkText(name, 'name', 0, NAME_BYTES));
+    communicators.commSetName(this.context.id, checkName(name));
   }
 
   /** What an `MpiError` of this communicator's calls does on this rank. Communicators made from it inherit it. */

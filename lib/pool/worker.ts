@@ -1,6 +1,7 @@
 // A worker's side of the tasks: it runs one batch at a time, and one task at a time.
 import { performance } from 'node:perf_hooks';
 import type { Communicator } from '../comm/communicator.js';
+import { isThenable } from '../runtime/scope.js';
 import { BATCH_HEADER, RESULTS_HEADER, receiveParcel, sendParcel, Tag } from './link.js';
 import { type Packed, pack, sizeOf, unpack } from './parcel.js';
 import type { Depot } from './placed/depot.js';
@@ -12,10 +13,6 @@ export type Task = (...args: unknown[]) => unknown;
 /** Past either limit the rest of a batch is handed back, so that slow tasks spread over the workers. */
 const BUDGET_MS = 4;
 const BUDGET_BYTES = 2 ** 20;
-
-/** Whether `await` would wait for `value`. */
-export const isThenable = (value: unknown): value is PromiseLike<unknown> =>
-  typeof (value as PromiseLike<unknown> | undefined)?.then === 'function';
 
 function packResult(value: unknown): Packed {
   try {

@@ -58,3 +58,6 @@ export function readInfo(id: number): Info {
     infos.infoFree(id);
   }
 }
+
+/** Checks the name of a communicator or window against the longest that every MPI keeps. */
+export const checkName = (name: unknown): string => checkText(name, 'name', 0, 63);

@@ -8,7 +8,7 @@ import { Mode, WORLD } from '../binding/constants.js';
 import { PREDEFINED_TYPES } from '../binding/datatypes.js';
 import { environment } from '../binding/environment.js';
 import { pause } from './failure.js';
-import { library } from './library.js';
+import { isMpich4 } from './library.js';
 import { poll } from './progress.js';
 import { state } from './state.js';
 
@@ -27,7 +27,7 @@ export function announcePresence(): void {
   const { MPI_LOCALNRANKS, PMI_FD, PMI_RANK, PMI_SIZE, PMI_SPAWNED } = process.env;
   const spansHosts = Number(MPI_LOCALNRANKS) < Number(PMI_SIZE);
   if (!spansHosts || !PMI_FD || !PMI_RANK || PMI_SPAWNED) return;
-  if (library().vendor !== 'MPICH' || !library().version.startsWith('4.')) return;
+  if (!isMpich4()) return;
   writeSync(Number(PMI_FD), `cmd=publish_name service=${nameOf('present', PMI_RANK)} port=yes\n`);
   const reply = Buffer.alloc(1024);
   let length = 0;

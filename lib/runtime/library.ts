@@ -26,6 +26,12 @@ export function library(): LibraryInfo {
   return { ...info };
 }
 
+/** Whether the library is MPICH 4, which needs several workarounds. @internal */
+export function isMpich4(): boolean {
+  const { vendor, version } = library();
+  return vendor === 'MPICH' && version.startsWith('4.');
+}
+
 /** Seconds since a fixed moment in this rank's past. Not collective. */
 export function wtime(): number {
   assertRunning();

@@ -1,3 +1,7 @@
+/** Whether `await` would wait for `value`. */
+export const isThenable = (value: unknown): value is PromiseLike<unknown> =>
+  typeof (value as PromiseLike<unknown> | undefined)?.then === 'function';
+
 /** Runs `fn`, then `close`: once it has returned or thrown, or once the promise that it returned has settled. */
 export function holdDuring<T>(fn: () => T, close: (failed: boolean) => unknown): T {
   const fail = (error: unknown): never => {
@@ -18,6 +22,5 @@ export function holdDuring<T>(fn: () => T, close: (failed: boolean) => unknown):
   } catch (error) {
     return fail(error);
   }
-  const isPromise = typeof (result as PromiseLike<unknown> | undefined)?.then === 'function';
-  return isPromise ? ((result as PromiseLike<unknown>).then(succeed, fail) as T) : succeed(result);
+  return isThenable(result) ? (result.then(succeed, fail) as T) : succeed(result);
 }

@@ -9,7 +9,7 @@ import { type MpiBuffer, type Region, regionOf, writableRegionOf } from '../data
 import { checkSignal } from '../runtime/arguments.js';
 import { MpiError } from '../runtime/errors.js';
 import { library } from '../runtime/library.js';
-import { Role, startOperation } from '../runtime/native-request.js';
+import { detachedError, Role, startOperation } from '../runtime/native-request.js';
 import { checkOptions } from '../runtime/options.js';
 import { MpiRequest, type SignalOption } from '../runtime/request.js';
 import type { Allocation } from './allocation.js';
@@ -254,8 +254,7 @@ export function issue(
   op: number,
 ): void {
   // A getter among the options could have detached a buffer.
-  if (!origin.intact() || (result !== origin && !result.intact()))
-    throw new TypeError('Expected a usable buffer but it has been detached');
+  if (!origin.intact() || (result !== origin && !result.intact())) throw detachedError();
   try {
     access(
       completion,

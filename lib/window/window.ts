@@ -6,7 +6,7 @@ import { checkInteger, outOfRange } from '../runtime/arguments.js';
 import { Attributes } from '../runtime/attributes.js';
 import type { ErrorHandler } from '../runtime/error-scope.js';
 import { MpiError } from '../runtime/errors.js';
-import { checkInfo, checkText, type Info, type InfoOption, readInfo, withInfo } from '../runtime/info.js';
+import { checkInfo, checkName, type Info, type InfoOption, readInfo, withInfo } from '../runtime/info.js';
 import {
   type Allocation,
   allocate,
@@ -19,9 +19,6 @@ import { Atomic } from './atomic.js';
 import type { DynamicExposure } from './dynamic.js';
 import { type Elements, type ElementType, elementsIn } from './elements.js';
 import type { AttachedRegion } from './target.js';
-
-/** The longest name that every MPI keeps. */
-const NAME_BYTES = 63;
 
 /** Live windows whose Fortran handle has been asked for. */
 const exported = new Map<number, Window>();
@@ -113,7 +110,7 @@ export class Window<A extends Elements = Elements> extends Atomic<A> {
   }
 
   set name(name: string) {
-    windows.winSetName(this.exposure.id, checkText(name, 'name', 0, NAME_BYTES));
+    windows.winSetName(this.exposure.id, checkName(name));
     this.#name = name;
   }
 

@@ -3,7 +3,7 @@ import { Mode } from '../../binding/constants.js';
 import type { ReduceOp } from '../../datatype/op.js';
 import { type MpiBuffer, regionOf } from '../../datatype/region.js';
 import { MpiError } from '../../runtime/errors.js';
-import { library } from '../../runtime/library.js';
+import { isMpich4, library } from '../../runtime/library.js';
 import { assertIntact } from '../../runtime/native-request.js';
 import { checkOptions } from '../../runtime/options.js';
 import type { PersistentRequest } from '../../runtime/persistent-request.js';
@@ -35,7 +35,7 @@ export function persistentMode(): Mode {
     );
   }
   // MPICH 4.0's persistent gathers repeat their first input, and those with nothing to do never complete.
-  return vendor === 'MPICH' && version.startsWith('4.') ? Mode.nonblocking : Mode.persistent;
+  return isMpich4() ? Mode.nonblocking : Mode.persistent;
 }
 
 /** Refuses a scalar, which a later `start()` could not read again. */

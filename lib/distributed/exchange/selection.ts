@@ -63,7 +63,7 @@ export abstract class Selection {
 }
 
 /** A statement that copies one element between two arrays of `wordsOf`. */
-export function copyElement(
+function copyElement(
   type: ElementType,
   to: string,
   toIndex: string,

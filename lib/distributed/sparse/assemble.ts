@@ -52,7 +52,7 @@ export function checkTriplets(shape: readonly number[], is: unknown, js: unknown
   return triplets;
 }
 
-export function temporaryTriplets(count: number): Triplets {
+function temporaryTriplets(count: number): Triplets {
   const [rows, columns] = [temporary(types.int32, count), temporary(types.int32, count)];
   return { rows, columns, values: temporary(types.float64, count) };
 }

@@ -12,7 +12,7 @@ export interface TextFile {
   readonly isGzip: boolean;
 }
 
-export const CHUNK_BYTES = 2 ** 18;
+const CHUNK_BYTES = 2 ** 18;
 /** No byte of a gzip file stands for more bytes than this. */
 export const MAX_INFLATION = 1032;
 const COMPRESSED_CHUNK_BYTES = 2 ** 16;

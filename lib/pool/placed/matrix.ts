@@ -2,6 +2,7 @@ import type { TypedArray } from '../../datatype/typed-array.js';
 import { checkBoolean, checkFunction, invalid } from '../../runtime/arguments.js';
 import { Handle } from '../../runtime/handle.js';
 import { checkOptions } from '../../runtime/options.js';
+import { isThenable } from '../../runtime/scope.js';
 import type { Copies, Placement } from './copies.js';
 import { type Axis, checkRange, splitEvenly, type TileRange } from './range.js';
 import type { Matrix } from './tile.js';
@@ -149,8 +150,7 @@ export class PlacedMatrix<A extends TypedArray = Float64Array> extends Handle {
       this.#isBeingWritten = true;
       try {
         let outcome = change(data as A);
-        if (typeof (outcome as PromiseLike<unknown> | undefined)?.then === 'function')
-          outcome = await outcome;
+        if (isThenable(outcome)) outcome = await outcome;
         // What `map` or `toSorted` makes would be lost.
         if (ArrayBuffer.isView(outcome) && outcome.buffer !== data.buffer)
           throw invalid(
