@@ -25,7 +25,7 @@ Times mpi4node, C and mpi4py in turn on 2 ranks. A filter is a regular expressio
   --no-shared-memory  set MPI4NODE_SHARED_MEMORY=0
   --two-hosts         put the ranks on two hosts made of network namespaces; needs root
 
-Results are added to bench-results/, from which "npm run bench:publish" writes the docs' tables and chart.
+Results are added to bench-results/, from which scripts/bench/publish.js writes the docs' tables and chart.
 Missing tools are installed in MPI4NODE_CACHE (default ~/.cache/mpi4node).`;
 
 const [text, texts, flag] = [{ type: 'string' }, { type: 'string', multiple: true }, { type: 'boolean' }];

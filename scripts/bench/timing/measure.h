@@ -17,6 +17,14 @@ typedef struct {
 
 static int rank, size;
 
+static inline void bounce(long count, const void* sent, void* received, int length, MPI_Datatype type) {
+  for (long i = 0; i < count; i++) {
+    if (rank == 0) MPI_Send(sent, length, type, 1, 0, MPI_COMM_WORLD);
+    MPI_Recv(received, length, type, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    if (rank == 1) MPI_Send(sent, length, type, 0, 0, MPI_COMM_WORLD);
+  }
+}
+
 static double time_batch(const Row* row, long count) {
   MPI_Barrier(MPI_COMM_WORLD);
   double started = MPI_Wtime();

@@ -3,9 +3,10 @@
 import { openSync, readSync } from 'node:fs';
 import { init } from 'mpi4node';
 
-/** A row is warm when this many samples' time has brought no gain of 5%. */
-const SETTLED = 6;
-const LONGEST_WARM_UP = 30;
+/** A row is warm when so many samples' time has brought no gain of 5%, or at the latest after the longer time. */
+const [SETTLED, LONGEST_WARM_UP] = [5, 50];
+/** V8 compiles a function after thousands of calls, so an operation of fewer seconds must also run that often. */
+const [BRIEF, CALLS] = [5e-5, 12_000];
 const [NAP_MS, MOST_NAPS] = [0.2, 500];
 const bed = new Int32Array(new SharedArrayBuffer(4));
 
@@ -53,9 +54,12 @@ async function sampler({ run, operations = 1, stretch = 1 }) {
     return elapsed;
   };
   let [count, best] = [1, Number.POSITIVE_INFINITY];
-  for (let [spent, settled] = [0, 0]; settled < SETTLED * goal && spent < LONGEST_WARM_UP * goal; ) {
+  let [spent, settled, calls] = [0, 0, 0];
+  const isWarm = () => settled >= SETTLED * goal && (calls >= CALLS || best / operations > BRIEF);
+  while (!isWarm() && spent < Math.min(LONGEST_WARM_UP * goal, 1)) {
     const elapsed = await batch();
-    spent += Math.min(elapsed, SETTLED * goal);
+    spent += elapsed;
+    calls += count * operations;
     settled = elapsed / count < 0.95 * best ? 0 : settled + elapsed;
     best = Math.min(best, elapsed / count);
     if (elapsed < goal / 2) count = Math.min(8 * count, Math.floor((count * goal) / elapsed));

@@ -66,3 +66,31 @@ def measure(rows):
             assert isinstance(outcome, float) or outcome, f"{name} gave a wrong result"
             del row, run, check  # frees this row's arrays before the next row's are made
         _next_turn(pipe, digest)
+
+
+def repeating(work, check):
+    """The row that repeats `work` and checks its last result."""
+    last = [None]
+
+    def run(count):
+        for _ in range(count):
+            last[0] = work()
+
+    return run, lambda: check(last[0]), 1
+
+
+def bounce(sent, received):
+    """The `run` of a ping-pong between two buffers."""
+
+    def run(count):
+        send, recv = world.Send, world.Recv
+        if rank == 0:
+            for _ in range(count):
+                send(sent, 1)
+                recv(received, 1)
+        else:
+            for _ in range(count):
+                recv(received, 0)
+                send(sent, 0)
+
+    return run

@@ -29,13 +29,7 @@ static bool arrived(void) {
 static bool arrived_at_receiver(void) { return rank == 0 || arrived(); }
 static bool summed(void) { return incoming[0] == 3; }
 
-static void ping_pong(long count) {
-  for (long i = 0; i < count; i++) {
-    if (rank == 0) MPI_Send(outgoing, length, MPI_DOUBLE, 1, 0, MPI_COMM_WORLD);
-    MPI_Recv(incoming, length, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    if (rank == 1) MPI_Send(outgoing, length, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD);
-  }
-}
+static void ping_pong(long count) { bounce(count, outgoing, incoming, length, MPI_DOUBLE); }
 
 static void isend_irecv(long count) {
   MPI_Request requests[WINDOW];

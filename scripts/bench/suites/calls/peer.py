@@ -1,11 +1,9 @@
 # Methods are looked up once and datatypes are given, which spares mpi4py work on each call.
 import numpy as np
-from measure import measure, world
+from measure import bounce, measure, other, rank, world
 from mpi4py import MPI
 
 WINDOW = 64
-rank = world.rank
-other = 1 - rank
 
 
 def buffers(length):
@@ -18,20 +16,7 @@ def buffers(length):
 
 def ping_pong(length):
     outgoing, incoming, check = buffers(length)
-
-    def run(count):
-        send, recv = world.Send, world.Recv
-        sent, received = [outgoing, MPI.DOUBLE], [incoming, MPI.DOUBLE]
-        if rank == 0:
-            for _ in range(count):
-                send(sent, 1)
-                recv(received, 1)
-        else:
-            for _ in range(count):
-                recv(received, 0)
-                send(sent, 0)
-
-    return run, check, 2
+    return bounce([outgoing, MPI.DOUBLE], [incoming, MPI.DOUBLE]), check, 2
 
 
 def isend_irecv():

@@ -36,13 +36,7 @@ static void records(void) {
   MPI_Type_commit(&type);
 }
 
-static void bounce(long count) {
-  for (long i = 0; i < count; i++) {
-    if (rank == 0) MPI_Send(outgoing, length, type, 1, 0, MPI_COMM_WORLD);
-    MPI_Recv(incoming, length, type, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    if (rank == 1) MPI_Send(outgoing, length, type, 0, 0, MPI_COMM_WORLD);
-  }
-}
+static void ping_pong(long count) { bounce(count, outgoing, incoming, length, type); }
 
 static void pack(long count) {
   for (long i = 0; i < count; i++) MPI_Pack(matrix, 1, type, packed, sizeof packed, &(int){0}, MPI_COMM_SELF);
@@ -58,8 +52,8 @@ static bool records_arrived(void) {
 
 int main(int argc, char** argv) {
   const Row rows[] = {
-      {"column", column, bounce, column_arrived, 2},
-      {"million-records", records, bounce, records_arrived, 2},
+      {"column", column, ping_pong, column_arrived, 2},
+      {"million-records", records, ping_pong, records_arrived, 2},
       {"pack-column", column, pack, column_packed, 1},
       {0},
   };

@@ -1,23 +1,9 @@
 import numpy as np
-from measure import measure, world
+from measure import bounce, measure, other, rank
 from mpi4py import MPI
 from mpi4py.util.dtlib import from_numpy_dtype
 
 ROWS, COLS, RECORDS = 4096, 250, 1_000_000
-rank = world.rank
-other = 1 - rank
-
-
-def bounce(sent, received):
-    def run(count):
-        for _ in range(count):
-            if rank == 0:
-                world.Send(sent, other)
-            world.Recv(received, other)
-            if rank == 1:
-                world.Send(sent, other)
-
-    return run
 
 
 def column():

@@ -58,13 +58,7 @@ static void fetch_and_op(long count) {
 }
 
 // MPI's quickest way to pass a value and say so.
-static void ping_pong(long count) {
-  for (long i = 0; i < count; i++) {
-    if (rank == 0) MPI_Send(data, 1, MPI_DOUBLE, 1, 0, MPI_COMM_WORLD);
-    MPI_Recv(local, 1, MPI_DOUBLE, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    if (rank == 1) MPI_Send(data, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD);
-  }
-}
+static void ping_pong(long count) { bounce(count, data, local, 1, MPI_DOUBLE); }
 
 // The floor for any signal: a store into the other rank's memory, and a spin on one's own.
 static volatile int *own_flag, *other_flag;

@@ -1,9 +1,8 @@
 # Methods are looked up once and datatypes are given, which spares mpi4py work on each call.
 import numpy as np
-from measure import measure, world
+from measure import bounce, measure, rank, world
 from mpi4py import MPI
 
-rank = world.rank
 windows = []
 
 
@@ -47,19 +46,7 @@ def fetch_and_op():
 
 def ping_pong():
     sent, received = [np.full(1, 2.5), MPI.DOUBLE], [np.zeros(1), MPI.DOUBLE]
-
-    def run(count):
-        send, recv = world.Send, world.Recv
-        if rank == 0:
-            for _ in range(count):
-                send(sent, 1)
-                recv(received, 1)
-        else:
-            for _ in range(count):
-                recv(received, 0)
-                send(sent, 0)
-
-    return run, lambda: received[0][0] == 2.5, 2
+    return bounce(sent, received), lambda: received[0][0] == 2.5, 2
 
 
 measure(

@@ -8,7 +8,7 @@ from zlib import crc32
 import numpy as np
 import scipy.io
 import scipy.sparse as sparse
-from measure import measure, world
+from measure import measure, repeating, world
 from mpi4py import MPI
 from scipy.linalg.blas import daxpy
 
@@ -18,16 +18,6 @@ FOLDER = os.path.dirname(sys.argv[1])  # where ours.js has written the input fil
 
 def bounds(length):
     return [length * each // size for each in range(size + 1)]
-
-
-def row(work, check):
-    last = [None]
-
-    def run(count):
-        for _ in range(count):
-            last[0] = work()
-
-    return run, lambda: check(last[0]), 1
 
 
 def multiplier(mine):
@@ -92,7 +82,7 @@ def cg(side, axes, iterations, is_jacobi, expected, scale=1.0):
             p += z
         return np.sqrt(rr / side**axes)
 
-    return row(solve, lambda residual: abs(residual / expected - 1) < 0.01)
+    return repeating(solve, lambda residual: abs(residual / expected - 1) < 0.01)
 
 
 def multiply_random(order=200_000):
@@ -101,7 +91,7 @@ def multiply_random(order=200_000):
     rows = np.repeat(np.arange(count, dtype=np.int32), 10)
     multiply = multiplier(sparse.csr_matrix((np.ones(10 * count), (rows, columns)), shape=(count, order)))
     x = np.ones(count)
-    return row(lambda: multiply(x), lambda y: world.allreduce(y.sum()) == 10 * order)
+    return repeating(lambda: multiply(x), lambda y: world.allreduce(y.sum()) == 10 * order)
 
 
 def load():
@@ -125,7 +115,7 @@ def load():
             for array in arrays:
                 world.Send(array, to)
 
-    return row(work, lambda mine: world.allreduce(mine.nnz) > 2_999_000)
+    return repeating(work, lambda mine: world.allreduce(mine.nnz) > 2_999_000)
 
 
 def word_count():
@@ -149,7 +139,7 @@ def word_count():
             totals.update(parcel)
         return totals
 
-    return row(work, lambda totals: world.allreduce(totals.total()) == 4_800_000)
+    return repeating(work, lambda totals: world.allreduce(totals.total()) == 4_800_000)
 
 
 measure(
