@@ -121,18 +121,19 @@ export abstract class Synchronized extends Handle {
     checkFunction(fn, 'fn');
     const { context } = this.exposure.community.fences;
     this.fence(options);
-    const close = function* (this: Synchronized): Steps<void> {
-      // A fence blocks, so it is entered only once every rank is known to be coming.
-      yield barrier(context);
-      this.#fence(ASSERTIONS.noSucceed);
-    };
     return holdDuring(fn, (failed) => {
-      const closing = this.#context.queue.start(close.call(this));
+      const closing = this.#context.queue.start(this.#closeFence(context));
       const end = performance.now() + FAILED_FENCE_MS;
       while (failed && !closing.done && performance.now() < end) poll();
       if (failed) this.#owedFence = closing;
       else closing.wait();
     });
+  }
+
+  *#closeFence(context: Context): Steps<void> {
+    // A fence blocks, so it is entered only once every rank is known to be coming.
+    yield barrier(context);
+    this.#fence(ASSERTIONS.noSucceed);
   }
 
   /** Lets the ranks of `group` access this rank's window, until `wait()` or a `test()` that succeeds. */
