@@ -23,11 +23,12 @@ export function sendCopy({ context, kind, data, dest, tag }: Send): MpiRequest<v
   if (dest === PROC_NULL) return undefined;
   const copy = data.clone();
   const request = startOperation(new Send(context, kind, copy, dest, tag));
-  if (request.test()) return undefined;
+  if (request.test()) return void copy.discard();
   const bytes = copy.size + REQUEST_BYTES;
   undelivered += bytes;
   request.whenDone(() => {
     undelivered -= bytes;
+    copy.discard();
   });
   // Only a poll frees delivered copies, but it visits every pending request.
   sinceLastPoll += bytes;

@@ -161,6 +161,7 @@ export abstract class PointToPoint extends Handle {
     if (load.drivers > 0 || out.isToSelf || into.needsCare) return new SendrecvRequest(out, into).wait();
     try {
       sendrecv(out.context.id, out.data.wire, out.dest, out.tag, into.room.wire, into.source, into.tag);
+      out.data.discard();
       return readReceived(into.room, into.source);
     } catch (error) {
       throw out.context.handle(error);

@@ -8,7 +8,7 @@ import { copyBytes } from './layout/move.js';
 import { identityOf, type Reducer } from './op.js';
 import type { RecordType } from './record/record.js';
 import type { RecordArray } from './record/record-array.js';
-import { arrayRegion, type Region, regionOf } from './region.js';
+import { arrayRegion, type Region, regionOf, temporaryRegion } from './region.js';
 import { isComplex, isPair } from './types.js';
 import { combineWith } from './user-op.js';
 
@@ -36,9 +36,9 @@ export function viewAs(region: Region, operand: Datatype): Region | undefined {
   return type.shape.layout === operand.shape.layout && type.extent === operand.extent ? region : undefined;
 }
 
-/** New memory for the data of `region`, as an array of `operand`. */
+/** A temporary for the data of `region`, as an array of `operand`. */
 export const roomFor = (region: Region, operand: Datatype): Region =>
-  arrayRegion(operand, region.size / operand.size);
+  temporaryRegion(operand, region.size / operand.size);
 
 /** A copy of `region`, as an array of `operand`. */
 export function copyAs(region: Region, operand: Datatype): Region {
@@ -56,13 +56,8 @@ export function combine(reducer: Reducer, left: Region, right: Region): void {
   assertRunning();
   for (let start = 0; start < right.count; start += OPERANDS_PER_CALL) {
     const count = Math.min(OPERANDS_PER_CALL, right.count - start);
-    ops.reduceLocal(
-      left.slice(start, count).view,
-      right.slice(start, count).view,
-      count,
-      right.typeId,
-      reducer.id,
-    );
+    const part = (region: Region): Region => (count === right.count ? region : region.slice(start, count));
+    ops.reduceLocal(part(left).view, part(right).view, count, right.typeId, reducer.id);
   }
 }
 

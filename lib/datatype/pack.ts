@@ -2,6 +2,7 @@
 import { checkInteger, invalid, outOfRange } from '../runtime/arguments.js';
 import { MpiError } from '../runtime/errors.js';
 import { checkOptions } from '../runtime/options.js';
+import { prepared } from './allocation.js';
 import type { ScalarOf } from './basic.js';
 import { prefix } from './layout/layout.js';
 import { sameSignature } from './layout/signature.js';
@@ -32,7 +33,7 @@ function packedPart(bytes: unknown, name: string, position: unknown, size: numbe
   const start = checkInteger(position, 'position', 0, all.count);
   if (start + size > all.count)
     throw outOfRange(`the length of ${name}`, `at least ${start + size}`, all.count);
-  return all.slice(start, size);
+  return size === all.count ? all : all.slice(start, size);
 }
 
 /**
@@ -43,7 +44,12 @@ export function pack(buf: MpiBuffer, options?: { out?: Uint8Array; position?: nu
   const { out, position = 0 } = checkOptions(options, 'out', 'position');
   const data = regionOf(buf, 'buf');
   if (out === undefined && position !== 0) throw outOfRange('position', '0, as there is no out,', position);
-  const packed = packedPart(out === undefined ? new Uint8Array(data.size) : out, 'out', position, data.size);
+  const packed = packedPart(
+    out === undefined ? prepared(new Uint8Array(data.size), data.size) : out,
+    'out',
+    position,
+    data.size,
+  );
   data.copyTo(packed);
   return packed.view as Uint8Array;
 }
@@ -66,8 +72,11 @@ export function unpack<B extends MpiBuffer>(
     const reducer = reducerFor(op, operand);
     const result = roomFor(target, operand);
     packed.copyTo(result);
-    combine(reducer, viewAs(target, operand) ?? copyAs(target, operand), result);
+    const old = viewAs(target, operand) ?? copyAs(target, operand);
+    combine(reducer, old, result);
     result.copyTo(target);
+    result.discard();
+    old.discard();
   }
   return position + packed.count;
 }

@@ -1,11 +1,14 @@
+import { INT_MAX } from '../binding/constants.js';
 import { compile } from '../codegen/compile.js';
-import { commonWord } from './layout/layout.js';
-import { wordArray } from './layout/move.js';
+import { scratchArray } from './allocation.js';
 import type { Region } from './region.js';
 import { Span } from './span.js';
-import { byteOffsetOf, type TypedArray } from './typed-array.js';
+import { byteOffsetOf, type TypedArray, type TypedArrayConstructor } from './typed-array.js';
 
-type Loop = (from: TypedArray, to: TypedArray, buckets: Int32Array, next: Float64Array) => void;
+type Loop = (from: TypedArray, to: TypedArray, buckets: Int32Array, next: Int32Array | Float64Array) => void;
+
+/** Integer words carry every bit, which floats do not promise for NaN. */
+const WORDS: TypedArrayConstructor[] = [Int32Array, Int16Array, Int8Array];
 
 /**
  * A copy of `region` with its elements in the order of their buckets, stably. `starts` holds each bucket's
@@ -17,19 +20,27 @@ export function groupByBucket(region: Region, buckets: Int32Array, starts: Array
   const grouped = elements.allocate(region.count);
   if (region.size === 0) return grouped;
   const { extent } = elements.type;
-  const word = commonWord(commonWord(4, extent), byteOffsetOf(elements.view));
+  const fits = ({ BYTES_PER_ELEMENT: bytes }: TypedArrayConstructor): boolean =>
+    extent % bytes === 0 && byteOffsetOf(elements.view) % bytes === 0;
+  const Words = WORDS.find(fits) as TypedArrayConstructor;
+  const word = Words.BYTES_PER_ELEMENT;
   const width = extent / word;
-  const words = (of: Region): TypedArray =>
-    new (wordArray(word))(of.buffer, byteOffsetOf(of.view), of.count * width);
+  const words = (of: Region): TypedArray => new Words(of.buffer, byteOffsetOf(of.view), of.count * width);
+  const move = (k: number | 'k'): string => `to[at + ${k}] = from[i * ${width} + ${k}];`;
   const loop = compile<Loop>(
     `group ${word} ${width}`,
     () => `(from, to, buckets, next) => {
       for (let i = 0; i < buckets.length; i++) {
         const at = next[buckets[i]]++ * ${width};
-        for (let k = 0; k < ${width}; k++) to[at + k] = from[i * ${width} + k];
+        ${width > 16 ? `for (let k = 0; k < ${width}; k++) ${move('k')}` : Array.from({ length: width }, (_, k) => move(k)).join(' ')}
       }
     }`,
   );
-  loop(words(elements), words(grouped), buckets, Float64Array.from(starts));
+  const next = scratchArray<Int32Array | Float64Array>(
+    region.count > INT_MAX ? Float64Array : Int32Array,
+    starts.length,
+  );
+  next.set(starts);
+  loop(words(elements), words(grouped), buckets, next);
   return grouped;
 }

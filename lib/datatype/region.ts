@@ -3,7 +3,16 @@ import { environment } from '../binding/environment.js';
 import type { Memory } from '../binding/frame.js';
 import { invalid } from '../runtime/arguments.js';
 import { Phase, state } from '../runtime/state.js';
-import { type BasicType, basicTypeOf, basicTypes } from './basic.js';
+import {
+  lastScratchAddress,
+  lastScratchBuffer,
+  prepared,
+  recycle,
+  SMALL_BYTES,
+  scratchArray,
+  uninitialized,
+} from './allocation.js';
+import { BasicType, basicTypeOf, basicTypes } from './basic.js';
 import type { Datatype } from './datatype.js';
 import { type Layout, sequence, squeezed } from './layout/layout.js';
 import { copyBytes, type Place } from './layout/move.js';
@@ -16,7 +25,6 @@ import {
   bufferOf,
   byteLengthOf,
   byteOffsetOf,
-  bytesOf,
   kindOf,
   lengthOf,
   stableBufferOf,
@@ -39,12 +47,14 @@ export class Region implements Memory {
   declare isPlain: boolean;
   /** A view of the library's own, whose length is quicker to read safely than that of the user's. */
   declare witness: Uint8Array | undefined;
+  declare private knownPlace: Place | undefined;
 
   constructor(view: TypedArray, count: number, type: Datatype, buffer: ArrayBufferLike) {
     this.view = view;
     this.address = 0;
     this.isPlain = false;
     this.witness = undefined;
+    this.knownPlace = undefined;
     this.count = count;
     this.type = type;
     this.buffer = buffer;
@@ -53,6 +63,11 @@ export class Region implements Memory {
   /** The buffer as the user knows it. */
   get source(): MpiBuffer {
     return this.view;
+  }
+
+  /** What a call that has filled this region returns. */
+  result(): MpiBuffer {
+    return this.source;
   }
 
   get typeId(): number {
@@ -77,7 +92,8 @@ export class Region implements Memory {
   }
 
   get place(): Place {
-    return { buffer: this.buffer, byteOffset: byteOffsetOf(this.view) };
+    this.knownPlace ??= { buffer: this.buffer, byteOffset: byteOffsetOf(this.view), data: undefined };
+    return this.knownPlace;
   }
 
   /** The first byte of data in `buffer`. */
@@ -105,11 +121,26 @@ export class Region implements Memory {
 
   /** `count` zeroed elements in the same kind of buffer. */
   allocate(count: number): Region {
-    if (Buffer.isBuffer(this.view)) return regionOf(Buffer.alloc(count), 'the result');
-    const isClamped = kindOf(this.view) === 'Uint8ClampedArray';
-    const ArrayType = isClamped ? Uint8ClampedArray : (this.type as BasicType).ArrayType;
-    return regionOf(new ArrayType(count), 'the result');
+    const type = this.type as BasicType;
+    if (Buffer.isBuffer(this.view)) return newRegion(Buffer.alloc(count), count, type);
+    const ArrayType = kindOf(this.view) === 'Uint8ClampedArray' ? Uint8ClampedArray : type.ArrayType;
+    return newRegion(new ArrayType(count), count, type);
   }
+
+  /** As `allocate`, for memory that MPI fills and that reaches the user only through `result()`. */
+  allocateResult(count: number): Region {
+    const type = this.type as BasicType;
+    if (count * type.size > ON_HEAP_BYTES || type === basicTypes.uint8) return this.allocate(count);
+    return onSlab(StagedRegion, type, count);
+  }
+
+  /** Room of the library's own for `count` such elements, with any contents. */
+  temporary(count: number): Region {
+    return temporaryRegion(this.type, count);
+  }
+
+  /** Lets a temporary's memory be used again, once MPI is done with it. Other regions ignore this. */
+  discard(): void {}
 
   /** `count` elements from `start`, not copied. The caller has checked that they exist. */
   slice(start: number, count: number): Region {
@@ -118,10 +149,10 @@ export class Region implements Memory {
     return new Region(view, count, this.type, this.buffer);
   }
 
-  /** The same elements in new memory. */
+  /** The same elements in a temporary. */
   clone(): Region {
-    const copy = this.allocate(this.count);
-    bytesOf(copy.view).set(bytesOf(this.view));
+    const copy = this.temporary(this.count);
+    (copy.view as Float64Array).set(this.view as Float64Array);
     return copy;
   }
 
@@ -129,6 +160,47 @@ export class Region implements Memory {
   copyTo(to: Region): void {
     copyBytes(this.layout, this.place, to.layout, to.place);
   }
+}
+
+/** V8 keeps an array of up to this size among its objects, where it is cheap to make until MPI asks for its address. */
+const ON_HEAP_BYTES = 64;
+
+/** A small result, which MPI writes to a slab and the user gets a copy of. */
+class StagedRegion extends Region {
+  declare private copy: Float64Array | undefined;
+
+  /** A persistent call fills the same array each time. */
+  override result(): MpiBuffer {
+    const { view, count } = this;
+    this.copy ??= new (this.type as BasicType).ArrayType(count) as Float64Array;
+    this.copy.set(view as Float64Array);
+    return this.copy;
+  }
+}
+
+class TemporaryRegion extends Region {
+  override discard(): void {
+    recycle(this.buffer as ArrayBuffer);
+  }
+}
+
+function newRegion(array: TypedArray, count: number, type: BasicType): Region {
+  return new Region(prepared(array, count * type.size), count, type, bufferOf(array));
+}
+
+function onSlab(Kind: typeof Region, type: BasicType, count: number): Region {
+  const region = new Kind(scratchArray(type.ArrayType, count), count, type, lastScratchBuffer());
+  region.address = lastScratchAddress();
+  return region;
+}
+
+/** Room of the library's own for `count` elements of a number or record type, with any contents. */
+export function temporaryRegion(type: Datatype, count: number): Region {
+  if (!(type instanceof BasicType)) return arrayRegion(type, count);
+  const bytes = count * type.size;
+  if (bytes <= SMALL_BYTES) return onSlab(Region, type, count);
+  const buffer = uninitialized(bytes);
+  return new TemporaryRegion(new type.ArrayType(buffer, 0, count), count, type, buffer);
 }
 
 const tidyTypes = new WeakMap<Datatype, Datatype>();
@@ -188,6 +260,26 @@ class PlacedRegion extends Region {
     return new PlacedRegion(new Span(type, count, new ArrayType(bytes / size), 0));
   }
 
+  override allocateResult(count: number): Region {
+    return this.allocate(count);
+  }
+
+  override temporary(count: number): Region {
+    return this.allocate(count);
+  }
+
+  override copyTo(to: Region): void {
+    // No data lie between the fields of a record array, so its padding can go along.
+    const isWhole =
+      this.placed instanceof RecordArray && to.type === this.type && to.source instanceof RecordArray;
+    if (!isWhole) {
+      super.copyTo(to);
+      return;
+    }
+    const bytes = basicTypes.byte.layoutOf(this.count * this.type.extent);
+    copyBytes(bytes, this.place, bytes, to.place);
+  }
+
   override slice(start: number, count: number): Region {
     if (this.placed instanceof RecordArray)
       return new PlacedRegion(this.placed.subarray(start, start + count));
@@ -215,7 +307,7 @@ class PlacedRegion extends Region {
 /** `count` zeroed elements of a number or record type, in new memory. */
 export function arrayRegion(type: Datatype, count: number): Region {
   if (type instanceof RecordType) return new PlacedRegion(type.allocate(count));
-  return regionOf((type as BasicType).array(count), 'the result');
+  return newRegion((type as BasicType).array(count), count, type as BasicType);
 }
 
 function placedRegionOf(buf: unknown, name: string): Region {

@@ -1,6 +1,5 @@
-import { basicTypes } from './basic.js';
-import { locate, type Region, regionOf } from './region.js';
-import type { TypedArray } from './typed-array.js';
+import { type BasicType, basicTypes } from './basic.js';
+import { type Region, temporaryRegion } from './region.js';
 
 /** A single value. A number travels as float64, a bigint as int64, a boolean as one byte. */
 export type Scalar = number | bigint | boolean;
@@ -23,14 +22,14 @@ export function isScalar(value: unknown): value is Scalar {
 /** One-element regions for each type of scalar. Memory that MPI can address is slow to allocate. */
 class Cells {
   private readonly spare: Region[] = [];
-  private readonly make: () => TypedArray;
+  private readonly type: BasicType;
 
-  constructor(make: () => TypedArray) {
-    this.make = make;
+  constructor(type: BasicType) {
+    this.type = type;
   }
 
   take(): Region {
-    return this.spare.pop() ?? locate(regionOf(this.make(), 'x'));
+    return this.spare.pop() ?? temporaryRegion(this.type, 1);
   }
 
   give(cell: Region): void {
@@ -38,9 +37,9 @@ class Cells {
   }
 }
 
-const numbers = new Cells(() => new Float64Array(1));
-const bigints = new Cells(() => new BigInt64Array(1));
-const booleans = new Cells(() => new Uint8Array(1));
+const numbers = new Cells(basicTypes.float64);
+const bigints = new Cells(basicTypes.int64);
+const booleans = new Cells(basicTypes.uint8);
 
 /** A one-element region that holds `value`. `closeCell` reads it and recycles it. */
 export function openCell(value: Scalar, name: string): Region {

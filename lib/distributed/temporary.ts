@@ -1,7 +1,6 @@
 import { kernels } from '../binding/kernels.js';
+import { WORTH_HUGE_PAGES } from '../datatype/allocation.js';
 import { type Elements, type ElementType, wordsOf } from './elements.js';
-
-const WORTH_HUGE_PAGES = 4 << 20;
 
 /** A private array that is about to be written in full. Huge pages make that several times faster. */
 export function temporary<A extends Elements>(type: ElementType<A>, length: number): A {

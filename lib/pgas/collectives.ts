@@ -30,7 +30,7 @@ const SWAP = { sendTag: 0x3001, recvTag: 0x3001 };
 function front(buf: PgasBuffer | null, count: number, name: string): MpiBuffer {
   const region = regionOf(bufferOf(buf), name);
   if (region.count < count) throw outOfRange(`the length of ${name}`, `at least ${count}`, region.count);
-  return region.slice(0, count).source;
+  return (region.count === count ? region : region.slice(0, count)).source;
 }
 
 const lengthOf = (buf: PgasBuffer, name: string): number => regionOf(bufferOf(buf), name).count;
@@ -55,10 +55,14 @@ export abstract class PgasCollectives extends Handle {
     this.rank = comm.rank;
     this.size = comm.size;
     this.#own = comm.internal();
+    this.#sizes = new Float64Array(comm.size);
     this.space = new Space(this.#own);
   }
 
   readonly #own: Communicator;
+  /** Where the root of a scatter or gather puts the ranks' sizes, and where this rank's arrives. */
+  readonly #sizes: Float64Array;
+  readonly #ownSize = new Float64Array(1);
 
   /** The private communicator, for a blocking collective. @internal */
   protected get own(): Communicator {
@@ -119,7 +123,8 @@ export abstract class PgasCollectives extends Handle {
     const length = lengthOf(mine, 'mine');
     const isRoot = this.space.checkRank(root, 'root') === this.rank;
     const counts = isRoot && sizes !== undefined ? checkIntegers(sizes, 'sizes', this.size) : all(length);
-    const [own] = this.own.scatter(isRoot ? Float64Array.from(counts) : null, new Float64Array(1), { root });
+    if (isRoot) this.#sizes.set(counts);
+    const own = this.own.scatter(isRoot ? this.#sizes : null, this.#ownSize, { root })[0];
     return [front(mine, own, 'mine'), isRoot ? counts : all(own)];
   }
 

@@ -380,3 +380,17 @@ test('a call of several steps moves during a blocking collective on another comm
   win.free();
   other.free();
 });
+
+test('each new result has a buffer of its own, and a persistent call keeps one', () => {
+  for (const length of [1, 8, 9, 300, 20_000]) {
+    const mine = new Float64Array(length).fill(1);
+    const results = [world.allreduce(mine, 'sum'), world.allgather(mine), world.allgatherv(mine).data];
+    const request = world.allreduceInit(mine, 'sum');
+    const first = request.start().wait();
+    mine.fill(2);
+    assert.equal(request.start().wait(), first);
+    request.free();
+    assert.deepEqual([results[0][0], first[0]], [size, 2 * size]);
+    for (const result of [...results, first]) assert.equal(result.buffer.byteLength, result.byteLength);
+  }
+});

@@ -1,7 +1,7 @@
 // Records, and spans and record arrays in the calls that take buffers.
 import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
-import { copy, Op, pack, RecordArray, types } from 'mpi4node';
+import { copy, Op, pack, RecordArray, types, unpack } from 'mpi4node';
 import { test, world } from '../harness/index.js';
 
 const { rank, size } = world;
@@ -379,4 +379,31 @@ test('complex numbers add and multiply', () => {
     [...product.array].map((x) => x + 0),
     power(size),
   );
+});
+
+test('long strided copies keep every bit, at any alignment', () => {
+  // Signalling NaNs, V8's own marker for a hole, and -0.
+  const patterns = [0x7ff0000000000001n, 0xfff7fffffff7ffffn, 0x8000000000000000n, 0x7f8000017f800001n, 5n];
+  const count = 1500;
+  const expected = BigUint64Array.from({ length: count }, (_, i) => patterns[i % patterns.length]);
+  const bytes = new Uint8Array(expected.buffer);
+  const offsets = list(count, (i) => 24 * i + (i % 3));
+  const layouts = [
+    () => float64.hvector(count, 1, 19),
+    () =>
+      float64.hindexed(
+        list(count, () => 1),
+        offsets,
+      ),
+  ];
+  for (const layout of layouts) {
+    const [first, second] = [1, 6].map((byteOffset) =>
+      layout().over(new Uint8Array(25 * count), { count: 1, byteOffset }),
+    );
+    for (let round = 0; round < 30; round++) {
+      unpack(bytes, first);
+      copy(first, second);
+      assert.deepEqual(pack(second), bytes);
+    }
+  }
 });

@@ -1,5 +1,6 @@
 import type { Blocks } from '../../binding/collectives.js';
 import { INT_MAX } from '../../binding/constants.js';
+import { scratchArray } from '../../datatype/allocation.js';
 import { checkIntegers, outOfRange } from '../../runtime/arguments.js';
 
 /** Where each rank's elements lie in the buffer of a v-collective. */
@@ -16,10 +17,8 @@ export class BlockLayout implements Blocks {
   /** Without displacements, the blocks follow one another. */
   constructor(counts: number[], displacements?: number[]) {
     const ranks = counts.length;
-    // One allocation of memory that MPI can address, for both lists.
-    const memory = new ArrayBuffer(8 * ranks);
-    this.counts = new Int32Array(memory, 0, ranks);
-    this.displacements = new Int32Array(memory, 4 * ranks, ranks);
+    this.counts = scratchArray(Int32Array, ranks);
+    this.displacements = scratchArray(Int32Array, ranks);
     this.list = counts;
     this.starts = [];
     let end = 0;

@@ -130,7 +130,7 @@ export class Plan<T> implements Operation<T>, CollectiveCall {
 export const nothing = (): undefined => undefined;
 
 /** The result of a plan that returns its receive buffer. */
-export const received = (plan: Plan<unknown>): unknown => plan.recv.source;
+export const received = (plan: Plan<unknown>): unknown => plan.recv.result();
 
 /** Checks the input of a collective that takes a scalar too. */
 export function inputOf(x: unknown): Region {
@@ -173,7 +173,7 @@ export function outputLike(input: Region, out: unknown): Region {
 
 /** The memory for as much as `count` elements of `input`: `out` if it is given, else new. */
 export function outputOf(input: Region, out: unknown, count: number): Region {
-  if (out === undefined) return input.allocate(count);
+  if (out === undefined) return input.allocateResult(count);
   const output = outputLike(input, out);
   assertLength(output, countIn(output, input, count, 'out'), 'out');
   return output;

@@ -104,7 +104,9 @@ function* asOperands(
   const to = output === input ? from : (direct ?? roomFor(output, operand));
   if ((yield* reduce(from, to)) === undefined) return undefined;
   if (direct === undefined) to.copyTo(output);
-  return output.source;
+  if (usable === undefined) from.discard();
+  if (direct === undefined && to !== from) to.discard();
+  return output.result();
 }
 
 /** Whether MPI can take `region` as it is, in one call. */
@@ -168,10 +170,12 @@ export function checkedOp(op: unknown, type: Datatype): { operand: Datatype; red
 }
 
 function balancedCounts(length: number, ranks: number): number[] {
-  return Array.from({ length: ranks }, (_, rank) => {
+  const counts: number[] = [];
+  for (let rank = 0; rank < ranks; rank++) {
     const { start, end } = blockBounds(length, rank, ranks);
-    return end - start;
-  });
+    counts.push(end - start);
+  }
+  return counts;
 }
 
 /** A reduceScatter whose total is too large for MPI, as a reduce to each rank. */
@@ -195,7 +199,7 @@ function* blockByBlock(
     );
   }
   if (mine !== output) mine.copyTo(output);
-  return output.source;
+  return output.result();
 }
 
 /** Plans a reduceScatter. Without counts, the shares are balanced. */

@@ -1,5 +1,6 @@
 // The collectives in which ranks have different numbers of elements.
 import { Collective } from '../../binding/collectives.js';
+import { scratchArray } from '../../datatype/allocation.js';
 import { basicTypes } from '../../datatype/basic.js';
 import { groupByBucket } from '../../datatype/permute.js';
 import {
@@ -51,7 +52,7 @@ export const RECV_NAMES: ListNames = ['recvCounts', 'recvDisplacements'];
 /** The result of a plan that receives the blocks of `layout`. */
 export const gathered =
   (layout: BlockLayout) =>
-  (plan: Plan<unknown>): Gathered<MpiBuffer> => ({ data: plan.recv.source, counts: layout.list });
+  (plan: Plan<unknown>): Gathered<MpiBuffer> => ({ data: plan.recv.result(), counts: layout.list });
 
 /** Checks a buffer from which `blocks` blocks are sent. */
 export function checkBlocks(
@@ -87,13 +88,13 @@ function withCounts(
 ): Work<unknown> {
   const layout = receiveLayout(counts, displacements);
   if (output !== undefined) layout.assertFits(output.count, 'out');
-  return planFor(layout, output ?? input.allocate(layout.end), rounds);
+  return planFor(layout, output ?? input.allocateResult(layout.end), rounds);
 }
 
 /** What a rank tells those it sends `counts` elements of `input` to: for each, the bytes and the rounds that it needs. */
 export function announcement(input: Region, counts: number[]): Float64Array {
   const rounds = roundsFor(largest(counts));
-  const pairs = new Float64Array(2 * counts.length);
+  const pairs = scratchArray(Float64Array, 2 * counts.length);
   counts.forEach((count, i) => {
     pairs[2 * i] = count * input.type.size;
     pairs[2 * i + 1] = rounds;
@@ -293,7 +294,7 @@ export function exchange(context: Context, buf: unknown, destinations: unknown):
   if (list.length !== input.count)
     throw outOfRange('the length of destinations', `${input.count}`, list.length);
   const { size } = context;
-  const ranks = new Int32Array(input.count);
+  const ranks = scratchArray(Int32Array, input.count);
   const counts = new Array<number>(size).fill(0);
   for (let i = 0; i < ranks.length; i++) {
     const given = list[i];

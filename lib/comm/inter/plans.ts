@@ -84,7 +84,7 @@ export function reduction(
   const direct = viewAs(output, operand);
   return planFor(direct ?? roomFor(output, operand), (plan) => {
     if (direct === undefined) plan.recv.copyTo(output);
-    return output.source;
+    return output.result();
   });
 }
 

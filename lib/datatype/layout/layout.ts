@@ -13,8 +13,6 @@ interface Measures {
   readonly dense: boolean;
   /** How many stretches of adjacent bytes there are, at most. */
   readonly stretches: number;
-  /** 4, 2 or 1: a divisor of every stretch's offset and length. */
-  readonly word: number;
 }
 
 /** Adjacent numbers of one type, from offset 0. */
@@ -41,14 +39,9 @@ export interface Sequence extends Measures {
 
 export type Layout = Run | Repeat | Sequence;
 
-/** The greatest of 4, 2 and 1 that divides both `word` and `bytes`. */
-export const commonWord = (word: number, bytes: number): number =>
-  bytes % word === 0 ? word : bytes % 2 === 0 ? 2 : 1;
-
 /** `numbers` adjacent numbers, `size` bytes in all. */
 export function run(type: BasicType, numbers: number, size: number): Run {
-  const word = commonWord(4, size);
-  return { kind: 'run', size, numbers, low: 0, high: size, dense: true, stretches: 1, word, type };
+  return { kind: 'run', size, numbers, low: 0, high: size, dense: true, stretches: 1, type };
 }
 
 /** `count` copies of `child`, `stride` bytes apart. */
@@ -72,7 +65,6 @@ export function repeat(child: Layout, count: number, stride: number): Layout {
     high: child.high + Math.max(0, reach),
     dense,
     stretches: dense ? 1 : count * child.stretches,
-    word: commonWord(child.word, stride),
     count,
     stride,
     child,
@@ -87,7 +79,7 @@ export const isShift = (layout: Layout): layout is Sequence =>
 export function sequence(at: readonly number[], parts: readonly Layout[], id?: number): Layout {
   const offsets: number[] = [];
   const children: Layout[] = [];
-  let [size, numbers, low, high, stretches, word, dense] = [0, 0, 0, 0, 0, 4, true];
+  let [size, numbers, low, high, stretches, dense] = [0, 0, 0, 0, 0, true];
   for (let i = 0; i < parts.length; i++) {
     const part = parts[i];
     if (part.size === 0) continue;
@@ -100,13 +92,12 @@ export function sequence(at: readonly number[], parts: readonly Layout[], id?: n
     size += child.size;
     numbers += child.numbers;
     stretches += child.stretches;
-    word = commonWord(commonWord(word, child.word), offset);
     offsets.push(offset);
     children.push(child);
   }
   if (children.length === 1 && offsets[0] === 0 && id === undefined) return children[0];
   if (dense && size > 0) stretches = 1;
-  return { kind: 'sequence', size, numbers, low, high, dense, stretches, word, offsets, children, id };
+  return { kind: 'sequence', size, numbers, low, high, dense, stretches, offsets, children, id };
 }
 
 /** No data. */
@@ -159,10 +150,30 @@ export function forEachStretch(
   }
 }
 
+/** For each sequence, the last other one that was found to have the same bytes. */
+const twins = new WeakMap<Layout, WeakSet<Layout>>();
+
+/** Whether the two are built alike, and so have their bytes at the same offsets in the same order. */
+export function sameBytes(a: Layout, b: Layout): boolean {
+  if (a === b) return true;
+  if (a.size !== b.size || a.low !== b.low || a.high !== b.high) return false;
+  if (a.dense && b.dense) return true;
+  if (a.kind === 'repeat' && b.kind === 'repeat') return a.stride === b.stride && sameBytes(a.child, b.child);
+  if (a.kind !== 'sequence' || b.kind !== 'sequence' || a.children.length !== b.children.length) return false;
+  if (twins.get(a)?.has(b)) return true;
+  const same = a.children.every(
+    (child, i) => a.offsets[i] === b.offsets[i] && sameBytes(child, b.children[i]),
+  );
+  if (same) twins.set(a, new WeakSet([b]));
+  return same;
+}
+
 /** Remembers what `compute` gives for each layout. */
 export function perLayout<T>(compute: (layout: Layout) => T): (layout: Layout) => T {
   const known = new WeakMap<Layout, T>();
   return (layout) => {
+    const value = known.get(layout);
+    if (value !== undefined) return value;
     if (!known.has(layout)) known.set(layout, compute(layout));
     return known.get(layout) as T;
   };

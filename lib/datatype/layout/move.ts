@@ -1,35 +1,28 @@
 // Copies between layouts.
-import { compile } from '../../codegen/compile.js';
-import type { TypedArray, TypedArrayConstructor } from '../typed-array.js';
-import { commonWord, forEachStretch, type Layout, perLayout, prefix } from './layout.js';
+import { INT_MAX } from '../../binding/constants.js';
+import { recycle, uninitialized } from '../allocation.js';
+import { forEachStretch, type Layout, perLayout, prefix, sameBytes } from './layout.js';
+import { type MoveLoop, moveLoop, Spread } from './move-loops.js';
 
 /** A place in memory. */
 export interface Place {
   readonly buffer: ArrayBufferLike;
   readonly byteOffset: number;
+  /** All of `buffer`, once a copy has needed that. */
+  data?: DataView;
 }
 
-type Kernel = (
-  spread: TypedArray,
-  packed: TypedArray,
-  at: number,
-  next: number,
-  count: number,
-  stride: number,
-  table: readonly number[],
-) => number;
-
-/** Past this many words, one `set` beats a loop. */
-const LONG_STRETCH = 96;
+/** Past this many bytes, one `set` beats a loop. */
+const LONG_STRETCH = 384;
 /** The most stretches of a repeated child that are listed, and not walked for each copy. */
 const TABLE_LIMIT = 4096;
-
-/** Integer words carry every bit, which floats do not promise for NaN. */
-export const wordArray = (word: number): TypedArrayConstructor =>
-  word === 4 ? Int32Array : word === 2 ? Int16Array : Int8Array;
+/** More than so many items of at most so many bytes get a loop of their own. */
+const [MANY, SMALL_ITEM] = [8, 96];
+/** V8's best compiler takes up a function after so many calls, however long each runs. */
+const ITEMS_PER_CALL = 512;
 
 /** The offset and length of each stretch, in bytes. */
-const tableOf = perLayout((layout) => {
+function tableOf(layout: Layout): number[] {
   const table: number[] = [];
   forEachStretch(layout, 0, (start, size) => {
     const last = table.length - 1;
@@ -37,81 +30,129 @@ const tableOf = perLayout((layout) => {
     else table.push(start, size);
   });
   return table;
-});
-
-/** A loop over `count` copies of a table. A `width` above 0 says that the table is one stretch of so many words. */
-function kernelFor(word: number, packing: boolean, width: number): Kernel {
-  const assign = (spread: string, packed: string): string =>
-    packing ? `packed[${packed}] = spread[${spread}];` : `spread[${spread}] = packed[${packed}];`;
-  const shift = Math.log2(word);
-  return compile<Kernel>(`move ${word} ${packing} ${width}`, () => {
-    const one = `at += table[0] / ${word};
-      for (let i = 0; i < count; i++, at += stride, next += ${width}) {
-        ${Array.from({ length: width }, (_, k) => assign(`at + ${k}`, `next + ${k}`)).join(' ')}
-      }`;
-    const inWords = (bytes: string): string =>
-      `(${bytes} === (${bytes} | 0) ? ${bytes} >> ${shift} : ${bytes} / ${word})`;
-    const many = `for (let i = 0; i < count; i++, at += stride) {
-        for (let t = 0; t < table.length; t += 2) {
-          const offset = table[t], size = table[t + 1];
-          const start = at + ${inWords('offset')}, length = ${inWords('size')};
-          if (length <= ${LONG_STRETCH}) for (let k = 0; k < length; k++) ${assign('start + k', 'next + k')}
-          else ${packing ? 'packed.set(spread.subarray(start, start + length), next)' : 'spread.set(packed.subarray(next, next + length), start)'};
-          next += length;
-        }
-      }`;
-    return `(spread, packed, at, next, count, stride, table) => { ${width > 0 ? one : many} return next; }`;
-  });
 }
 
-function move(layout: Layout, origin: Place, flat: Place, packing: boolean): void {
-  const word = commonWord(commonWord(layout.word, origin.byteOffset), flat.byteOffset);
-  const Words = wordArray(word);
-  const spread = new Words(origin.buffer, origin.byteOffset + layout.low, (layout.high - layout.low) / word);
-  const packed = new Words(flat.buffer, flat.byteOffset, layout.size / word);
-  const general = kernelFor(word, packing, 0);
-  let next = 0;
-  const copies = (child: Layout, at: number, count: number, stride: number): void => {
-    const width = child.size / word;
-    const kernel = count > 16 && child.dense && width <= 8 ? kernelFor(word, packing, width) : general;
-    next = kernel(spread, packed, at / word, next, count, stride / word, tableOf(child));
-  };
-  const walk = (node: Layout, at: number): void => {
-    if (node.dense || node.kind === 'run')
-      next = general(spread, packed, at / word, next, 1, 0, [node.low, node.size]);
+/** A layout that is copied as a whole, and the loops that have been compiled for it. */
+const itemOf = perLayout((layout) => {
+  const table = tableOf(layout);
+  const isList =
+    table.length > 2 * MANY &&
+    table[1] <= SMALL_ITEM &&
+    table.every((x, t) => (t % 2 === 0 ? Math.abs(x) < INT_MAX : x === table[1]));
+  const starts = isList ? Int32Array.from(table.filter((_, t) => t % 2 === 0)) : undefined;
+  return { table: isList ? [0, table[1]] : table, starts, loops: [] as MoveLoop[] };
+});
+
+function copyStretch(from: DataView, a: number, to: DataView, b: number, size: number): void {
+  if (size > LONG_STRETCH) {
+    new Uint8Array(to.buffer, b, size).set(new Uint8Array(from.buffer, a, size));
+    return;
+  }
+  let k = 0;
+  for (; k + 4 <= size; k += 4) to.setInt32(b + k, from.getInt32(a + k, true), true);
+  for (; k < size; k++) to.setInt8(b + k, from.getInt8(a + k));
+}
+
+function dataOf(place: Place): DataView {
+  place.data ??= new DataView(place.buffer);
+  return place.data;
+}
+
+/** One copy, between memory that does not overlap. A spread side counts from the layout's offset 0. */
+class Move {
+  declare private readonly from: DataView;
+  declare private readonly to: DataView;
+  declare private readonly spread: Spread;
+  /** On a packed side, where the next byte is. */
+  declare private a: number;
+  declare private b: number;
+
+  constructor(from: Place, fromShift: number, to: Place, toShift: number, spread: Spread) {
+    this.from = dataOf(from);
+    this.to = dataOf(to);
+    this.spread = spread;
+    this.a = from.byteOffset + fromShift;
+    this.b = to.byteOffset + toShift;
+  }
+
+  walk(node: Layout, at: number): void {
+    if (node.dense || node.kind === 'run') this.stretch(at + node.low, node.size);
     else if (node.kind === 'sequence') {
-      if (node.stretches === node.children.length) copies(node, at, 1, 0);
-      else for (const [i, child] of node.children.entries()) walk(child, at + node.offsets[i]);
+      if (node.stretches === node.children.length) this.copies(node, at, 1, 0);
+      else for (const [i, child] of node.children.entries()) this.walk(child, at + node.offsets[i]);
     } else if (node.child.stretches <= TABLE_LIMIT && node.child.kind !== 'repeat') {
-      copies(node.child, at, node.count, node.stride);
-    } else for (let i = 0; i < node.count; i++) walk(node.child, at + i * node.stride);
-  };
-  walk(layout, -layout.low);
-}
+      this.copies(node.child, at, node.count, node.stride);
+    } else for (let i = 0; i < node.count; i++) this.walk(node.child, at + i * node.stride);
+  }
 
-const shifted = ({ buffer, byteOffset }: Place, by: number): Place => ({
-  buffer,
-  byteOffset: byteOffset + by,
-});
+  private stretch(at: number, size: number): void {
+    const { spread, a, b } = this;
+    copyStretch(this.from, spread & Spread.from ? a + at : a, this.to, spread & Spread.to ? b + at : b, size);
+    this.advance(size);
+  }
+
+  private advance(bytes: number): void {
+    if (this.spread === Spread.to) this.a += bytes;
+    if (this.spread === Spread.from) this.b += bytes;
+  }
+
+  private copies(child: Layout, at: number, count: number, stride: number): void {
+    const item = itemOf(child);
+    const { table, starts } = item;
+    if (starts !== undefined) {
+      for (let i = 0; i < count; i++) this.loop(item, table[1], at + i * stride, starts.length, 0);
+    } else if (count > MANY && child.size <= SMALL_ITEM) this.loop(item, child.size, at, count, stride);
+    else {
+      for (let i = 0; i < count; i++, at += stride) {
+        for (let t = 0; t < table.length; t += 2) this.stretch(at + table[t], table[t + 1]);
+      }
+    }
+  }
+
+  private loop(
+    item: ReturnType<typeof itemOf>,
+    size: number,
+    at: number,
+    count: number,
+    stride: number,
+  ): void {
+    const { from, to, spread, a, b } = this;
+    const { table, starts, loops } = item;
+    const isWide =
+      Math.max(from.byteLength, to.byteLength, count, Math.abs(at) + Math.abs(table[0])) > INT_MAX / 2;
+    const variant = isWide ? spread + 3 : spread;
+    loops[variant] ??= moveLoop(table, spread, starts !== undefined, isWide);
+    const [isFromSpread, isToSpread] = [spread !== Spread.to, spread !== Spread.from];
+    const [aStep, bStep] = [isFromSpread ? stride : size, isToSpread ? stride : size];
+    const [aFirst, bFirst] = [isFromSpread ? a + at : a, isToSpread ? b + at : b];
+    for (let i = 0; i < count; i += ITEMS_PER_CALL) {
+      const end = Math.min(count, i + ITEMS_PER_CALL);
+      loops[variant](from, to, aFirst + i * aStep, bFirst + i * bStep, aStep, bStep, i, end, starts);
+    }
+    this.advance(count * size);
+  }
+}
 
 /** Copies the data of `source`, whose offset 0 is at `from`, to the first bytes of `room` at `to`. They may overlap. */
 export function copyBytes(source: Layout, from: Place, room: Layout, to: Place): void {
   const { size } = source;
   if (size === 0) return;
   const target = prefix(room, size);
-  const [start, goal] = [shifted(from, source.low), shifted(to, target.low)];
-  const gap = goal.byteOffset - start.byteOffset;
+  const start = from.byteOffset + source.low;
+  const goal = to.byteOffset + target.low;
   const apart =
-    from.buffer !== to.buffer || gap >= source.high - source.low || -gap >= target.high - target.low;
+    from.buffer !== to.buffer ||
+    goal - start >= source.high - source.low ||
+    start - goal >= target.high - target.low;
   if (source.dense && target.dense) {
-    new Uint8Array(goal.buffer, goal.byteOffset, size).set(
-      new Uint8Array(start.buffer, start.byteOffset, size),
-    );
-  } else if (apart && target.dense) move(source, from, goal, true);
-  else if (apart && source.dense) move(target, to, start, false);
+    new Uint8Array(to.buffer, goal, size).set(new Uint8Array(from.buffer, start, size));
+  } else if (apart && target.dense) new Move(from, 0, to, target.low, Spread.from).walk(source, 0);
+  else if (apart && source.dense) new Move(from, source.low, to, 0, Spread.to).walk(target, 0);
+  else if (apart && sameBytes(source, target)) new Move(from, 0, to, 0, Spread.both).walk(source, 0);
   else {
-    const between = { buffer: new ArrayBuffer(size), byteOffset: 0 };
-    move(source, from, between, true);
-    move(target, to, between, false);
+    const between = { buffer: uninitialized(size), byteOffset: 0, data: undefined };
+    new Move(from, 0, between, 0, Spread.from).walk(source, 0);
+    new Move(between, 0, to, 0, Spread.to).walk(target, 0);
+    recycle(between.buffer);
   }
 }

@@ -24,11 +24,16 @@ const signatureOf: (layout: Layout) => Signature = perLayout((layout): Signature
 
 /** Whether the two hold the same types of number in the same order. */
 export function sameSignature(a: Layout, b: Layout): boolean {
+  if (a === b) return true;
+  if (a.kind === 'repeat' && b.kind === 'repeat' && a.count === b.count)
+    return sameSignature(a.child, b.child);
+  if (a.kind === 'run' && b.kind === 'run' && a.type === b.type) return a.size === b.size;
   return a.size === b.size && signatureOf(a)[0] === signatureOf(b)[0];
 }
 
 /** Whether copies of `a` and copies of `b` hold the same numbers whenever they are as many bytes. */
 export function repeatAlike(a: Layout, b: Layout): boolean {
+  if (a === b) return true;
   // Two words are powers of one word exactly if they commute.
   const [first, second] = [signatureOf(a), signatureOf(b)];
   return join(first, second)[0] === join(second, first)[0];

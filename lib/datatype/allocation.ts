@@ -1,0 +1,65 @@
+// New memory for results and temporaries. A small ArrayBuffer takes longer to make than a message to send,
+// and the page faults of a large one take ten times as long as filling it.
+import { environment } from '../binding/environment.js';
+import { heap } from '../binding/heap.js';
+import { kernels } from '../binding/kernels.js';
+import { Phase, state } from '../runtime/state.js';
+import type { TypedArray, TypedArrayConstructor } from './typed-array.js';
+
+const SLAB_BYTES = 2 ** 14;
+/** The most that is cut from a slab. */
+export const SMALL_BYTES = 2 ** 11;
+const LARGE_BYTES = 2 ** 15;
+/** The least array for which huge pages pay. */
+export const WORTH_HUGE_PAGES = 2 ** 22;
+/** The garbage collector frees arrays some 64 MiB at a time, which glibc would hand back to the system at once. */
+const KEPT_BYTES = 2 ** 27;
+const MAPPED_FROM = 2 ** 25;
+const [MOST_SPARES, LARGEST_SPARE] = [4, 2 ** 22];
+
+let slab = new ArrayBuffer(0);
+let slabAddress = 0;
+let lastStart = 0;
+let used = SLAB_BYTES;
+let isHeapTuned = Object.keys(process.env).some((name) => /^MALLOC_(TRIM|MMAP)_|^GLIBC_TUNABLES$/.test(name));
+const spares: ArrayBuffer[] = [];
+
+/** Zeros for the library's own use, which may share their buffer with other such arrays. */
+export function scratchArray<A extends TypedArray>(ArrayType: TypedArrayConstructor<A>, length: number): A {
+  const bytes = length * ArrayType.BYTES_PER_ELEMENT;
+  if (bytes > SMALL_BYTES) return prepared(new ArrayType(length), bytes);
+  if (used + bytes >= SLAB_BYTES) {
+    slab = new ArrayBuffer(SLAB_BYTES);
+    slabAddress = state.phase === Phase.running ? environment.addressOf(new Uint8Array(slab)) : 0;
+    used = 0;
+  }
+  lastStart = used;
+  used += (bytes + 16) & ~15;
+  return new ArrayType(slab, lastStart, length);
+}
+
+/** The buffer of the last scratch array of at most SMALL_BYTES. Asking the array takes longer than making it. */
+export const lastScratchBuffer = (): ArrayBuffer => slab;
+/** Its address, or 0. */
+export const lastScratchAddress = (): number => slabAddress && slabAddress + lastStart;
+
+/** Makes the first use of a new array of `bytes` bytes cheap, and that of the arrays which follow it. */
+export function prepared<A extends TypedArray>(array: A, bytes: number): A {
+  if (bytes < LARGE_BYTES || state.phase !== Phase.running) return array;
+  if (!isHeapTuned) heap.keepFreedMemory(MAPPED_FROM, KEPT_BYTES);
+  isHeapTuned = true;
+  if (bytes >= WORTH_HUGE_PAGES) kernels.adviseHugePages(array);
+  return array;
+}
+
+/** A buffer of `bytes` bytes or a few more, with any contents, for a copy that will overwrite them. */
+export function uninitialized(bytes: number): ArrayBuffer {
+  const index = spares.findIndex(({ byteLength }) => byteLength >= bytes && byteLength <= 1.25 * bytes);
+  if (index >= 0) return spares.splice(index, 1)[0];
+  return prepared(Buffer.allocUnsafeSlow(bytes), bytes).buffer as ArrayBuffer;
+}
+
+/** Takes back an `uninitialized` buffer that nothing uses any more. The next copy finds it in the cache. */
+export function recycle(buffer: ArrayBuffer): void {
+  if (buffer.byteLength <= LARGEST_SPARE && spares.unshift(buffer) > MOST_SPARES) spares.pop();
+}

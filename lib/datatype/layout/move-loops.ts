@@ -1,0 +1,77 @@
+// The loops that copy many small items, each compiled for the bytes of one item.
+import { compile } from '../../codegen/compile.js';
+
+/** Which sides of a copy have gaps. With both, the two have the same layout. */
+export enum Spread {
+  from = 1,
+  to = 2,
+  both = 3,
+}
+
+/** Copies the items `first` to `end` from `a` to `b`, which advance by their steps. With `starts`, a spread side adds the item's. */
+export type MoveLoop = (
+  from: DataView,
+  to: DataView,
+  a: number,
+  b: number,
+  aStep: number,
+  bStep: number,
+  first: number,
+  end: number,
+  starts: Int32Array | undefined,
+) => void;
+
+const INTEGERS: Record<number, string> = { 1: 'Int8', 2: 'Int16', 4: 'Int32' };
+
+const plus = (x: string, offset: number): string => (offset === 0 ? x : `${x} + ${offset}`);
+
+/** Moves `width` bytes. A float does not promise to carry the bits of a NaN, so those go as integers. */
+function word(width: number, a: number, b: number): string {
+  if (width < 8)
+    return `to.set${INTEGERS[width]}(${plus('q', b)}, from.get${INTEGERS[width]}(${plus('p', a)}, true), true);`;
+  return `x = from.getFloat64(${plus('p', a)}, true);
+    if (x === x) to.setFloat64(${plus('q', b)}, x, true); else { ${word(4, a, b)} ${word(4, a + 4, b + 4)} }`;
+}
+
+function item(table: readonly number[], spread: Spread): string {
+  const words: string[] = [];
+  for (let t = 0, packed = 0; t < table.length; t += 2) {
+    for (let at = table[t], end = at + table[t + 1]; at < end; ) {
+      const width = Math.min(8, 2 ** Math.floor(Math.log2(end - at)));
+      words.push(word(width, spread & Spread.from ? at : packed, spread & Spread.to ? at : packed));
+      at += width;
+      packed += width;
+    }
+  }
+  return words.join('\n');
+}
+
+/**
+ * The loop for items whose stretches are `table`'s pairs of offset and length. Unless the memory `isWide`, offsets
+ * are 32-bit integers, which V8 cannot know by itself.
+ */
+export function moveLoop(
+  table: readonly number[],
+  spread: Spread,
+  isListed: boolean,
+  isWide: boolean,
+): MoveLoop {
+  return compile<MoveLoop>(`move ${table} ${spread} ${isListed} ${isWide}`, () => {
+    const whole = (x: string): string => (isWide ? x : `(${x}) | 0`);
+    const place = (x: string, side: Spread): string =>
+      isListed && spread & side ? whole(`${x} + starts[k]`) : x;
+    // Small items go many to a round. That also keeps V8 from inlining the loop, which halves its speed.
+    const many = table.length === 2 && table[1] <= 8 ? 16 : 4;
+    const one = `{
+      const p = ${place('a', Spread.from)}, q = ${place('b', Spread.to)};
+      ${item(table, spread)}
+      a = ${whole('a + aStep')}; b = ${whole('b + bStep')};${isListed ? ' k++;' : ''}
+    }`;
+    return `(from, to, a, b, aStep, bStep, i, end, starts) => {
+      ${['a', 'b', 'aStep', 'bStep', 'i', 'end'].map((x) => `${x} = ${whole(x)};`).join(' ')}
+      let k = i, x = 0.5;
+      for (; i <= end - ${many}; i += ${many}) { ${one.repeat(many)} }
+      for (; i < end; i++) ${one}
+    }`;
+  });
+}
