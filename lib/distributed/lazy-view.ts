@@ -23,7 +23,7 @@ export type Arithmetic<A> = ElementOf<A> extends number ? Float64Array : A;
 /** The other side of an arithmetic operation. */
 export type ArithmeticOperand = View<AnyElements> | number | bigint;
 
-/** The half of a view that builds other views. Every member is local, and computes nothing. */
+/** The half of a view that builds other views. Calls are local, and compute nothing. */
 export abstract class LazyView<A extends Elements> {
   /** @internal */
   readonly team: Team;

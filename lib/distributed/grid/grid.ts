@@ -275,12 +275,12 @@ export class DistributedGrid<A extends Elements = Float64Array> extends StoredVi
     return this.store.freed;
   }
 
-  /** Gives the memory back, without waiting for other ranks. Every rank should. Further calls do nothing. */
+  /** Gives the memory back, without waiting for other ranks. Every rank should. Further calls do nothing. Local. */
   free(): void {
     this.store.free();
   }
 
-  /** Calls `free()`. */
+  /** Calls `free()`. Local. */
   [Symbol.dispose](): void {
     this.free();
   }

@@ -10,6 +10,7 @@ import { SparseMatrix } from './matrix.js';
 import { checkOperand, liesOn, Scratch } from './operands.js';
 import { type LinearOperator, workspaceOfFunction, workspaceOfRows } from './operator.js';
 
+/** The options of `conjugateGradient`. */
 export interface SolverOptions {
   /** The relative residual to reach. The default is 1e-8. */
   tolerance?: number;
@@ -23,6 +24,7 @@ export interface SolverOptions {
   onIteration?: (iteration: number, residual: number) => void;
 }
 
+/** What `conjugateGradient` returns. */
 export interface Solution {
   /** A new vector. After a breakdown it holds the last step before it. */
   x: DistributedVector;
