@@ -12,12 +12,12 @@ export enum Plainness {
 
 /** Past this many values, V8's serializer takes over. It bounds the packer's buffer, which is kept. */
 const VALUE_LIMIT = 2 ** 17;
-const CHARACTERS_PER_VALUE = 16;
+const LOG_CHARACTERS_PER_VALUE = 4;
 /** V8's serializer copies a longer string faster, as it does not convert it. */
 const TEXT_LIMIT = 8192;
 const DEPTH_LIMIT = 64;
 /** Up to this many containers, a list finds a repeated one faster than a set. */
-const FEW_CONTAINERS = 12;
+const FEW_CONTAINERS = 8;
 const FEW_OBJECTS = 4;
 
 /** Keys that msgpackr treats specially. */
@@ -36,24 +36,35 @@ function isPlainKey(key: string, slot: number): boolean {
   return true;
 }
 
+const NONE = {};
+
+const isPlainNumber = (value: number): boolean => value !== 0 || 1 / value > 0;
+
 /** One pass over a value. */
 class Walk {
   declare budget: number;
   declare objects: number;
+  declare private containers: number;
   declare private readonly few: object[];
   declare private many: Set<object> | undefined;
 
   constructor() {
     this.budget = VALUE_LIMIT;
     this.objects = 0;
-    this.few = [];
+    this.containers = 0;
+    // A literal of its full length is made inline, and never grows.
+    this.few = [NONE, NONE, NONE, NONE, NONE, NONE, NONE, NONE];
     this.many = undefined;
   }
 
+  /** Small enough to be inlined, so that a number need not be boxed for it. */
   value(value: unknown, depth: number): boolean {
-    if (typeof value === 'number') return !Object.is(value, -0);
+    return typeof value === 'number' ? isPlainNumber(value) : this.other(value, depth);
+  }
+
+  private other(value: unknown, depth: number): boolean {
     if (typeof value === 'string') {
-      this.budget -= Math.floor(value.length / CHARACTERS_PER_VALUE);
+      this.budget -= value.length >> LOG_CHARACTERS_PER_VALUE;
       return this.budget >= 0 && isPlainText(value);
     }
     if (typeof value !== 'object') return typeof value === 'boolean';
@@ -72,7 +83,11 @@ class Walk {
 
   private isNew(value: object): boolean {
     const { few } = this;
-    if (few.length < FEW_CONTAINERS) return !few.includes(value) && few.push(value) > 0;
+    if (this.containers < FEW_CONTAINERS) {
+      for (let i = 0; i < this.containers; i++) if (few[i] === value) return false;
+      few[this.containers++] = value;
+      return true;
+    }
     this.many ??= new Set(few);
     const before = this.many.size;
     return this.many.add(value).size > before;
