@@ -25,6 +25,11 @@ export function noteFaults(): void {
   faults.abortsOnOwn = vendor === 'MPICH' && version.startsWith('4.');
 }
 
+/** Building a type takes longer than a short message, so those of the first short buffers are kept. */
+const kept = new Map<number, number>();
+const KEPT_LIMIT = 256;
+const KEPT_COUNT_LIMIT = 2 ** 16;
+
 /** Takes what arrives for an empty buffer. */
 const spill = regionOf(new Uint8Array(1), 'spill');
 
@@ -35,16 +40,28 @@ const spill = regionOf(new Uint8Array(1), 'spill');
 function postBounded(room: Region, post: (memory: Memory) => void): void {
   const bounded = room.size === 0 ? spill : room;
   const { view, address, count, typeId } = bounded.wire;
-  const parts = datatypes.typeStruct(
-    Int32Array.of(count, 1),
-    Float64Array.of(0, bounded.type.trueLb),
-    Int32Array.of(typeId, BYTE),
-  );
-  const type = datatypes.typeCommitResized(parts, 0, 1);
+  // A derived type's id may be reused, so only what is built on a number type is kept.
+  const key = bounded.isPlain && count <= KEPT_COUNT_LIMIT ? typeId * KEPT_COUNT_LIMIT + count : undefined;
+  const known = key === undefined ? undefined : kept.get(key);
+  const type = known ?? boundedType(count, typeId, bounded.type.trueLb);
+  const keeps = key !== undefined && known === undefined && kept.size < KEPT_LIMIT;
+  if (keeps) kept.set(key, type);
   try {
     post({ view, address, count: 1, typeId: type });
   } finally {
-    datatypes.typeFree(type);
+    if (known === undefined && !keeps) datatypes.typeFree(type);
+  }
+}
+
+function boundedType(count: number, typeId: number, firstByte: number): number {
+  const parts = datatypes.typeStruct(
+    Int32Array.of(count, 1),
+    Float64Array.of(0, firstByte),
+    Int32Array.of(typeId, BYTE),
+  );
+  try {
+    return datatypes.typeCommitResized(parts, 0, 1);
+  } finally {
     datatypes.typeFree(parts);
   }
 }
