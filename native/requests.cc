@@ -41,6 +41,16 @@ int Test() {
   return MPI_SUCCESS;
 }
 
+// A Test that leaves the request as it is.
+int Peek() {
+  MPI_Status status{};
+  int done = 0;
+  const int code = MPI_Request_get_status(requests[Int(frame->request)], &done, &status);
+  frame->result = done || code != MPI_SUCCESS;
+  if (frame->result != 0) WriteOutcome(status, code, frame->kind != 0);
+  return MPI_SUCCESS;
+}
+
 // Tests the ids below the request slot. The result is how many completed; each gets a row in `outcomes`.
 int TestSome() {
   // An id is given out just before its request is made.
@@ -93,8 +103,9 @@ int Progress() {
 
 const Chapter chapter{{"wait", Hot<Wait>},         {"test", Hot<Test>},
                       {"testSome", Hot<TestSome>}, {"useOutcomes", Cold<UseOutcomes>},
-                      {"start", Hot<Start>},       {"cancel", Hot<Cancel>},
-                      {"requestFree", Hot<Free>},  {"progress", Hot<Progress>}};
+                      {"peek", Hot<Peek>},         {"start", Hot<Start>},
+                      {"cancel", Hot<Cancel>},     {"requestFree", Hot<Free>},
+                      {"progress", Hot<Progress>}};
 
 }  // namespace
 }  // namespace mpi4node

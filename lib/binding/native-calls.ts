@@ -2,8 +2,9 @@
 import { addon } from './addon.js';
 import { Collective } from './collectives.js';
 import { Mode } from './constants.js';
-import { frame, Slot } from './frame.js';
-import { Access, Completion, Sync } from './one-sided.js';
+import { environment } from './environment.js';
+import { frame, type Memory, Slot } from './frame.js';
+import { Access, ASSERTIONS, Completion, Sync } from './one-sided.js';
 import { OP_IDS } from './ops.js';
 import { summarizeType, type TypeSummary } from './type-summary.js';
 
@@ -90,10 +91,12 @@ function held(inner: Native, args: unknown[], adapt?: () => void): Issued['run']
   };
 }
 
-function loadIn(count: Slot, typeSlot: Slot): Load {
-  const type = summarizeType(int(typeSlot));
-  return { type, bytes: frame[count] * type.size };
+function loadOf(count: number, typeId: number): Load {
+  const type = summarizeType(typeId);
+  return { type, bytes: count * type.size };
 }
+
+const loadIn = (count: Slot, type: Slot): Load => loadOf(frame[count], int(type));
 
 function transfer(run: Issued['run'], peer: Slot, tag: Slot, { type, bytes }: Load): TransferCall {
   const [mode, request] = [int(Slot.mode), int(Slot.request)];
@@ -103,8 +106,14 @@ function transfer(run: Issued['run'], peer: Slot, tag: Slot, { type, bytes }: Lo
 const sending = (run: Issued['run']): TransferCall =>
   transfer(run, Slot.peer, Slot.tag, loadIn(Slot.sendCount, Slot.sendType));
 
-const receiving = (run: Issued['run']): TransferCall =>
-  transfer(run, Slot.recvPeer, Slot.recvTag, loadIn(Slot.recvCount, Slot.recvType));
+/** Set while a receive describes its buffer to MPI as something else. */
+export const disguised: { room: Memory | undefined } = { room: undefined };
+
+function receiving(run: Issued['run']): TransferCall {
+  const { room } = disguised;
+  const load = room ? loadOf(room.count, room.typeId) : loadIn(Slot.recvCount, Slot.recvType);
+  return transfer(run, Slot.recvPeer, Slot.recvTag, load);
+}
 
 const probing = (inner: Native, args: unknown[]): Issued & Address =>
   transfer(held(inner, args), Slot.recvPeer, Slot.recvTag, NO_LOAD);
@@ -113,6 +122,8 @@ const onRequest = (inner: Native, args: unknown[]): RequestCall => ({
   request: int(Slot.request),
   run: held(inner, args),
 });
+
+const testing = (inner: Native): RequestCall => ({ request: int(Slot.request), run: inner });
 
 const polling = (inner: Native): { run(): void } => ({ run: inner });
 
@@ -126,6 +137,11 @@ const countsIn = (list: unknown): Int32Array | Float64Array | undefined =>
 
 function collective(inner: Native, args: unknown[]): CollectiveArguments {
   const isBarrier = int(Slot.kind) === Collective.barrier;
+  // The call may be made after its buffers have been detached, with their memory kept in place for it.
+  if (!isBarrier && int(Slot.mode) === Mode.nonblocking) {
+    frame[Slot.sendAddress] ||= environment.addressOf(args[0] as ArrayBufferView);
+    frame[Slot.recvAddress] ||= environment.addressOf(args[1] as ArrayBufferView);
+  }
   return {
     mode: int(Slot.mode),
     request: int(Slot.request),
@@ -199,6 +215,7 @@ export const DECODERS = {
     name: Sync[int(Slot.kind)] as keyof typeof Sync,
     window: int(Slot.window),
     peer: int(Slot.peer),
+    isUnchecked: (int(Slot.tag) & ASSERTIONS.noCheck) !== 0,
     run: held(inner, args) as () => void,
   }),
   fileTransfer: (inner: Native, args: unknown[]) => ({
@@ -208,7 +225,8 @@ export const DECODERS = {
     run: held(inner, args) as () => void,
   }),
   wait: (inner: Native, args: unknown[]) => ({ ...onRequest(inner, args), isReceive: int(Slot.kind) !== 0 }),
-  test: (inner: Native, args: unknown[]) => ({ request: int(Slot.request), run: () => void inner(...args) }),
+  test: testing,
+  peek: testing,
   start: onRequest,
   requestFree: onRequest,
   testSome: polling,

@@ -2,7 +2,7 @@ import { addon } from './addon.js';
 import { frame, Slot } from './frame.js';
 
 const native = addon as Record<
-  'wait' | 'test' | 'testSome' | 'start' | 'cancel' | 'requestFree' | 'progress',
+  'wait' | 'test' | 'peek' | 'testSome' | 'start' | 'cancel' | 'requestFree' | 'progress',
   () => void
 > & { useOutcomes(outcomes: Float64Array, rows: number): void };
 
@@ -29,6 +29,13 @@ export function test(id: number, isReceive: boolean): boolean {
   frame[Slot.kind] = isReceive ? 1 : 0;
   native.test();
   return frame[Slot.result] !== 0;
+}
+
+/** A `test` after which the request must still be completed. It serves layers that watch the addon. */
+export function peek(id: number, isReceive: boolean): void {
+  frame[Slot.request] = id;
+  frame[Slot.kind] = isReceive ? 1 : 0;
+  native.peek();
 }
 
 /** Tests every request with an id below `limit`, and returns how many completed. */

@@ -2,6 +2,7 @@
 import { ANY_SOURCE, INT_MAX } from '../binding/constants.js';
 import { datatypes, predefinedTypeId } from '../binding/datatypes.js';
 import type { Memory } from '../binding/frame.js';
+import { disguised } from '../binding/native-calls.js';
 import { type Region, regionOf } from '../datatype/region.js';
 import { library } from '../runtime/library.js';
 
@@ -68,13 +69,16 @@ function boundedType(count: number, typeId: number, firstByte: number): number {
 
 /** Calls `post` with a safe description of `room`. Only for a receive that `needsCare`. */
 export function postSafely(room: Region, post: (memory: Memory) => void): void {
-  if (faults.overruns) {
-    postBounded(room, post);
-    return;
-  }
   const { dense, low } = room.layout;
   const { view, address, size } = room;
-  post(dense && low === 0 && size <= INT_MAX ? { view, address, count: size, typeId: BYTE } : room.wire);
+  disguised.room = room.wire;
+  try {
+    if (faults.overruns) postBounded(room, post);
+    else
+      post(dense && low === 0 && size <= INT_MAX ? { view, address, count: size, typeId: BYTE } : room.wire);
+  } finally {
+    disguised.room = undefined;
+  }
 }
 
 /** Whether a receive by `rank` from `source` needs `postSafely`. */

@@ -1,5 +1,6 @@
 import { intercommunicators } from '../binding/intercommunicators.js';
 import { startDatatypes } from '../datatype/start.js';
+import { reach } from '../runtime/hook.js';
 import { start } from '../runtime/lifecycle.js';
 import { assertRunning, spawnId, state } from '../runtime/state.js';
 import { type Communicator, classes, predefinedCommunicators } from './communicator.js';
@@ -24,6 +25,7 @@ function started(): NonNullable<typeof predefined> {
     const context = predefined.self.context.adopt(() => intercommunicators.commParent());
     spawner = context && new Intercommunicator(link(context, spawnId !== undefined));
     state.endsLauncher = spawner !== undefined && ignoresFailedChildren();
+    reach('started');
   }
   assertRunning();
   return predefined;

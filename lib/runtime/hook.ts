@@ -9,11 +9,27 @@ import {
   type Issued,
   type Load,
   NO_LOAD,
+  type RequestCall,
   type TransferCall,
 } from '../binding/native-calls.js';
 import { completionError, readCompleted } from '../binding/requests.js';
 import { summarizeType, type TypeSummary } from '../binding/type-summary.js';
 import { assertRunning } from './state.js';
+
+/**
+ * What runs once MPI has started; once the program has ended without a failure; and once the library has closed
+ * what the program left open. @internal
+ */
+export const moments: Record<'started' | 'exiting' | 'closing', (() => void)[]> = {
+  started: [],
+  exiting: [],
+  closing: [],
+};
+
+/** Runs what is attached to a moment. @internal */
+export function reach(moment: keyof typeof moments): void {
+  for (const run of moments[moment]) run();
+}
 
 /** One operation that this rank has given to MPI. @internal */
 export interface Traffic {
@@ -30,6 +46,8 @@ export interface Traffic {
   bytes: number;
   /** Set while a matched probe has claimed the message and no receive has been started for it. */
   isClaim: boolean;
+  /** The id of its request, or -1. */
+  request: number;
 }
 
 /** The message that a receive got. @internal */
@@ -43,6 +61,8 @@ export interface Arrival {
 export interface Observer {
   /** Before MPI sees the operation; for a persistent one, before each start. */
   began?(traffic: Traffic): void;
+  /** When the receive of a claimed message is started. */
+  receiving?(traffic: Traffic): void;
   /** Once MPI is done with it. A receive that was not cancelled has an arrival, or has failed. */
   ended?(traffic: Traffic, outcome: Arrival | 'failed' | undefined): void;
 }
@@ -55,7 +75,7 @@ function trafficOf(
   tag: number,
   { type, bytes }: Load,
 ): Traffic {
-  return { kind, name, scope, peer, tag, type, bytes, isClaim: false };
+  return { kind, name, scope, peer, tag, type, bytes, isClaim: false, request: -1 };
 }
 
 const transferOf = (kind: 'send' | 'receive', call: TransferCall): Traffic =>
@@ -118,6 +138,7 @@ export function observe(observer: Observer): () => void {
     }
   };
   const carry = (call: Issued, traffic: Traffic): void => {
+    if (call.mode !== Mode.blocking) traffic.request = call.request;
     attempt(call, traffic);
     if (call.mode === Mode.blocking || (call.mode === Mode.tested && callResult() !== 0)) end(traffic, false);
     else running.set(call.request, traffic);
@@ -130,6 +151,11 @@ export function observe(observer: Observer): () => void {
       begin(traffic);
       carry(call, traffic);
     }
+  };
+
+  const test = (call: RequestCall): void => {
+    call.run();
+    if (callResult() !== 0) finish(call.request);
   };
 
   return intercept(
@@ -152,11 +178,11 @@ export function observe(observer: Observer): () => void {
       },
       mrecv(call) {
         const traffic = claims.get(call.peer);
-        if (!claims.delete(call.peer)) return call.run();
-        carry(
-          call,
-          Object.assign(traffic as Traffic, { type: call.type, bytes: call.bytes, isClaim: false }),
-        );
+        if (traffic === undefined) return call.run();
+        claims.delete(call.peer);
+        Object.assign(traffic, { type: call.type, bytes: call.bytes, isClaim: false });
+        observer.receiving?.(traffic);
+        carry(call, traffic);
       },
       collective: (call) =>
         issue(call, trafficOf('collective', call.name, call.comm, call.root, 0, contribution(call))),
@@ -174,10 +200,8 @@ export function observe(observer: Observer): () => void {
         call.run();
         finish(call.request);
       },
-      test(call) {
-        call.run();
-        if (callResult() !== 0) finish(call.request);
-      },
+      test,
+      peek: test,
       testSome(call) {
         call.run();
         for (let i = 0, count = callResult(); i < count; i++) finish(readCompleted(i));

@@ -8,6 +8,7 @@ import { calibrate } from './burst.js';
 import { errorForCode } from './errors.js';
 import { currentStack, describeError, endJob, failJob, makeOutputBlocking } from './failure.js';
 import { drainSends, refuseUnreadMessages } from './farewell.js';
+import { reach } from './hook.js';
 import { announcePresence, enterFinalizeTogether } from './last-barrier.js';
 import { unlinkSharedMemory } from './leftovers.js';
 import { cancelReceives, finishPending } from './progress.js';
@@ -108,6 +109,7 @@ function end(code: number): void {
     );
   }
   state.phase = Phase.running;
+  reach('exiting');
   finishPending();
   const failures = takeUnseenFailures();
   if (failures.length > 0) {
@@ -116,6 +118,7 @@ function end(code: number): void {
   for (const run of farewells.reverse()) run();
   drainSends();
   for (const close of closers.reverse()) close();
+  reach('closing');
   refuseUnreadMessages();
   enterFinalizeTogether();
   state.phase = Phase.finalized;

@@ -31,6 +31,9 @@ let lastActivity = 0;
 /** Until when polling stays eager for a transfer that is under way. */
 let workingUntil = 0;
 
+/** Check mode keeps the process alive itself, which tells it when nothing else does. */
+export const awaiting = { holdsProcess: true, isUnderWay: (): boolean => awaited > 0 };
+
 /** The promise of a request that somebody awaits. */
 export class Awaiter {
   readonly promise: Promise<unknown>;
@@ -99,7 +102,7 @@ function queueTurn(): void {
 
 function sleep(milliseconds: number): void {
   timer = setTimeout(wake, milliseconds);
-  if (awaited === 0) timer.unref();
+  if (awaited === 0 || !awaiting.holdsProcess) timer.unref();
 }
 
 function deliverReady(): void {

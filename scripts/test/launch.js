@@ -9,6 +9,7 @@ import { run } from './process.js';
 export { run, succeeded } from './process.js';
 
 const TWO_HOSTS = fileURLToPath(new URL('../two-hosts', import.meta.url));
+const LEFT_AT_EXIT = /^mpi4node: left at exit\n( {2}.*\n)*/gm;
 const launchers = new Map();
 
 /** The Node binary that ranks run on. */
@@ -75,7 +76,11 @@ export async function launchPrograms(programs, options = {}) {
   // Open MPI gives ranks a terminal, on which Node would colour its output.
   Object.assign(env, { NO_COLOR: '1', FORCE_COLOR: undefined }, options.env);
   try {
-    return await run(command, { ...options, env });
+    const result = await run(command, { ...options, env });
+    // A program that did not ask for check mode may leave its handles to the exit, and expects no list of them.
+    if (process.env.MPI4NODE_CHECK === '1' && !('MPI4NODE_CHECK' in env))
+      result.stderr = result.stderr.replace(LEFT_AT_EXIT, '');
+    return result;
   } finally {
     rmSync(session, { recursive: true, force: true, maxRetries: 3 });
   }

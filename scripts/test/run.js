@@ -14,6 +14,7 @@ A filter is a file, or a part of the paths to run.
   --mpiexec PATH   the launcher (MPI4NODE_TEST_MPIEXEC; default mpiexec)
   --node PATH      the Node binary (MPI4NODE_TEST_NODE; default this one)
   --two-hosts      4 ranks on two hosts made of network namespaces (needs root)
+  --check          run every job under MPI4NODE_CHECK=1
   --grep TEXT      only tests whose names contain TEXT
   --timeout S      seconds that a test may take unless it sets its own limit (default 60)
   --jobs N         files to run at once (default: one for every two cores; 1 on MPICH)
@@ -47,7 +48,7 @@ function configure() {
     allowPositionals: true,
     options: {
       ...{ ranks: text, mpiexec: text, node: text, grep: text, timeout: text, jobs: text },
-      ...{ 'two-hosts': flag, verbose: flag, help: flag },
+      ...{ 'two-hosts': flag, check: flag, verbose: flag, help: flag },
     },
   });
   if (values.help) {
@@ -58,6 +59,7 @@ function configure() {
   for (const name of ['ranks', 'mpiexec', 'node']) {
     if (values[name]) process.env[`MPI4NODE_TEST_${name.toUpperCase()}`] = values[name];
   }
+  if (values.check) process.env.MPI4NODE_CHECK = '1';
   for (const count of process.env.MPI4NODE_TEST_RANKS?.split(',') ?? []) positive('ranks', count);
   const twoHosts = values['two-hosts'];
   const obstacle = twoHosts && twoHostsObstacle();

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ANY_SOURCE, ANY_TAG, MpiError, PROC_NULL, self, startAll, types, waitAll, waitAny } from 'mpi4node';
-import { test, world } from '../harness/index.js';
+import { mismatchUnderCheck, test, world } from '../harness/index.js';
 import { ARRAY_TYPES, filled } from './arrays.js';
 
 const { rank, size } = world;
@@ -114,7 +114,7 @@ test('a message to oneself that is too long for a posted receive throws', () => 
   }
 });
 
-test('bytes that are no whole number of elements are reported', () => {
+test('bytes that are no whole number of elements are reported', { skip: mismatchUnderCheck }, () => {
   const receives = [
     (comm, room, source) => comm.recv(room, source),
     (comm, room, source) => comm.irecv(room, source).wait(),

@@ -93,7 +93,7 @@ test('numbers that lie a fraction of their size apart travel unchanged', () => {
   ];
   for (const span of awkward.map((type) => spanOf(type, 3))) {
     const received = new Uint8Array(3 * span.type.size);
-    alone.sendrecv(span, 0, received, 0);
+    alone.sendrecv(span, 0, types.byte.over(received), 0);
     assert.deepEqual(received, pack(span));
   }
 });

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
 import fc from 'fast-check';
 import { DistributedVector, Distribution, types, zip } from 'mpi4node';
-import { test, world } from '../harness/index.js';
+import { mismatchUnderCheck, test, world } from '../harness/index.js';
 import { forAll } from '../harness/samples.js';
 import {
   contiguousLayouts,
@@ -275,7 +275,9 @@ test("one rank's bad argument or failing callback throws on every rank", () => {
   holds(v, range(v.length));
 });
 
-test('ranks that make different calls get an error', { skip: size === 1 && 'needs two ranks' }, () => {
+test('ranks that make different calls get an error', {
+  skip: mismatchUnderCheck || (size === 1 && 'needs two ranks'),
+}, () => {
   const [a, b] = [create(10, { fill: 1 }), create(10)];
   for (const call of [
     () => create(10 + rank),

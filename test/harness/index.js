@@ -2,7 +2,7 @@
 import { init } from 'mpi4node';
 import { test } from './plain.js';
 
-export { scratchDirectory, skip, test } from './plain.js';
+export { mismatchUnderCheck, scratchDirectory, skip, test } from './plain.js';
 
 export const world = init();
 

@@ -26,6 +26,10 @@ export function skip(reason) {
   throw new Skip(reason);
 }
 
+/** For `skip`: a test whose ranks disagree on purpose, to see an error that check mode turns into a report. */
+export const mismatchUnderCheck =
+  process.env.MPI4NODE_CHECK === '1' && 'its ranks disagree on purpose, for which check mode ends the job';
+
 /** A folder that all ranks of this run share. The runner removes it afterwards. */
 export function scratchDirectory() {
   const path = join(runner?.directory ?? tmpdir(), runner ? 'scratch' : `mpi4node-test-${process.ppid}`);

@@ -1,0 +1,50 @@
+// Finds out whether every rank runs the same diagnostics. It asks the launcher's name service, because a rank in
+// another language, or without the variable, would never answer an MPI call and could mistake it for its own.
+import { performance } from 'node:perf_hooks';
+import { environment } from '../binding/environment.js';
+import { pause } from '../runtime/failure.js';
+import { spawnId, state } from '../runtime/state.js';
+
+/** How much later than another a rank may leave `MPI_Init`. */
+const PATIENCE_MS = 4000;
+const LONGEST_PAUSE_MS = 100;
+
+/** The first of `names` to appear, if one does before `deadline`. */
+function awaitName(names: string[], deadline: number): string | undefined {
+  for (let ms = 1; ; ms = Math.min(1.5 * ms, LONGEST_PAUSE_MS)) {
+    const found = names.find((name) => environment.lookupName(name));
+    if (found !== undefined || performance.now() > deadline) return found;
+    pause(ms);
+  }
+}
+
+/** Everyone takes part; or not, and then one rank should say that `absent` does not. */
+export type Attendance = { isComplete: true } | { isComplete: false; absent?: number };
+
+/** Collective, for the ranks that take part. All of them get the same `isComplete`. */
+export function callRoll(modes: string): Attendance {
+  const { rank, size } = state;
+  // The worlds of a job share the service. MPICH gives every spawned rank the same program and variables.
+  if (size === 1 || (process.env.PMI_SPAWNED && !spawnId)) return { isComplete: true };
+  const named = (what: string | number): string =>
+    `mpi4node-${modes}-${spawnId ?? process.env.PMIX_NAMESPACE ?? ''}-${what}`;
+  // Without a name service there is no way to ask.
+  if (!environment.publishName(named(rank))) return { isComplete: true };
+  const [complete, incomplete, left] = ['complete', 'incomplete', 'left'].map(named);
+  const deadline = performance.now() + PATIENCE_MS;
+
+  if (rank === 0) {
+    let present = 1;
+    while (present < size && awaitName([named(present)], deadline)) present++;
+    const isComplete = present === size && !environment.lookupName(left);
+    environment.publishName(isComplete ? complete : incomplete);
+    return isComplete ? { isComplete } : { isComplete, absent: present < size ? present : 0 };
+  }
+  if (!awaitName([named(0)], deadline)) {
+    // Each side publishes before it looks, so a late rank 0 either sees this or is seen.
+    environment.publishName(left);
+    if (!environment.lookupName(named(0)))
+      return { isComplete: false, absent: environment.lookupName(named(rank - 1)) ? undefined : 0 };
+  }
+  return { isComplete: awaitName([complete, incomplete], Infinity) === complete };
+}
