@@ -5,6 +5,7 @@ import { heap } from '../binding/heap.js';
 import { kernels } from '../binding/kernels.js';
 import { Phase, state } from '../runtime/state.js';
 import type { TypedArray, TypedArrayConstructor } from './typed-array.js';
+import { makeRoomFor } from './young-garbage.js';
 
 const SLAB_BYTES = 2 ** 14;
 /** The most that is cut from a slab. */
@@ -12,8 +13,8 @@ export const SMALL_BYTES = 2 ** 11;
 const LARGE_BYTES = 2 ** 15;
 /** The least array for which huge pages pay. */
 export const WORTH_HUGE_PAGES = 2 ** 22;
-/** The garbage collector frees arrays some 64 MiB at a time, which glibc would hand back to the system at once. */
-const KEPT_BYTES = 2 ** 27;
+/** The garbage collector frees many arrays at a time, which glibc would hand back to the system at once. */
+const KEPT_BYTES = 2 ** 26;
 const MAPPED_FROM = 2 ** 25;
 const [MOST_SPARES, LARGEST_SPARE] = [4, 2 ** 22];
 
@@ -27,7 +28,7 @@ const spares: ArrayBuffer[] = [];
 /** Zeros for the library's own use, which may share their buffer with other such arrays. */
 export function scratchArray<A extends TypedArray>(ArrayType: TypedArrayConstructor<A>, length: number): A {
   const bytes = length * ArrayType.BYTES_PER_ELEMENT;
-  if (bytes > SMALL_BYTES) return prepared(new ArrayType(length), bytes);
+  if (bytes > SMALL_BYTES) return fresh(bytes, () => new ArrayType(length));
   if (used + bytes >= SLAB_BYTES) {
     slab = new ArrayBuffer(SLAB_BYTES);
     slabAddress = state.phase === Phase.running ? environment.addressOf(new Uint8Array(slab)) : 0;
@@ -43,20 +44,28 @@ export const lastScratchBuffer = (): ArrayBuffer => slab;
 /** Its address, or 0. */
 export const lastScratchAddress = (): number => slabAddress && slabAddress + lastStart;
 
-/** Makes the first use of a new array of `bytes` bytes cheap, and that of the arrays which follow it. */
-export function prepared<A extends TypedArray>(array: A, bytes: number): A {
-  if (bytes < LARGE_BYTES || state.phase !== Phase.running) return array;
+/** Has `make` allocate `bytes` bytes, in memory that is as cheap to fill as it can be. */
+export function fresh<M extends ArrayBuffer | { readonly buffer: ArrayBufferLike }>(
+  bytes: number,
+  make: () => M,
+): M {
+  makeRoomFor(bytes);
+  if (bytes < LARGE_BYTES || state.phase !== Phase.running) return make();
   if (!isHeapTuned) heap.keepFreedMemory(MAPPED_FROM, KEPT_BYTES);
   isHeapTuned = true;
-  if (bytes >= WORTH_HUGE_PAGES) kernels.adviseHugePages(array);
-  return array;
+  const made = make();
+  if (bytes >= WORTH_HUGE_PAGES) {
+    const buffer = made instanceof ArrayBuffer ? made : made.buffer;
+    kernels.adviseHugePages(new Float64Array(buffer, 0, Math.floor(bytes / 8)));
+  }
+  return made;
 }
 
 /** A buffer of `bytes` bytes or a few more, with any contents, for a copy that will overwrite them. */
 export function uninitialized(bytes: number): ArrayBuffer {
   const index = spares.findIndex(({ byteLength }) => byteLength >= bytes && byteLength <= 1.25 * bytes);
   if (index >= 0) return spares.splice(index, 1)[0];
-  return prepared(Buffer.allocUnsafeSlow(bytes), bytes).buffer as ArrayBuffer;
+  return fresh(bytes, () => Buffer.allocUnsafeSlow(bytes)).buffer as ArrayBuffer;
 }
 
 /** Takes back an `uninitialized` buffer that nothing uses any more. The next copy finds it in the cache. */

@@ -2,7 +2,7 @@
 import { checkInteger, invalid, outOfRange } from '../runtime/arguments.js';
 import { MpiError } from '../runtime/errors.js';
 import { checkOptions } from '../runtime/options.js';
-import { prepared } from './allocation.js';
+import { fresh } from './allocation.js';
 import type { ScalarOf } from './basic.js';
 import { prefix } from './layout/layout.js';
 import { sameSignature } from './layout/signature.js';
@@ -45,7 +45,7 @@ export function pack(buf: MpiBuffer, options?: { out?: Uint8Array; position?: nu
   const data = regionOf(buf, 'buf');
   if (out === undefined && position !== 0) throw outOfRange('position', '0, as there is no out,', position);
   const packed = packedPart(
-    out === undefined ? prepared(new Uint8Array(data.size), data.size) : out,
+    out === undefined ? fresh(data.size, () => new Uint8Array(data.size)) : out,
     'out',
     position,
     data.size,

@@ -4,9 +4,9 @@ import type { Memory } from '../binding/frame.js';
 import { invalid } from '../runtime/arguments.js';
 import { Phase, state } from '../runtime/state.js';
 import {
+  fresh,
   lastScratchAddress,
   lastScratchBuffer,
-  prepared,
   recycle,
   SMALL_BYTES,
   scratchArray,
@@ -122,9 +122,9 @@ export class Region implements Memory {
   /** `count` zeroed elements in the same kind of buffer. */
   allocate(count: number): Region {
     const type = this.type as BasicType;
-    if (Buffer.isBuffer(this.view)) return newRegion(Buffer.alloc(count), count, type);
+    if (Buffer.isBuffer(this.view)) return newRegion(() => Buffer.alloc(count), count, type);
     const ArrayType = kindOf(this.view) === 'Uint8ClampedArray' ? Uint8ClampedArray : type.ArrayType;
-    return newRegion(new ArrayType(count), count, type);
+    return newRegion(() => new ArrayType(count), count, type);
   }
 
   /** As `allocate`, for memory that MPI fills and that reaches the user only through `result()`. */
@@ -184,8 +184,9 @@ class TemporaryRegion extends Region {
   }
 }
 
-function newRegion(array: TypedArray, count: number, type: BasicType): Region {
-  return new Region(prepared(array, count * type.size), count, type, bufferOf(array));
+function newRegion(make: () => TypedArray, count: number, type: BasicType): Region {
+  const array = fresh(count * type.size, make);
+  return new Region(array, count, type, bufferOf(array));
 }
 
 function onSlab(Kind: typeof Region, type: BasicType, count: number): Region {
@@ -257,7 +258,14 @@ class PlacedRegion extends Region {
     const bytes = type.size === 0 ? 0 : count * type.extent;
     const like = basicTypeOf(this.placement.memory);
     const { ArrayType, size } = bytes % like.size === 0 ? like : basicTypes.byte;
-    return new PlacedRegion(new Span(type, count, new ArrayType(bytes / size), 0));
+    return new PlacedRegion(
+      new Span(
+        type,
+        count,
+        fresh(bytes, () => new ArrayType(bytes / size)),
+        0,
+      ),
+    );
   }
 
   override allocateResult(count: number): Region {
@@ -306,8 +314,9 @@ class PlacedRegion extends Region {
 
 /** `count` zeroed elements of a number or record type, in new memory. */
 export function arrayRegion(type: Datatype, count: number): Region {
-  if (type instanceof RecordType) return new PlacedRegion(type.allocate(count));
-  return newRegion((type as BasicType).array(count), count, type as BasicType);
+  if (type instanceof RecordType)
+    return new PlacedRegion(fresh(count * type.extent, () => type.allocate(count)));
+  return newRegion(() => (type as BasicType).array(count), count, type as BasicType);
 }
 
 function placedRegionOf(buf: unknown, name: string): Region {

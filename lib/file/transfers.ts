@@ -15,6 +15,17 @@ const WRITE = true;
 /** In place of an offset: at this rank's position. */
 const HERE = Symbol('here');
 
+/** The steps of a collective transfer whose arguments are good on this rank. */
+function* agreed({ comm, queue }: Channel, transfer: Transfer): Steps<number> {
+  // An empty call in the queue ends after this rank's earlier independent ones.
+  if (!queue.idle) yield queue.start(locally(() => {}));
+  yield* allOrNone(
+    comm.context,
+    locally(() => {}),
+  );
+  return yield* transfer.together();
+}
+
 /**
  * The calls of a file that move data. Each returns the number of elements: all of the buffer's, except that a
  * read stops after the last whole element in the file. Offsets count the bytes of this rank's view.
@@ -173,19 +184,11 @@ export abstract class FileTransfers extends Handle {
 
   /** Checks the arguments now. If they are bad on any rank, the steps move nothing and throw on all. */
   #collective(offset: unknown, check: () => Transfer): Steps<number> {
-    const { comm, queue } = this.channel;
-    const agreed = function* (transfer: Transfer): Steps<number> {
-      // An empty call in the queue ends after this rank's earlier independent ones.
-      if (!queue.idle) yield queue.start(locally(() => {}));
-      yield* allOrNone(
-        comm.context,
-        locally(() => {}),
-      );
-      return yield* transfer.together();
-    };
+    const { channel } = this;
+    const { comm } = channel;
     try {
       const transfer = check();
-      return this.#placed(transfer, offset, agreed(transfer));
+      return this.#placed(transfer, offset, agreed(channel, transfer));
     } catch (error) {
       return allOrNone(
         comm.context,

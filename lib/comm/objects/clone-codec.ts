@@ -1,5 +1,6 @@
 // Any value, through the serializer behind structuredClone. The memory of large typed arrays stays out of its stream.
 import { Deserializer, Serializer } from 'node:v8';
+import { fresh } from '../../datatype/allocation.js';
 import { kindOf } from '../../datatype/typed-array.js';
 import { type Envelope, Format, PREFIX_BYTES, seal, writePrefix } from './envelope.js';
 
@@ -35,7 +36,7 @@ function uncloneable(reason: string): TypeError {
 }
 
 function copyOf(buffer: ArrayBufferLike): ArrayBuffer {
-  const copy = new ArrayBuffer(buffer.byteLength);
+  const copy = fresh(buffer.byteLength, () => new ArrayBuffer(buffer.byteLength));
   // Doubles, because a byte array stops at 4 GiB on Node 20. Copying within one type keeps every bit.
   const words = Math.floor(buffer.byteLength / 8);
   new Float64Array(copy, 0, words).set(new Float64Array(buffer, 0, words));

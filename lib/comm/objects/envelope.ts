@@ -1,4 +1,5 @@
 // How an object travels: one head, which is the encoded value or else lists the sizes of parts that follow it.
+import { fresh } from '../../datatype/allocation.js';
 import { MpiError } from '../../runtime/errors.js';
 
 /** The first byte of every head. */
@@ -73,7 +74,8 @@ export function seal(
 function inParts(bytes: Uint8Array, start: number, end: number, large: readonly ArrayBufferLike[]): Envelope {
   const { buffer, byteOffset } = bytes;
   const isWhole = end - start === buffer.byteLength;
-  const parts = [isWhole ? buffer : buffer.slice(byteOffset + start, byteOffset + end), ...large];
+  const cut = (): ArrayBuffer => buffer.slice(byteOffset + start, byteOffset + end) as ArrayBuffer;
+  const parts = [isWhole ? buffer : fresh(end - start, cut), ...large];
   const manifest = new Uint8Array(Float64Array.from([0, ...parts.map((part) => part.byteLength)]).buffer);
   writePrefix(manifest, 0, Format.manifest);
   return { bytes: manifest, start: 0, end: manifest.length, parts };
@@ -87,7 +89,7 @@ export function expect(bytes: Uint8Array, start: number, end: number): Envelope 
 
 function withRoom(bytes: Uint8Array, start: number, end: number): Envelope {
   const sizes = new Float64Array(new Uint8Array(bytes.subarray(start + 8, end)).buffer);
-  return { bytes, start, end, parts: Array.from(sizes, (size) => new ArrayBuffer(size)) };
+  return { bytes, start, end, parts: Array.from(sizes, (size) => fresh(size, () => new ArrayBuffer(size))) };
 }
 
 /** The head alone. */

@@ -25,7 +25,8 @@ function readGrid(context: Context): Grid {
 /** The rank at `coords`, wrapped around periodic axes; PROC_NULL past the end of another. */
 function rankAt({ dims, periodic }: Grid, coords: readonly number[]): number {
   let rank = 0;
-  for (const [axis, length] of dims.entries()) {
+  for (let axis = 0; axis < dims.length; axis++) {
+    const length = dims[axis];
     const wrapped = ((coords[axis] % length) + length) % length;
     if (wrapped !== coords[axis] && !periodic[axis]) return PROC_NULL;
     rank = rank * length + wrapped;
@@ -47,12 +48,14 @@ export class CartesianCommunicator extends TopologyCommunicator {
   readonly periodic: readonly boolean[];
   /** This rank's place on each axis. */
   readonly coords: readonly number[];
+  readonly #neighbors: readonly number[];
 
   /** @internal */
   constructor(context: Context) {
     const grid = readGrid(context);
     const neighbors = grid.dims.flatMap((_, axis) => [rankAlong(grid, axis, -1), rankAlong(grid, axis, 1)]);
     super(context, 'cartesian', neighbors, neighbors);
+    this.#neighbors = [...neighbors];
     this.dims = grid.dims;
     this.periodic = grid.periodic;
     this.coords = grid.coords;
@@ -63,6 +66,7 @@ export class CartesianCommunicator extends TopologyCommunicator {
     this.assertLive();
     checkInteger(axis, 'axis', 0, this.dims.length - 1);
     checkInteger(by, 'by', -INT_MAX, INT_MAX);
+    if (by === 1) return { source: this.#neighbors[2 * axis], dest: this.#neighbors[2 * axis + 1] };
     return { source: rankAlong(this, axis, -by), dest: rankAlong(this, axis, by) };
   }
 
