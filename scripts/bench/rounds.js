@@ -73,6 +73,15 @@ async function runRound(rows, programs, rounds, settings) {
   await Promise.all(running.map(({ end }) => end()));
 }
 
+/** The same for rows that start their own jobs. */
+async function runJobs(rows, rounds, settings) {
+  for (const row of rows) {
+    const figures = {};
+    for (const { path, label } of settings.nodes) figures[label] = await row.job(path, settings);
+    rounds.get(row).push(figures);
+  }
+}
+
 /** A result `{id, node, ours, c, mpi4py, rounds}` for each Node and each row whose results were right. */
 export async function runSuite(rows, settings) {
   const [{ suite, method }] = rows;
@@ -81,7 +90,8 @@ export async function runSuite(rows, settings) {
   for (let round = 0; round < (settings.rounds ?? method.rounds); round++) {
     const due = rows.filter(({ once }) => round === 0 || !once);
     const order = round % 2 === 0 ? programs : programs.toReversed();
-    await runRound(due, order, rounds, { ...settings, seconds: method.seconds });
+    if (rows[0].job) await runJobs(due, rounds, settings);
+    else await runRound(due, order, rounds, { ...settings, seconds: method.seconds });
   }
   const right = [...rounds].filter(([, all]) => all.every(Boolean));
   return settings.nodes.flatMap(({ label: node }) =>

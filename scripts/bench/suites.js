@@ -7,6 +7,7 @@
 //   mean?     {name, factor}: rows of all suites with this name must be `factor` times mpi4py, by geometric mean
 //   family?   the rows of a family are reported in sum
 //   digest?   the programs' checks give digests of their results, which must be equal and not 0
+//   job?      an async (node, settings) that starts its own jobs and gives the figure, in place of ours.js
 //   once?     sampled only once
 //   oneHost?  left out across two hosts
 import { readdirSync } from 'node:fs';
