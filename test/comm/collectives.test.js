@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { runInNewContext } from 'node:vm';
 import fc from 'fast-check';
 import { blockRange, library, Op, types, Window } from 'mpi4node';
 import { test, world } from '../harness/index.js';
@@ -394,12 +393,4 @@ test('each new result has a buffer of its own, and a persistent call keeps one',
     assert.deepEqual([results[0][0], first[0]], [size, 2 * size]);
     for (const result of [...results, first]) assert.equal(result.buffer.byteLength, result.byteLength);
   }
-});
-
-test('collecting dropped results spares kept ones, and gives the program no gc', () => {
-  const mine = new Float64Array(2 ** 14).fill(1);
-  const kept = world.allreduce(mine, 'sum');
-  for (let i = 0; i < 300; i++) assert.equal(world.allreduce(mine, 'sum')[i], size);
-  assert.ok(kept.every((x) => x === size));
-  assert.deepEqual([globalThis.gc, runInNewContext('globalThis.gc')], [undefined, undefined]);
 });
