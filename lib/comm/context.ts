@@ -23,6 +23,8 @@ export class Context extends ErrorScope {
   readonly size: number;
   /** How many ranks can be a source or destination. */
   readonly peers: number;
+  /** Whether those ranks are another group's. */
+  readonly isInter: boolean;
   /** The most neighbours that this rank has in either direction. */
   degree = 0;
   readonly queue = new StepQueue(() => this.freeIfUnused());
@@ -40,7 +42,9 @@ export class Context extends ErrorScope {
     this.id = id;
     this.rank = communicators.commRank(id);
     this.size = communicators.commSize(id);
-    this.peers = intercommunicators.remoteSize(id) || this.size;
+    const remoteSize = intercommunicators.remoteSize(id);
+    this.peers = remoteSize || this.size;
+    this.isInter = remoteSize > 0;
     if (id > SELF) Context.made.add(this);
   }
 

@@ -78,7 +78,9 @@ export class Random {
       // Rounding 53 bits could give 1.
       for (let i = 0; i < buf.length; i++) buf[i] = (this.next32() >>> 8) / 2 ** 24;
     } else if (ArrayBuffer.isView(buf) && /(Int|Uint)\d/.test(buf[Symbol.toStringTag])) {
-      this.fillBits(new DataView(buf.buffer, buf.byteOffset, buf.byteLength));
+      // The array's own properties could claim other memory.
+      const real = (key: string): never => Reflect.get(Uint8Array.prototype, key, buf) as never;
+      this.fillBits(new DataView(real('buffer'), real('byteOffset'), real('byteLength')));
     } else {
       throw invalid('buf', 'a Float64Array, a Float32Array or an integer typed array', buf);
     }

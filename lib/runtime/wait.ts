@@ -10,9 +10,10 @@ type Results<R extends readonly unknown[]> = { -readonly [K in keyof R]: Awaited
 /** Copies a list of requests, after checking it. */
 export function checkRequests<R>(requests: Iterable<R>): R[] {
   if (typeof requests?.[Symbol.iterator] !== 'function') throw invalid('requests', 'an array', requests);
-  const list = [...requests];
-  for (let i = 0; i < list.length; i++) {
-    if (!(list[i] instanceof MpiRequest)) throw invalid(`requests[${i}]`, 'an MpiRequest', list[i]);
+  const list: R[] = [];
+  for (const request of requests) {
+    if (!(request instanceof MpiRequest)) throw invalid(`requests[${list.length}]`, 'an MpiRequest', request);
+    list.push(request);
   }
   return list;
 }

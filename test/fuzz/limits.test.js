@@ -7,10 +7,12 @@ import {
   DistributedVector,
   library,
   pack,
+  random,
   SparseMatrix,
   self,
   types,
   Window,
+  waitAll,
 } from 'mpi4node';
 import { npyFile } from '../../scripts/fuzz/files.js';
 import { scratchDirectory, test, world } from '../harness/index.js';
@@ -138,6 +140,23 @@ test('a communicator may be freed while a nonblocking collective on it is under 
     ring.free();
     assert.deepEqual(await request, [Int32Array.of(previous, round)]);
   }
+});
+
+test('a huge list of holes is refused at its first, before it is copied', () => {
+  const holes = new Array(2 ** 32 - 1);
+  assert.throws(() => waitAll(holes), /an MpiRequest for requests\[0\]/);
+  assert.throws(() => types.record({ a: uint8 }).from(holes), /Expected an object/);
+});
+
+test('alltoallw refuses a block from this rank that it does not send', () => {
+  const call = () => self().alltoallw([null], [new Int32Array(4)]);
+  refuses(call, /Expected 0, which this rank sends itself, for the bytes of recvBufs\[0\]/);
+});
+
+test('random fills only the memory that an array really has', () => {
+  const memory = new Int32Array(8);
+  random(1).fill(Object.defineProperty(memory.subarray(0, 4), 'byteLength', { value: 32 }));
+  assert.deepEqual([memory[3] !== 0, memory[4]], [true, 0]);
 });
 
 test('a getter that frees the communicator of its call makes the call throw', () => {

@@ -104,6 +104,12 @@ export class BlockwisePlan implements Operation<unknown> {
     const recvEntries = entriesOf(recvBufs, 'recvBufs', neighbors?.sources ?? context.peers);
     const send = regionsOf(sendEntries, 'sendBufs', regionOf);
     const recv = regionsOf(recvEntries, 'recvBufs', writableRegionOf);
+    const { rank } = context;
+    // MPICH waits forever for a block that a rank expects from itself and does not send.
+    if (neighbors === undefined && !context.isInter && send[rank].size !== recv[rank].size) {
+      const expected = `${send[rank].size}, which this rank sends itself,`;
+      throw outOfRange(`the bytes of recvBufs[${rank}]`, expected, recv[rank].size);
+    }
     const toCopy = positionsToCopy(send, recv);
     this.context = context;
     this.given = send;

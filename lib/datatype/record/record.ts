@@ -83,7 +83,7 @@ export class RecordType<V = unknown> extends Datatype<V> {
   /** A new array that holds `values`. */
   from(values: Iterable<Writable<V>>): RecordArray<V> {
     if (typeof values?.[Symbol.iterator] !== 'function') throw invalid('values', 'an iterable', values);
-    const list = [...values];
+    const list = Array.isArray(values) ? values : [...values];
     const records = this.array(list.length);
     for (let i = 0; i < list.length; i++) records.set(i, list[i]);
     return records;

@@ -1,6 +1,6 @@
 // Rank 0's side of `compute`.
 import type { TypedArray } from '../../datatype/typed-array.js';
-import { checkSignal, invalid } from '../../runtime/arguments.js';
+import { checkInteger, checkSignal, invalid } from '../../runtime/arguments.js';
 import { checkOptions } from '../../runtime/options.js';
 import type { SignalOption } from '../../runtime/request.js';
 import { onAbort } from '../abort.js';
@@ -12,6 +12,9 @@ import type { Crew } from './crew.js';
 import { PlacedMatrix, Split } from './matrix.js';
 import { band, type Combine, checkCombine, isAxis, wholeRange } from './range.js';
 import type { ResultShape, TileOrder } from './tile.js';
+
+/** Far more would overflow the stack of the call. */
+const MAX_ARGUMENTS = 2 ** 15;
 
 /** The options of `compute`. */
 export interface ComputeOptions extends SignalOption {
@@ -41,6 +44,7 @@ class TileJob extends Job<Ticket> {
 /** The splits among `args`, by their position. */
 function splitsIn(crew: Crew, args: unknown): Map<number, Split> {
   if (!Array.isArray(args)) throw invalid('args', 'an Array', args);
+  checkInteger(args.length, 'the length of args', 0, MAX_ARGUMENTS);
   const splits = new Map<number, Split>();
   for (const [position, argument] of args.entries()) {
     const name = `args[${position}]`;
