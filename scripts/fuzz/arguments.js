@@ -111,7 +111,16 @@ class Generator {
     const { owner, key } = this.scene.target;
     const isPerRank =
       PER_RANK.test(name) || owner === 'Objects' || /gatherv|scatterv|graph/i.test(key.toString());
-    const usual = isPerRank ? this.scene.base.size : PER_ELEMENT.test(name) ? LENGTH : 2;
+    if (key === 'darray') return [this.of(type, name)];
+    const neighbors = /neighbor/.test(key.toString()) && this.scene.get(owner).sources.length;
+    const usual =
+      neighbors !== false
+        ? neighbors
+        : isPerRank
+          ? this.scene.base.size
+          : PER_ELEMENT.test(name)
+            ? LENGTH
+            : 2;
     return Array.from({ length: this.dice.chance(0.9) ? usual : this.dice.below(4) }, () =>
       this.of(type, name),
     );
@@ -177,11 +186,12 @@ class Generator {
   }
 }
 
-/** Arguments for one of the target's signatures, as `{args, names}`. */
+/** Arguments for one of the target's signatures, with each one's name and whether it must be an integer. */
 export function argumentsFor(scene, signature) {
   const generator = new Generator(scene, signature);
   const args = [];
   const names = [];
+  const integers = [];
   for (const parameter of signature.parameters) {
     const name = nameOf(parameter);
     const isLeftOut = parameter.optional && scene.dice.chance(0.3);
@@ -189,7 +199,8 @@ export function argumentsFor(scene, signature) {
     for (const entry of parameter.type === 'RestElement' && Array.isArray(value) ? value : [value]) {
       args.push(entry);
       names.push(name);
+      integers.push(annotationOf(parameter)?.type === 'TSNumberKeyword');
     }
   }
-  return { args, names };
+  return { args, names, integers };
 }

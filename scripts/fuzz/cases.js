@@ -42,8 +42,8 @@ function subjectOf(scene) {
 async function useResult(scene, result) {
   if (result instanceof mpi.MpiRequest) {
     if (result.start) scene.own(result);
-    else if (!result.test() && result.cancel()) return;
-    else if (result.done || !/send|swap/.test(scene.target.name)) result.wait();
+    else if (result.test() || (!result.cancel() && !/send|swap/.test(scene.target.name)) || result.done)
+      result.wait();
     return;
   }
   if (typeof result !== 'object' || result === null) return;
@@ -57,7 +57,7 @@ async function useResult(scene, result) {
       mpi.self().sendrecv(result.commit().over(memory), 0, new Uint8Array(2 ** 16), 0);
   } else if (result instanceof mpi.SparseMatrix) scene.own(result.transpose());
   else if (result.toArray && result.materialize) result.toArray();
-  else if (result.next) for (let i = 0; i < 2 && !(await result.next()).done; i++);
+  else await result.next?.();
   await result.return?.();
 }
 
@@ -100,9 +100,10 @@ export async function callCase(scene, announce) {
   scene.saboteur = saboteur;
   if (!scene.isFinalized) prepare(scene);
   const subject = subjectOf(scene);
-  const { args, names } = argumentsFor(scene, dice.pick(target.signatures));
+  const call = argumentsFor(scene, dice.pick(target.signatures));
+  const { args } = call;
   if (scene.first) args[0] = scene.first;
-  if (!scene.isFinalized) saboteur.attack(args, names);
+  if (!scene.isFinalized) saboteur.attack(call);
   const notes = [...saboteur.notes, ...(saboteur.later ?? []).map((value) => `to ${show(value)}`)];
   announce(
     `${target.name}(${args.map(show).join(', ')})${notes.length > 0 ? `, where ${notes.join(' ')}` : ''}`,

@@ -3,6 +3,7 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { launch } from '../test/launch.js';
+import { ACCIDENTS } from './verdict.js';
 
 const RANK = new URL('rank.js', import.meta.url);
 
@@ -11,6 +12,11 @@ function reportIn(output) {
   const start = output.search(/^(mpi4node: rank|watchdog:|==\d+==ERROR|.*runtime error:|FATAL ERROR)/m);
   return start < 0 ? output.slice(-1000) : output.slice(start, start + 3000);
 }
+
+/** A request that fails after its signal has aborted it is reported at exit, as documented. */
+const isAbandonedFailure = (output) =>
+  /^mpi4node: rank .* had a request fail that nothing waited for/.test(reportIn(output)) &&
+  !ACCIDENTS.test(output);
 
 /** Runs one job in a temporary folder. Resolves to the launcher's result and each rank's events. */
 async function runJob(settings, ranks) {
@@ -61,7 +67,7 @@ export async function fuzz({ seed, cases, from = 0, ranks = 2, only = '', second
       }
       if (current) unfinished.push(current);
     }
-    if (result.code === 0) break;
+    if (result.code === 0 || isAbandonedFailure(result.output)) break;
     if (unfinished.length === 0) throw new Error(`The fuzzer did not start:\n${result.output}`);
     const [last] = unfinished.sort((a, b) => a.index - b.index);
     found({

@@ -66,7 +66,6 @@ const ODDITIES = [
   () => [],
   () => [[]],
   () => new Array(3),
-  () => new Array(2 ** 32 - 1),
   () => ['1', null],
   () => (a) => a,
   () => new Map([[1, 2]]),
@@ -93,6 +92,16 @@ const BAD_BUFFERS = [
   (s) => s.type.vector(2, 1, 0).over(s.array(), { count: 2 }),
   (s) => s.type.resized(0, -s.type.size).over(s.array(), { byteOffset: 3 * s.type.size }),
   (s) => s.type.contiguous(0).over(s.array(), { count: s.dice.pick([1, 2 ** 31, 2 ** 40]) }),
+];
+
+/** A pool would run a task for each hole of the first, so its inputs are spared these. */
+const BAD_LISTS = [
+  () => new Array(2 ** 32 - 1),
+  (list) => new Array(list.length),
+  (list) => [...list, ...list],
+  (list) => new DataView(new ArrayBuffer(list.length)),
+  (list) => new BigInt64Array(list.length),
+  (list) => Object.defineProperty(new Int32Array(1), 'length', { value: list.length }),
 ];
 
 const impostor = (s) => Object.create(s.type.ArrayType.prototype);
@@ -155,6 +164,8 @@ export class Saboteur {
     const { dice, scene } = this;
     if (dice.chance(0.6)) {
       if (typeof value === 'number') return this.number(name);
+      if (Array.isArray(value))
+        return dice.pick(name === 'inputs' ? [[]] : BAD_LISTS.map((make) => make(value)));
       if (typeof value === 'string') return dice.pick(STRINGS);
       if (ArrayBuffer.isView(value)) return dice.pick([...BAD_BUFFERS, impostor])(scene);
     }
@@ -199,7 +210,7 @@ export class Saboteur {
   }
 
   /** Does one kind of harm to `args`, or to the objects of the scene, or none. */
-  attack(args, names) {
+  attack({ args, names, integers }) {
     const { dice, scene } = this;
     const roll = dice.below(20);
     const options = names.indexOf('options');
@@ -225,7 +236,10 @@ export class Saboteur {
     } else if (args.length > 0) {
       const holders = [...args.keys()].filter((i) => isPlain(args[i]));
       const at = holders.length > 0 && dice.chance(0.4) ? dice.pick(holders) : dice.below(args.length);
+      const wasNumber = typeof args[at] === 'number' && integers[at];
       args[at] = this.spoil(args[at], names[at]);
+      if (wasNumber && args[at] != null && !Number.isInteger(args[at]))
+        this.mustRefuse = `a ${names[at]} that is no integer`;
     }
   }
 }

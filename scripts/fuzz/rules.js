@@ -29,7 +29,7 @@ function prepareMessages(scene, comm, key) {
   const isObjects = scene.target.owner === 'Objects';
   if (/^(send|ssend|rsend)$/.test(key) && !isObjects)
     scene.requests.push(comm.irecv(new Uint8Array(2 ** 16)));
-  if (/^(recv\w*|m?probe|messages|sendrecv\w*)$/.test(key) && key !== 'recvInit') {
+  if (/^(recv|recvWithStatus|m?probe|messages)$/.test(key) || (/^sendrecv/.test(key) && comm.remoteSize)) {
     for (const tag of TAGS) {
       try {
         if (isObjects) comm.send(tag, 0, { tag });
@@ -70,6 +70,8 @@ function prepareWindow(scene, key) {
 export function prepare(scene) {
   const { owner, key, kind } = scene.target;
   if (kind !== 'method' || typeof key !== 'string') return;
+  // Neighbours that disagree on a block's length may wait forever, which no rank can know alone.
+  scene.hasNoNeighbors = /^neighbor.*[vw]$/.test(key);
   if (COMMUNICATORS.test(owner)) prepareMessages(scene, scene.get(owner), key);
   if (owner === 'Window') prepareWindow(scene, key);
   if (owner === 'PgasLock' && key === 'unlock') scene.get(owner).lock();
@@ -79,7 +81,9 @@ export function prepare(scene) {
 function staysPending(wait) {
   try {
     const request = wait();
-    return !request.test() && request.cancel();
+    if (request.test()) request.wait();
+    else request.cancel();
+    return !request.done || request.cancelled;
   } catch {
     return false;
   }
@@ -93,6 +97,8 @@ export function mustSkip({ target, saboteur }, subject, args) {
     return args[0] === undefined || (Number.isInteger(args[0]) && args[0] >= 0 && args[0] < 256);
   // An earlier case may have saved data under that name.
   if (key === 'spawn') return typeof args[0] === 'string' && existsSync(args[0]);
+  if (/^sendrecv/.test(key.toString()) && !subject.remoteSize)
+    return saboteur.later?.length > 0 || staysPending(() => subject[`i${key}`](...args));
   if (key === 'waitUntil') return staysPending(() => subject.waitUntilAsync(...args));
   if (key === 'createIntercommunicator')
     return Number.isInteger(args[1]) && !saboteur.mustRefuse && args[1] > 0;

@@ -23,15 +23,18 @@ function sent(scene) {
 export const MAKERS = {
   Communicator: (s) => s.own(s.base.dup()),
   CartesianCommunicator: (s) =>
-    s.own(s.base.cartesian(s.dice.pick([1, 2]), { periodic: s.dice.chance(0.7) })),
-  GraphCommunicator: (s) => s.own(s.base.graph({ sources: [s.base.rank], destinations: [s.base.rank] })),
+    s.own(s.base.cartesian(s.dice.pick([1, 2]), { periodic: !s.hasNoNeighbors && s.dice.chance(0.7) })),
+  GraphCommunicator(s) {
+    const ranks = s.hasNoNeighbors ? [] : [s.base.rank];
+    return s.own(s.base.graph({ sources: ranks, destinations: ranks }));
+  },
   Intercommunicator: (s) => s.own(mpi.self().createIntercommunicator(s.world, s.world.rank ^ 1)),
   Objects: (s) => s.get('Communicator').objects,
   Group: (s) => s.get('Communicator').group,
   Message: (s) => sent(s).mprobe(),
   MpiRequest: (s) => sent(s).irecv(s.type.array(LENGTH)),
   PersistentRequest: (s) => s.own(sent(s).recvInit(s.array(), s.dice.pick([0, mpi.PROC_NULL]))),
-  Attributes: (s) => s.get(s.dice.pick(['Communicator', 'Datatype'])).attributes,
+  Attributes: (s) => s.get(s.dice.pick(['Communicator', 'Datatype'])).attributes.set(s.get('Keyval'), 1),
   Keyval: (s) => s.own(mpi.Keyval.create({ copy: true })),
   Op: (s) => s.own(mpi.Op.create((a) => a)),
   Random: () => mpi.random(1),
@@ -146,7 +149,10 @@ export class Scene {
   }
 
   array(length = LENGTH) {
-    return this.memory(this.type.array(length).fill(this.element(1)));
+    const array = this.type.array(length).fill(this.element(1));
+    // An array in steady use has its address remembered, and takes the hot calls' short paths.
+    if (this.dice.chance(0.5)) for (let use = 0; use < 13; use++) mpi.copy(array, array);
+    return this.memory(array);
   }
 
   vector() {

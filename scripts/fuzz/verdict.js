@@ -7,7 +7,7 @@ const BUNDLE = import.meta.resolve('mpi4node');
 const lines = readFileSync(fileURLToPath(BUNDLE), 'utf8').split('\n');
 
 /** The engine's own wording, which shows even in an error that was wrapped or came from another rank. */
-const ACCIDENTS =
+export const ACCIDENTS =
   /Cannot ((read|set|define|destructure) propert|convert|mix|use 'in'|perform|assign|read private)|is not (a function|iterable|defined|a constructor|async iterable)|call stack size|Invalid (array|string|count) |incompatible receiver|offset is (out of|outside)|cannot be converted to|\[object |undefined undefined/;
 
 /** Errors from Node and the engine that name their cause well enough. */
@@ -27,7 +27,7 @@ export function flawOf(error) {
   if (error instanceof Sabotage) return undefined;
   if (!(error instanceof Error)) return 'something that is no Error was thrown';
   const { message } = error;
-  if (/sabotage/.test(message) || FOREIGN.test(message)) return undefined;
+  if (/sabotage/.test(message) || error.name === 'AbortError' || FOREIGN.test(message)) return undefined;
   if (ACCIDENTS.test(message) || !isThrownOnPurpose(error)) return 'an accidental error';
   // The fuzzer's one long string may be quoted.
   return message.replace(/x{100,}/g, '').length > 2000 ? 'an error too long to read' : undefined;
