@@ -12,6 +12,8 @@ export enum Tag {
   results,
   command,
   answer,
+  /** A long run of a block's elements. */
+  elements,
 }
 
 export const BATCH_HEADER = 4;

@@ -46,7 +46,7 @@ export async function runPool<T extends Tasks, R>(
   const own = shared.dup();
   let depot: Depot | undefined;
   try {
-    depot = new Depot(Window.dynamic(own));
+    depot = new Depot(own, Window.dynamic(own));
     if (own.rank !== 0) {
       await Promise.all([serveTasks(own, table, depot), serveCommands(own, depot)]).catch(lost);
       return undefined;

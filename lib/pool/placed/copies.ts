@@ -122,7 +122,8 @@ export class Copies {
     const direct = areReplicas(copies) ? copies.slice(0, FAN) : copies;
     yield* crew.exposing(blocksOf(direct), function* (regionOf) {
       for (const { range, allocation } of direct) {
-        yield* put(crew.window, host, { region: regionOf(allocation.block), range });
+        const { block } = allocation;
+        yield* put(crew.window, host, { region: regionOf(block), range, courier: crew.courierOf(block) });
         crew.dispatcher.counts.bytesSent += areaOf(range) * host.data.BYTES_PER_ELEMENT;
       }
     });
@@ -154,6 +155,7 @@ export class Copies {
       yield* crew.exposing(blocksOf(sources), (regionOf) => {
         const remotes = sources.map(({ allocation, range }) => ({
           region: regionOf(allocation.block),
+          courier: crew.courierOf(allocation.block),
           range,
         }));
         return assemble(crew.window, { data, range }, remotes, op);

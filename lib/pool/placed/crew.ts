@@ -7,9 +7,10 @@ import type { Dispatcher } from '../dispatcher.js';
 import { Tag } from '../link.js';
 import { type Report, reportOf, revive } from '../task-error.js';
 import { type Course, runSoon } from './course.js';
-import type { Block, Depot } from './depot.js';
+import { type Block, type Depot, ELEMENTS } from './depot.js';
+import type { Courier } from './transfer.js';
 
-type Verb = 'pause' | 'resume' | 'expose' | 'leave' | 'fetch' | 'describe' | 'load' | 'drop';
+type Verb = 'pause' | 'resume' | 'expose' | 'leave' | 'carry' | 'fetch' | 'describe' | 'load' | 'drop';
 type Command = { verb: Verb; args: unknown[]; wantsAnswer: boolean };
 type Answer = { value?: unknown; report?: Report };
 
@@ -100,6 +101,16 @@ export class Crew {
     } finally {
       for (const rank of byRank.keys()) this.tell(rank, 'leave');
     }
+  }
+
+  /** Moves runs of an exposed `block` as messages, unless it is rank 0's own. */
+  courierOf({ rank, id }: Block): Courier | undefined {
+    if (rank === 0) return undefined;
+    return (call, elements, offset) => {
+      this.tell(rank, 'carry', call, id, offset, elements.length);
+      if (call === 'put') this.comm.send(elements, rank, ELEMENTS);
+      else this.comm.recv(elements, rank, ELEMENTS);
+    };
   }
 
   /** Runs `course` once no worker is inside a task. A one-sided call would block rank 0 until it had left it. */

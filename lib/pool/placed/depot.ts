@@ -1,8 +1,10 @@
 // The memory that one worker holds for rank 0. Its public methods are the commands that rank 0 can give.
+import type { Communicator } from '../../comm/communicator.js';
 import type { TypedArray } from '../../datatype/typed-array.js';
 import { discard } from '../../distributed/temporary.js';
 import type { AttachedRegion } from '../../window/target.js';
 import type { Window } from '../../window/window.js';
+import { Tag } from '../link.js';
 import { newArray } from './arrays.js';
 import { runNow } from './course.js';
 import { describeFile, type FileShape, readRows } from './npy.js';
@@ -17,6 +19,8 @@ export interface Block {
   readonly length: number;
 }
 
+export const ELEMENTS = { tag: Tag.elements };
+
 export class Depot {
   readonly arrays = new Map<number, TypedArray>();
   /** While set, no task may start. */
@@ -27,7 +31,10 @@ export class Depot {
   /** Attached only during transfers, because Open MPI limits a window to a few dozen regions. */
   private readonly attached = new Map<TypedArray, AttachedRegion>();
 
-  constructor(readonly window: Window<Uint8Array>) {}
+  constructor(
+    private readonly comm: Communicator,
+    readonly window: Window<Uint8Array>,
+  ) {}
 
   pause(): void {
     this.paused = new Promise((resolve) => {
@@ -59,6 +66,13 @@ export class Depot {
     if (--this.attending > 0) return;
     for (const array of this.attached.keys()) this.window.detach(array);
     this.attached.clear();
+  }
+
+  /** Receives `length` elements from rank 0 into the block `id`, or sends them to it. */
+  carry(call: 'put' | 'get', id: number, offset: number, length: number): void {
+    const elements = (this.arrays.get(id) as TypedArray).subarray(offset, offset + length);
+    if (call === 'put') this.comm.recv(elements, 0, ELEMENTS);
+    else this.comm.send(elements, 0, ELEMENTS);
   }
 
   /** Fills the block `id`, which holds `range`, from other workers' memory. */

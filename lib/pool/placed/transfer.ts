@@ -15,9 +15,13 @@ export interface Local {
   readonly range: TileRange;
 }
 
+/** Writes or reads adjacent elements of a worker's array, with the worker's help. */
+export type Courier = (call: 'put' | 'get', elements: TypedArray, offset: number) => void;
+
 /** The same on a worker. */
 export interface Remote {
   readonly region: AttachedRegion;
+  readonly courier?: Courier;
   readonly range: TileRange;
 }
 
@@ -25,6 +29,8 @@ export interface Remote {
 const PIECE_BYTES = 2 ** 22;
 /** A piece goes in several operations: MPICH 4.0 is nine times slower with one of its whole size. */
 const STRAND_BYTES = 2 ** 19;
+/** From here on a message is quicker: without RDMA, MPI acknowledges a one-sided transfer in small fragments. */
+const WORTH_A_MESSAGE = 2 ** 18;
 
 /** Calls `use` with where `piece` starts in an array of `range`, and its layout unless it is contiguous. */
 function locate(
@@ -88,9 +94,17 @@ export function* copyCommon(from: Local, to: Local): Course {
   );
 }
 
-function access(window: Window<Uint8Array>, call: 'put' | 'get', { region, range }: Remote) {
+function access(window: Window<Uint8Array>, call: 'put' | 'get', { region, range, courier }: Remote) {
   const rank = region.rank as number;
   return (elements: TypedArray, piece: TileRange, type: BasicType): void => {
+    if (
+      courier &&
+      elements.byteLength >= WORTH_A_MESSAGE &&
+      (piece.rows === 1 || piece.cols === range.cols)
+    ) {
+      locate(type, range, piece, (offset) => courier(call, elements, offset));
+      return;
+    }
     const issue = (): void => {
       let at = 0;
       for (const strand of piecesOf(piece, STRAND_BYTES / type.size)) {

@@ -19,8 +19,8 @@ function mixTypes() {
 }
 
 /** Every stencil is a mean, so far from the edges each step on i² adds a constant, `rise`. */
-function stencilRow(type, shape, rise, step) {
-  const a = DistributedGrid.create(world, type, shape).generate((i) => i % 7);
+function stencilRow(type, shape, rise, step, options) {
+  const a = DistributedGrid.create(world, type, shape, options).generate((i) => i % 7);
   const b = a.like();
   const run = (count) => {
     for (let n = 0; n < count * STEPS; n += 2) {
@@ -101,6 +101,44 @@ function transposeRow(n) {
   };
 }
 
+/** Each rank's cells hold its rank plus one. The halo before its first cell on `axis` is then the other rank's. */
+function haloRow(shape, axis) {
+  const processGrid = shape.map((_, each) => (each === axis ? world.size : 1));
+  const grid = DistributedGrid.create(world, types.float64, shape, { processGrid });
+  grid.generate(() => world.rank + 1);
+  return {
+    run(count) {
+      for (let i = 0; i < count; i++) grid.exchangeHalo();
+    },
+    check: () => assert.equal(grid.localWithHalo[grid.origin - grid.strides[axis]], world.rank),
+    free: () => grid.free(),
+  };
+}
+
+/** Each rank reads or writes a square of the other's cells. */
+function patchRow(side, writes) {
+  const n = 1000;
+  const grid = DistributedGrid.create(world, types.float64, [n, n]).generate(() => 1);
+  const [starts, shape] = [
+    [((1 - world.rank) * n) / 2 + 3, 5],
+    [side, side],
+  ];
+  let patch = new Float64Array(side * side).fill(2);
+  return {
+    run(count) {
+      for (let i = 0; i < count; i++) {
+        if (writes) grid.writePatch(starts, shape, patch);
+        else patch = grid.readPatch(starts, shape);
+      }
+    },
+    check() {
+      assert.equal(grid.sum(), n * n + (writes ? 2 * side * side : 0));
+      assert.equal(patch.at(-1), writes ? 2 : 1);
+    },
+    free: () => grid.free(),
+  };
+}
+
 mixTypes();
 await measure({
   'stencil-5': () => stencilRow(types.float64, [1500, 1500], 1 / 2, five),
@@ -109,5 +147,14 @@ await measure({
   'stencil-27': () => stencilRow(types.float64, [130, 130, 130], 2 / 3, twentySeven),
   'stencil-5-float32': () => stencilRow(types.float32, [1500, 1500], 1 / 2, five),
   'stencil-5-32x32': () => stencilRow(types.float64, [32, 32], 1 / 2, five),
+  'stencil-5-periodic': () => stencilRow(types.float64, [1500, 1500], 1 / 2, five, { periodic: true }),
   transpose: () => transposeRow(2000),
+  'transpose-2048': () => transposeRow(2048),
+  'halo-rows': () => haloRow([1500, 1500], 0),
+  'halo-columns': () => haloRow([1500, 1500], 1),
+  'halo-3d': () => haloRow([130, 130, 130], 0),
+  'read-patch-8x8': () => patchRow(8, false),
+  'read-patch-200x200': () => patchRow(200, false),
+  'write-patch-8x8': () => patchRow(8, true),
+  'write-patch-200x200': () => patchRow(200, true),
 });

@@ -90,6 +90,15 @@ function cg(side, axes, maxIterations, preconditioner, expected, scale) {
   return row(solve, check, [A, b]);
 }
 
+/** Each rank has a million entries in random places of 200,000 rows. */
+function randomTriplets() {
+  const generator = random(2, world.rank);
+  const indices = () => Int32Array.from({ length: 1e6 }, () => generator.uniform() * 200_000);
+  return [[200_000, 200_000], indices(), indices(), new Float64Array(1e6).fill(1)];
+}
+
+const hasAllEntries = (A) => assert.ok(A.nonzeros > 1_999_000);
+
 function wordCount(count) {
   const path = input('text.txt');
   const work = async () => {
@@ -117,6 +126,25 @@ await measure({
     const [x, out] = [1, 0].map((fill) => DistributedVector.create(world, types.float64, order, { fill }));
     const work = () => void A.multiply(x, { out });
     return row(work, () => assert.equal(out.sum(), 10 * order), [A, x, out]);
+  },
+  'from-triplets'() {
+    const triplets = randomTriplets();
+    return row(() => SparseMatrix.fromTriplets(world, ...triplets), hasAllEntries);
+  },
+  transpose() {
+    const A = SparseMatrix.fromTriplets(world, ...randomTriplets());
+    return row(() => A.transpose(), hasAllEntries, [A]);
+  },
+  'map-set-and-get'() {
+    const keys = Array.from({ length: 100_000 }, (_, i) => 7 * i + world.rank);
+    const work = () => {
+      const map = DistributedMap.create(world);
+      for (const key of keys) map.set(key, key / 2);
+      const values = map.getMany(keys);
+      map.free();
+      return values;
+    };
+    return row(work, (values) => assert.ok(keys.every((key, i) => values[i] === key / 2)));
   },
   load() {
     const path = input('matrix.mtx');

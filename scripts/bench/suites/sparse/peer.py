@@ -94,6 +94,62 @@ def multiply_random(order=200_000):
     return repeating(lambda: multiply(x), lambda y: world.allreduce(y.sum()) == 10 * order)
 
 
+def random_triplets(order=200_000, count=10**6):
+    rows, columns = np.random.default_rng(rank).integers(0, order, (2, count), dtype=np.int32)
+    return order, rows, columns, np.ones(count)
+
+
+def assemble(order, rows, columns, values):
+    """This rank's rows, and their product's set-up, which mpi4node's matrix includes."""
+    height = order // size
+    picks = [np.flatnonzero(rows // height == to) for to in range(size)]
+    counts = [len(pick) for pick in picks]
+    arriving, pick = world.alltoall(counts), np.concatenate(picks)
+    arrived = [np.empty(sum(arriving), array.dtype) for array in (rows, columns, values)]
+    for array, into in zip((rows, columns, values), arrived):
+        world.Alltoallv([array[pick], counts], [into, arriving])
+    mine = sparse.csr_matrix((arrived[2], (arrived[0] - rank * height, arrived[1])), shape=(height, order))
+    multiplier(mine)
+    return mine
+
+
+def has_all_entries(mine):
+    return world.allreduce(mine.nnz) > 1_999_000
+
+
+def from_triplets():
+    triplets = random_triplets()
+    return repeating(lambda: assemble(*triplets), has_all_entries)
+
+
+def transpose():
+    mine = assemble(*random_triplets())
+    height, order = mine.shape
+
+    def work():
+        entries = mine.tocoo()
+        return assemble(order, entries.col, entries.row + np.int32(rank * height), entries.data)
+
+    return repeating(work, has_all_entries)
+
+
+def map_set_and_get():
+    keys = [7 * i + rank for i in range(100_000)]
+
+    def work():
+        parcels = [{} for _ in range(size)]
+        for key in keys:
+            parcels[key % size][key] = key / 2
+        entries = {}
+        for parcel in world.alltoall(parcels):
+            entries.update(parcel)
+        asked = world.alltoall([[key for key in keys if key % size == to] for to in range(size)])
+        answers = [iter(each) for each in world.alltoall([[entries[key] for key in some] for some in asked])]
+        return [next(answers[key % size]) for key in keys]
+
+    return repeating(work, lambda values: values == [key / 2 for key in keys])
+
+
 def load():
     def work():
         if rank > 0:
@@ -148,6 +204,9 @@ measure(
         "cg-40": lambda: cg(40, 2, 60, False, 3.709e-06),
         "cg-3d-jacobi": lambda: cg(60, 3, 30, True, 1.071, 0.1),
         "multiply-random": multiply_random,
+        "from-triplets": from_triplets,
+        "transpose": transpose,
+        "map-set-and-get": map_set_and_get,
         "load": load,
         "word-count": word_count,
         "word-count-by-line": word_count,

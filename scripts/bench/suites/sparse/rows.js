@@ -11,6 +11,11 @@ export const rows = [
   { name: 'cg-3d-jacobi', ...row },
   // A matrix with 200,000 rows and ten entries a row in random columns.
   { name: 'multiply-random', ...row },
+  // Two million entries in random places, given by any rank, and the transpose of their matrix.
+  { name: 'from-triplets', ...row },
+  { name: 'transpose', ...row },
+  // 100,000 integer keys a rank, set and then fetched.
+  { name: 'map-set-and-get', ...row },
   // 100 MB of entries in random order, with 17 digits each.
   { name: 'load', ...row, target: speedOf('mpi4py', 1) },
   // 30 MB of text: as the example counts it, and with `for await`, `split` and `update`.
