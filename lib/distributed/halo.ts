@@ -1,9 +1,13 @@
 import type { MpiRequest } from '../runtime/request.js';
 import { SteppedRequest, type Steps, step } from '../runtime/steps.js';
 import { EXCHANGE_TAG, type Exchange, type ExchangePlan } from './exchange/plan.js';
+import { StandingExchange } from './exchange/standing.js';
 import type { AnyFunction } from './loop/callback.js';
 import { Combiner } from './loop/combiner.js';
 import type { Store } from './store.js';
+
+/** By the array whose halos each fills. A store that is laid out anew has another. */
+const exchanges = new WeakMap<object, StandingExchange>();
 
 function claimPlan(store: Store, name: string): ExchangePlan {
   store.claim();
@@ -19,15 +23,22 @@ function claimPlan(store: Store, name: string): ExchangePlan {
 export function exchangeHalo(store: Store): void {
   const { team } = store;
   const plan = team.prepare('exchangeHalo', () => claimPlan(store, 'exchangeHalo'));
-  const exchange = plan.open(store.type).pack(store.array, true);
+  const { array } = store;
+  let exchange = exchanges.get(array);
+  if (!exchange) {
+    exchange = new StandingExchange(plan, store.type, array, false);
+    exchanges.set(array, exchange);
+  }
+  exchange.pack(array);
   if (!team.inBatch) {
     team.meet();
     if (team.sawRemoteWrites) {
-      exchange.pack(store.array, true);
+      exchange.pack(array);
       team.meet();
     }
   }
-  exchange.post(store.array).wait().unpack();
+  exchange.start();
+  exchange.finish();
 }
 
 /** The same without blocking: the edges travel while the ranks find out whether they are current. */

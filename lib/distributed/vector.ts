@@ -1,14 +1,12 @@
 import type { Communicator } from '../comm/communicator.js';
-import type { MpiRequest } from '../runtime/request.js';
 import { createFilled, createFromParts, createFromRoot, relayout } from './create.js';
 import type { ElementOf, Elements, ElementType } from './elements.js';
 import { volumeOf } from './grid/box.js';
-import { exchangeHalo, iexchangeHalo, reduceHalo } from './halo.js';
 import { checkDistribution, Distribution } from './layout/distribution.js';
 import { type Halo, type HaloOption, VectorLayout } from './layout/vector-layout.js';
-import type { ElementOp } from './loop/combiner.js';
-import { load, save } from './npy.js';
+import { load } from './npy.js';
 import { checkNamed } from './options.js';
+import { Owner } from './owner.js';
 import { Team } from './team.js';
 import { View } from './view.js';
 import { WritableView } from './writable-view.js';
@@ -30,8 +28,10 @@ type FromOptions<A extends Elements> = PartOptions<A> & LayoutOptions & { root?:
  * A collective call sees every write made before it on any rank, and its own writes are visible to every rank
  * when it returns. It behaves as if it read all inputs first. If it throws, it throws on every rank.
  */
+// biome-ignore lint/suspicious/noUnsafeDeclarationMerging: the static block supplies the interface's members
 export class DistributedVector<A extends Elements = Float64Array> extends WritableView<A> {
   static {
+    Owner.mixInto(DistributedVector);
     View.vectorOf = (store) => new DistributedVector(store);
   }
 
@@ -107,11 +107,6 @@ export class DistributedVector<A extends Elements = Float64Array> extends Writab
     return this.store.length;
   }
 
-  /** The communicator that the vector was created on. */
-  get comm(): Communicator {
-    return this.team.userComm;
-  }
-
   /** How the elements are dealt to the ranks. */
   get distribution(): Distribution {
     return this.#layout.distribution;
@@ -134,17 +129,6 @@ export class DistributedVector<A extends Elements = Float64Array> extends Writab
     return this.#local.elements;
   }
 
-  /** `local` with `halo.before` elements before it and `halo.after` after it. Local. */
-  get localWithHalo(): A {
-    return this.store.array as A;
-  }
-
-  /** Makes every rank's earlier writes, to `local` too, visible to one-sided reads. Collective. */
-  sync(): void {
-    this.team.prepare('sync', () => this.store.claim());
-    this.team.meet();
-  }
-
   /**
    * Keeps the first `length` elements, or appends `fill`. A `counts` distribution becomes `block`. Arrays taken
    * from `local` before are no longer valid. Collective.
@@ -164,39 +148,6 @@ export class DistributedVector<A extends Elements = Float64Array> extends Writab
     relayout('redistribute', this.store, undefined, layout);
     return this;
   }
-
-  /** Fills the halos from the elements that they copy. Beyond the ends they stay, unless periodic. Collective. */
-  exchangeHalo(): void {
-    exchangeHalo(this.store);
-  }
-
-  /** Starts `exchangeHalo`. Until it is done, leave the halos and the elements that they copy alone. Collective. */
-  iexchangeHalo(): MpiRequest<void> {
-    return iexchangeHalo(this.store);
-  }
-
-  /** Combines each halo element into the element that it copies: the reverse of `exchangeHalo`. Collective. */
-  reduceHalo(op: ElementOp<ElementOf<A>>): void {
-    reduceHalo(this.store, op, DistributedVector.prototype.reduceHalo);
-  }
-
-  /** Writes a `.npy` file, which replaces `path` only once it is whole. Collective. */
-  async save(path: string | URL): Promise<void> {
-    save(this.store, path);
-  }
-
-  /** Whether `free()` has been called. */
-  get freed(): boolean {
-    return this.store.freed;
-  }
-
-  /** Gives the memory back, without waiting for other ranks. Every rank should. Further calls do nothing. Local. */
-  free(): void {
-    this.store.free();
-  }
-
-  /** Calls `free()`. Local. */
-  [Symbol.dispose](): void {
-    this.free();
-  }
 }
+
+export interface DistributedVector<A extends Elements = Float64Array> extends Owner<A> {}

@@ -83,6 +83,17 @@ struct Product {
     return total;
   }
 
+  double ShortRow(size_t row) const {
+    const double* x = Origin(row);
+    double sum = 0;
+    for (ptrdiff_t at = offsets[row], end = offsets[row + 1]; at < end; at++) {
+      sum += values[at] * x[columns[at]];
+      // Keeps the compiler from vectorizing, which would add branches.
+      asm("" : "+r"(at));
+    }
+    return sum;
+  }
+
   // Two sums halve the chain of additions that each wait for the last.
   double AnyRow(size_t row) const {
     const double* x = Origin(row);
@@ -103,7 +114,15 @@ struct Product {
     double total = 0;
     const auto store = [&](size_t at, double sum) { total += put(at, sum); };
     while (row < end) {
-      switch (offsets[row + 1] - offsets[row]) {
+      // Where lengths vary, the jump to that code would be mispredicted as well as its end.
+      const int32_t length = offsets[row + 1] - offsets[row];
+      if (length < 10 && row + 3 <= end &&
+          ((offsets[row + 2] - offsets[row + 1] - length) | (offsets[row + 3] - offsets[row + 2] - length))) {
+        store(row, ShortRow(row));
+        row++;
+        continue;
+      }
+      switch (length) {
 #define MPI4NODE_LENGTH(n)                 \
   case n:                                  \
     row = RunOfLength<n>(row, end, store); \

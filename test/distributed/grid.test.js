@@ -262,6 +262,26 @@ test('cells and patches are read and written from any rank', () =>
     );
   }, 30));
 
+test('a patch of long rows moves between any ranks, records too', () => {
+  const grid = DistributedGrid.create(world, types.complex128, [2 * size, 70], { processGrid: [0, 1] });
+  const [starts, shape] = [
+    [1, 3],
+    [2 * size - 1, 60],
+  ];
+  const values = range(shape[0] * shape[1]).map((re) => ({ re, im: -1 - re }));
+  if (rank === size - 1) grid.writePatch(starts, shape, values);
+  grid.sync();
+  assert.deepEqual(
+    [...grid.readPatch(starts, shape)].map(({ re, im }) => ({ re, im })),
+    values,
+  );
+  assert.equal(
+    grid.count(({ im }) => im < 0),
+    values.length,
+  );
+  grid.free();
+});
+
 test('rows longer than one run of the loop, and the documented stencil', () => {
   const shape = [2 * size + 1, 9000];
   const grid = DistributedGrid.create(world, types.float64, shape, { processGrid: [0, 1] });

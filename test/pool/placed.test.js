@@ -16,6 +16,7 @@ const sumOf = ({ data }) => data.reduce((sum, x) => sum + x, 0);
 const tasks = {
   ...tileTasks,
   sum: sumOf,
+  same: (tile) => tile,
   product: (a, b) =>
     matrixOf(Float64Array, a.rows, b.cols, (i) => {
       const [row, col] = [Math.floor(i / b.cols), i % b.cols];
@@ -169,6 +170,19 @@ inPool('a chain of computes moves nothing through rank 0, even when the split ch
   const { bytesReceived } = pool.stats;
   await x.read();
   assert.equal(pool.stats.bytesReceived, bytesReceived);
+});
+
+inPool('large tiles travel whole, by rows and by columns, and a range of them too', async (pool) => {
+  const model = ramp(1100, 1001);
+  const x = pool.matrix(model.data, model.rows, model.cols);
+  for (const split of [x.byRows(), x.byCols()]) {
+    const y = await pool.compute('same', [split]);
+    const part = await y.read({ rowStart: 3 });
+    assert.deepEqual(part.data, model.data.slice(3 * model.cols));
+    assert.deepEqual(await y.read(), model);
+    y.free();
+  }
+  x.free();
 });
 
 inPool('tiles of several matrices meet, and calls take effect in order', async (pool) => {
@@ -331,6 +345,9 @@ test('each worker loads its own rows of a .npy file', async () => {
     const foreign = npy('>i4', [7, 3], Buffer.from(byColumns.buffer).swap32(), true);
     assert.deepEqual(await (await load(foreign)).read(), ramp(7, 3, Int32Array));
     assert.deepEqual(await (await load(foreign, { type: types.float64 })).read(), model);
+    const wide = Int32Array.from({ length: 50 * 13 }, (_, i) => (i % 50) * 13 + Math.floor(i / 50));
+    const turned = await load(npy('<i4', [50, 13], wide.buffer, true));
+    assert.deepEqual(await turned.read(), ramp(50, 13, Int32Array));
     assert.deepEqual(await (await load(npy('|u1', [2], [0, 1]))).read(), ramp(2, 1, Uint8Array));
     assert.deepEqual(await (await load(npy('<f8', [0, 3], []))).read(), ramp(0, 3));
     await assert.rejects(load(npy('<f8', [7, 4], model.data.buffer)), /truncated/);

@@ -64,14 +64,19 @@ export class StandingExchange {
     }
   }
 
-  /** Every rank in the plan calls it. Exchanges that overlap must finish in the order in which they started. */
-  start(source: Elements): void {
-    const early = this.#early;
+  /** Copies out what is to be sent, unless it is sent from where it lies. Local, and may be repeated. */
+  pack(source: Elements): this {
     const gathers = this.#gathers;
-    const sends = this.#sends;
-    for (let i = 0; i < early.length; i++) this.#requests.push(startTransfer(early[i]));
     for (let i = 0; i < gathers.length; i++)
       gathers[i].selection.gather(this.type, source, gathers[i].buffer);
+    return this;
+  }
+
+  /** Every rank in the plan calls it. Exchanges that overlap must finish in the order in which they started. */
+  start(): void {
+    const early = this.#early;
+    const sends = this.#sends;
+    for (let i = 0; i < early.length; i++) this.#requests.push(startTransfer(early[i]));
     for (let i = 0; i < sends.length; i++) {
       const request = startSend(sends[i]);
       if (request) this.#requests.push(request);

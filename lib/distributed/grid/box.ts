@@ -13,8 +13,11 @@ export interface Block extends Box {
 export const volumeOf = (shape: readonly number[]): number => shape.reduce((a, b) => a * b, 1);
 
 /** The strides of an array of `shape` in C order. */
-export const stridesOf = (shape: readonly number[]): number[] =>
-  shape.map((_, axis) => volumeOf(shape.slice(axis + 1)));
+export function stridesOf(shape: readonly number[]): number[] {
+  const strides = shape.map(() => 1);
+  for (let axis = shape.length - 1; axis > 0; axis--) strides[axis - 1] = strides[axis] * shape[axis];
+  return strides;
+}
 
 /** `box` in an array that holds nothing else. */
 export const packed = ({ starts, shape }: Box): Block => ({

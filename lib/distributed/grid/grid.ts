@@ -1,7 +1,6 @@
 import { inspect } from 'node:util';
 import type { Communicator } from '../../comm/communicator.js';
 import { checkFunction, invalid } from '../../runtime/arguments.js';
-import type { MpiRequest } from '../../runtime/request.js';
 import { getElement, putElement } from '../access.js';
 import {
   type AnyElements,
@@ -14,11 +13,10 @@ import {
   singleton,
   typeName,
 } from '../elements.js';
-import { exchangeHalo, iexchangeHalo, reduceHalo } from '../halo.js';
 import type { AnyFunction } from '../loop/callback.js';
-import type { ElementOp } from '../loop/combiner.js';
-import { load, save } from '../npy.js';
+import { load } from '../npy.js';
 import { checkNamed } from '../options.js';
+import { Owner } from '../owner.js';
 import { checkShare, Store } from '../store.js';
 import { StoredView } from '../stored-view.js';
 import { Team } from '../team.js';
@@ -45,8 +43,10 @@ const SHOWN_CELLS = 8;
  * An array of 1 to 3 axes in C order, of which each rank holds one box with a halo around it. Its views and
  * algorithms are a vector's, over flat indices, and its collective calls give the same guarantees.
  */
+// biome-ignore lint/suspicious/noUnsafeDeclarationMerging: the static block supplies the interface's members
 export class DistributedGrid<A extends Elements = Float64Array> extends StoredView<A> {
   static {
+    Owner.mixInto(DistributedGrid);
     GridLayout.gridOf = (store) => new DistributedGrid(store);
   }
 
@@ -127,11 +127,6 @@ export class DistributedGrid<A extends Elements = Float64Array> extends StoredVi
     return this.#layout.shape;
   }
 
-  /** The communicator that the grid was created on. */
-  get comm(): Communicator {
-    return this.team.userComm;
-  }
-
   /** The width of the halo on each axis. */
   get halo(): readonly number[] {
     return this.#layout.halo;
@@ -145,11 +140,6 @@ export class DistributedGrid<A extends Elements = Float64Array> extends StoredVi
   /** How many ranks share each axis. */
   get processGrid(): readonly number[] {
     return this.#layout.partition.processGrid;
-  }
-
-  /** This rank's box with its halo, in C order: the memory itself, not a copy. Local. */
-  get localWithHalo(): A {
-    return this.store.array as A;
   }
 
   /** The extents of this rank's box, without its halo. Local. */
@@ -244,47 +234,6 @@ export class DistributedGrid<A extends Elements = Float64Array> extends StoredVi
     return grid.store;
   }
 
-  /** Fills the halo, corners included. Beyond the ends of an axis it stays, unless that is periodic. Collective. */
-  exchangeHalo(): void {
-    exchangeHalo(this.store);
-  }
-
-  /** Starts `exchangeHalo`. Until it is done, leave the halo and the cells that it copies alone. Collective. */
-  iexchangeHalo(): MpiRequest<void> {
-    return iexchangeHalo(this.store);
-  }
-
-  /** Combines each halo cell into the cell that it copies: the reverse of `exchangeHalo`. Collective. */
-  reduceHalo(op: ElementOp<ElementOf<A>>): void {
-    reduceHalo(this.store, op, DistributedGrid.prototype.reduceHalo);
-  }
-
-  /** Makes every rank's earlier writes, to `localWithHalo` too, visible to one-sided reads. Collective. */
-  sync(): void {
-    this.team.prepare('sync', () => this.store.claim());
-    this.team.meet();
-  }
-
-  /** Writes a `.npy` file, which replaces `path` only once it is whole. Collective. */
-  async save(path: string | URL): Promise<void> {
-    save(this.store, path);
-  }
-
-  /** Whether `free()` has been called. */
-  get freed(): boolean {
-    return this.store.freed;
-  }
-
-  /** Gives the memory back, without waiting for other ranks. Every rank should. Further calls do nothing. Local. */
-  free(): void {
-    this.store.free();
-  }
-
-  /** Calls `free()`. Local. */
-  [Symbol.dispose](): void {
-    this.free();
-  }
-
   /** Shows only what this rank knows, so that logging is not collective. @internal */
   override [inspect.custom](): string {
     const { store, team } = this;
@@ -300,3 +249,5 @@ export class DistributedGrid<A extends Elements = Float64Array> extends StoredVi
     return `${title}, on ${this.processGrid.join(' x ')} ranks; on rank ${team.rank}, [${box}]: [${shown.join(', ')}]`;
   }
 }
+
+export interface DistributedGrid<A extends Elements = Float64Array> extends Owner<A> {}

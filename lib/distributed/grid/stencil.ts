@@ -142,7 +142,7 @@ class Step {
   run({ fn }: Callback, copiesEdges: boolean): void {
     const { target } = this;
     const halos = this.#halos;
-    for (let n = 0; n < halos.length; n++) halos[n].exchange.start(halos[n].field.array);
+    for (let n = 0; n < halos.length; n++) halos[n].exchange.pack(halos[n].field.array).start();
     target.isBeingWritten = true;
     try {
       target.team.attempt(() => {

@@ -79,11 +79,15 @@ export class Changes<K extends MapKey, V> {
     return count;
   }
 
-  /** Stores the values in `entries`, which must be the base. */
-  applyTo(entries: Map<K, V>): void {
-    this.#places.keys.forEach((key, place) => {
-      if (this.#kinds[place] === Change.delete) entries.delete(key);
-      else entries.set(key, this.#values[place]);
-    });
+  get all(): Parcel<K, V> {
+    return { keys: this.#places.keys, kinds: this.#kinds, values: this.#values };
+  }
+}
+
+/** Stores or deletes each key. An update must have been combined with its key's value. */
+export function apply<K, V>({ keys, kinds, values }: Parcel<K, V>, entries: Map<K, V>): void {
+  for (let i = 0; i < keys.length; i++) {
+    if (kinds[i] === Change.delete) entries.delete(keys[i]);
+    else entries.set(keys[i], values[i]);
   }
 }

@@ -4,7 +4,7 @@ import { checkFunction, invalid } from '../../runtime/arguments.js';
 import { Handle } from '../../runtime/handle.js';
 import { checkOptions } from '../../runtime/options.js';
 import { Team } from '../team.js';
-import { Change, Changes, type Combine, type Parcel } from './changes.js';
+import { apply, Change, Changes, type Combine, type Parcel } from './changes.js';
 import { checkKey, MAX_KEYS, type MapKey, ownerOf, tooManyKeys } from './keys.js';
 import { post } from './post.js';
 
@@ -129,10 +129,16 @@ export class DistributedMap<K extends MapKey = MapKey, V = unknown> extends Hand
     const parcels = post(team, () => this.#pending.byOwner(team.size)).filter(
       (parcel) => parcel !== undefined,
     );
-    const merged = team.agreeOn(() => this.#merge(parcels));
-    merged.applyTo(this.#entries);
+    const merged = team.agreeOn(() => (this.#cannotFail(parcels) ? undefined : this.#merge(parcels)));
+    for (const parcel of merged ? [merged.all] : parcels) apply(parcel, this.#entries);
     this.#pending = new Changes(this.#combine);
     return checked;
+  }
+
+  /** Whether the changes call no `combine` and surely fit, so that they need no trial. */
+  #cannotFail(parcels: Parcel<K, V>[]): boolean {
+    const most = parcels.reduce((sum, { keys }) => sum + keys.length, this.#entries.size);
+    return most <= MAX_KEYS && !parcels.some(({ kinds }) => kinds.includes(Change.update));
   }
 
   /** The new value of each key that changes. The entries stay as they are, since another rank may yet fail. */

@@ -24,18 +24,23 @@ function split(csr: Csr, first: number, count: number): { own: PackedRows; halo:
   for (let at = 0; at < columns.length; at++) foreign += +((columns[at] - first) >>> 0 >= count);
   const haloRows = new Int32Array(Math.min(foreign, offsets.length - 1));
   const haloOffsets = new Int32Array(haloRows.length + 1);
-  const haloColumns = temporary(types.int32, foreign);
-  const haloValues = temporary(types.float64, foreign);
-  let [kept, moved, listed] = [0, 0, 0];
+  const haloColumns = temporary(types.int32, foreign + 1);
+  const haloValues = temporary(types.float64, foreign + 1);
+  let kept = 0;
+  let moved = 0;
+  let listed = 0;
   for (let row = 1, at = 0; row < offsets.length; row++) {
     for (const end = offsets[row]; at < end; at++) {
-      if ((columns[at] - first) >>> 0 < count) {
-        columns[kept] = columns[at] - first;
-        values[kept++] = values[at];
-      } else {
-        haloColumns[moved] = columns[at];
-        haloValues[moved++] = values[at];
-      }
+      // Both sides get each entry and one keeps it, as a branch here is often mispredicted.
+      const column = columns[at];
+      const value = values[at];
+      const isOwn = +((column - first) >>> 0 < count);
+      columns[kept] = column - first;
+      values[kept] = value;
+      haloColumns[moved] = column;
+      haloValues[moved] = value;
+      kept += isOwn;
+      moved += 1 - isOwn;
     }
     offsets[row] = kept;
     if (moved === haloOffsets[listed]) continue;
@@ -47,15 +52,31 @@ function split(csr: Csr, first: number, count: number): { own: PackedRows; halo:
     halo: {
       rows: haloRows.slice(0, listed),
       offsets: haloOffsets.slice(0, listed + 1),
-      columns: haloColumns,
-      values: haloValues,
+      columns: haloColumns.subarray(0, foreign),
+      values: haloValues.subarray(0, foreign),
     },
   };
 }
 
+/** Needs no sort, but room for every column. */
+function renumberByTable(columns: Int32Array, width: number): Int32Array {
+  const places = temporary(types.int32, width);
+  for (let i = 0; i < columns.length; i++) places[columns[i]] = 1;
+  const distinct = temporary(types.int32, Math.min(width, columns.length));
+  let count = 0;
+  for (let column = 0; column < width; column++) {
+    if (places[column] === 0) continue;
+    places[column] = count;
+    distinct[count++] = column;
+  }
+  for (let i = 0; i < columns.length; i++) columns[i] = places[columns[i]];
+  return distinct.slice(0, count);
+}
+
 /** Returns the distinct `columns` in order, and replaces each by its place among those. */
-function renumber(columns: Int32Array): Int32Array {
+function renumber(columns: Int32Array, width: number): Int32Array {
   const { length } = columns;
+  if (width <= 4 * length) return renumberByTable(columns, width);
   const sorted = columns.slice();
   const places = temporary(types.float64, length);
   for (let i = 0; i < length; i++) places[i] = i;
@@ -86,7 +107,7 @@ export class SplitRows {
     this.#width = columns.count;
     const { own, halo, indices, elements, list } = team.agreeOn(() => {
       const parts = split(csr, this.#firstColumn, columns.count);
-      const indices = renumber(parts.halo.columns);
+      const indices = renumber(parts.halo.columns, columns.length);
       const list = new IndexList(team, indices, {
         partition: columns.partition,
         storage: new DenseStorage(0),
@@ -117,7 +138,7 @@ export class SplitRows {
     const { offsets, columns, values, bands } = this.#own;
     const height = offsets.length - 1;
     let dot = 0;
-    this.#exchange.start(x);
+    this.#exchange.pack(x).start();
     for (let start = 0; start < height; start += SECTION) {
       // Large messages move only while their sender is in MPI.
       if (start > 0) poll();

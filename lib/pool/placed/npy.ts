@@ -1,7 +1,10 @@
 // A worker's own reading of a `.npy` file.
 import { self } from '../../comm/world.js';
-import { BasicType, basicTypes } from '../../datatype/basic.js';
+import { BasicType, basicTypeOf, basicTypes } from '../../datatype/basic.js';
 import { bytesOf, type TypedArray } from '../../datatype/typed-array.js';
+import { packed } from '../../distributed/grid/box.js';
+import { copyCells } from '../../distributed/grid/copy.js';
+import { Field } from '../../distributed/grid/kernel.js';
 import { NpyReader } from '../../file/npy/reader.js';
 import { newArray } from './arrays.js';
 import { areaOf, piecesOf, type TileRange, wholeRange } from './range.js';
@@ -35,6 +38,24 @@ function withFile<T>(
 export const describeFile = (path: string, type: string | undefined): FileShape =>
   withFile(path, type, (_, shape) => shape);
 
+/** Fills `data` with `range` of a file in Fortran order, whose columns have `height` elements. */
+function readColumns(reader: NpyReader, height: number, range: TileRange, data: TypedArray): void {
+  const type = basicTypeOf(data);
+  const room = type.array(Math.min(data.length, PIECE_LENGTH));
+  const whole = new Field(type, data, packed({ starts: [0, 0], shape: [range.rows, range.cols] }), [0, 0]);
+  // The rows of these pieces are the matrix's columns.
+  for (const piece of piecesOf(wholeRange(range.cols, range.rows), PIECE_LENGTH)) {
+    const { rowStart: left, colStart: top, rows: count, cols: length } = piece;
+    const together = length === height ? count : 1;
+    for (let col = 0; col < count; col += together) {
+      const columns = room.subarray(col * length, (col + together) * length);
+      reader.read((left + col) * height + range.rowStart + top, bytesOf(columns));
+    }
+    const block = { starts: [top, left], shape: [length, count], origin: 0, strides: [1, length] };
+    copyCells(block, new Field(type, room, block, [0, 0]), whole);
+  }
+}
+
 /** Reads the rows in `range`, from a file that should have the shape `expected`. */
 export function readRows(
   path: string,
@@ -48,13 +69,8 @@ export function readRows(
         throw new RangeError('it differs from one worker to another, or changed while it was being read');
     });
     const data = newArray(kind, areaOf(range));
-    if (reader.header.isFortranOrder) {
-      const column = newArray(kind, range.rows);
-      for (let col = 0; col < cols; col++) {
-        reader.read(col * rows + range.rowStart, bytesOf(column));
-        for (let row = 0; row < range.rows; row++) data[row * cols + col] = column[row];
-      }
-    } else {
+    if (reader.header.isFortranOrder) readColumns(reader, rows, range, data);
+    else {
       for (const { colStart: at, cols: length } of piecesOf(wholeRange(1, data.length), PIECE_LENGTH))
         reader.read(range.rowStart * cols + at, bytesOf(data.subarray(at, at + length)));
     }

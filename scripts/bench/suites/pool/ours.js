@@ -61,7 +61,7 @@ let data;
 let serial = 0;
 function matrixIn(pool) {
   data ??= new Float64Array(ROWS * COLS).fill(1);
-  return pool.matrix(data, ROWS, COLS);
+  return pool.matrix(data, ROWS, COLS, { copy: false });
 }
 const mark = (x) => x.write((elements) => elements.fill(++serial, -1));
 

@@ -74,7 +74,7 @@ function row(work, check, operands = []) {
     },
     check: () => check(result),
     free() {
-      for (const handle of [result?.x ?? result, ...operands]) handle?.free();
+      for (const handle of [result?.x ?? result, ...operands]) handle?.free?.();
     },
   };
 }
