@@ -2,35 +2,17 @@ import { inspect } from 'node:util';
 import { datatypes } from '../binding/datatypes.js';
 import { badNumber, checkInteger, invalid } from '../runtime/arguments.js';
 import { Attributes } from '../runtime/attributes.js';
-import { Handle } from '../runtime/handle.js';
 import { Phase, state } from '../runtime/state.js';
 import { type AxisDistribution, checkList, darrayAxes, type Order, subarrayAxes } from './axes.js';
-import type { BasicType } from './basic.js';
 import { Committed } from './committed.js';
-import type { BuilderCall, Contents, DatatypeFlags } from './contents.js';
+import type { BuilderCall, DatatypeFlags } from './contents.js';
+import { type Definition, DescribedType } from './described-type.js';
 import { exported, importType, retire } from './fortran.js';
-import { type Layout, repeat } from './layout/layout.js';
-import { isAscending, overlapsItself } from './layout/overlap.js';
-import { arrayPart, blocks, copies, extentOf, padded, resize, type Shape } from './layout/shape.js';
-import { bulkOf, checkLimit, depthOf, MAX_BLOCKS, MAX_DEPTH, MAX_INTERLEAVED } from './limits.js';
+import { overlapsItself } from './layout/overlap.js';
+import { arrayPart, blocks, copies, padded, resize, type Shape } from './layout/shape.js';
+import { MAX_INTERLEAVED } from './limits.js';
 import { type Span, type SpanOptions, spanOver } from './span.js';
 import type { TypedArray } from './typed-array.js';
-
-/** All that a builder works out. @internal */
-export interface Definition {
-  readonly name: string;
-  readonly shape: Shape;
-  readonly contents: Contents;
-  /** The type of all its numbers; undefined if they are mixed. */
-  readonly element: BasicType | undefined;
-  /** The number or record type that it is made of; undefined if there are several. */
-  readonly unit: Datatype | undefined;
-  /** The addon's handle, where MPI has this type predefined. */
-  readonly id?: number;
-  readonly unavailable?: boolean;
-  /** Whether the library made it for a call, which exempts it from the limits. */
-  readonly isOwn?: boolean;
-}
 
 /** Checks a stride, displacement or bound, which may be negative. @internal */
 export function checkOffset(value: unknown, name: string): number {
@@ -48,42 +30,19 @@ export function checkDatatype(type: unknown, name: string): Datatype {
  * The layout of one element of a buffer. Sizes and bounds are in bytes. No call is collective, and types can be
  * built before `init()`. `V` is the value of a record's field of this type.
  */
-export class Datatype<V = unknown> extends Handle {
+export class Datatype<V = unknown> extends DescribedType {
   /** Only for TypeScript's inference: never set. */
   declare readonly valueType?: V;
   /** Values that libraries keep on this type. */
   readonly attributes: Attributes = new Attributes(this);
-  readonly #depth: number;
-  readonly #definition: Definition;
-  readonly #size: number;
-  readonly #predefinedId: number;
   readonly #copy: Committed;
-  #name: string;
   #committed: boolean;
 
   /** @internal */
   constructor(define: (self: Datatype) => Definition) {
-    super();
-    const definition = define(this);
-    const { layout, lb, ub } = definition.shape;
-    if (![layout.size, layout.low, layout.high, lb, ub, ub - lb].every(Number.isSafeInteger)) {
-      throw new RangeError(
-        'Expected a datatype of less than 2^53 bytes but received arguments for a larger one',
-      );
-    }
-    this.#depth = depthOf(definition.contents);
-    // A call may wrap a user's type in a few more of its own.
-    if (!definition.isOwn) {
-      const { levels, blocks } = bulkOf(layout);
-      checkLimit(levels, 'the nesting of a datatype', MAX_DEPTH);
-      checkLimit(blocks, 'the number of blocks that a datatype lists', MAX_BLOCKS);
-    }
-    this.#definition = definition;
-    this.#size = layout.size;
-    this.#predefinedId = definition.id ?? -1;
-    this.#copy = new Committed(definition.shape);
-    this.#name = definition.name;
-    this.#committed = this.isPredefined && !definition.unavailable;
+    super(define);
+    this.#copy = new Committed(this.shape);
+    this.#committed = this.isPredefined && this.isAvailable;
     // Buffers are checked against these getters, so nothing may hide them. Subclasses close themselves.
     if (new.target === Datatype) Object.seal(this);
   }
@@ -93,54 +52,10 @@ export class Datatype<V = unknown> extends Handle {
     return importType(id);
   }
 
-  /** What messages call this type. */
-  get name(): string {
-    return this.#name;
-  }
-
-  set name(name: string) {
-    if (typeof name !== 'string') throw invalid('name', 'a string', name);
-    this.#name = name;
-  }
-
-  /** The bytes of data in one element. */
-  get size(): number {
-    return this.#size;
-  }
-
-  /** Where an element starts. */
-  get lb(): number {
-    return this.shape.lb;
-  }
-
-  /** Where an element ends. */
-  get ub(): number {
-    return this.shape.ub;
-  }
-
-  /** The bytes from the start of one element to the start of the next. */
-  get extent(): number {
-    return extentOf(this.shape);
-  }
-
-  /** Where an element's data start. */
-  get trueLb(): number {
-    return this.shape.layout.low;
-  }
-
-  /** The bytes from an element's first byte of data through its last. */
-  get trueExtent(): number {
-    return this.shape.layout.high - this.trueLb;
-  }
-
-  /** The builder that made this type, with its arguments. */
-  get contents(): Contents {
-    return Object.freeze(this.#definition.contents);
-  }
-
   /** What is true of this type now. */
   get flags(): Readonly<DatatypeFlags> {
-    const { shape, element, unit, unavailable = false } = this.#definition;
+    const { shape, element, unit } = this;
+    const unavailable = !this.isAvailable;
     const { layout, explicit } = shape;
     const flags = {
       predefined: this.isPredefined,
@@ -163,58 +78,17 @@ export class Datatype<V = unknown> extends Handle {
     return Object.freeze(layout.stretches > MAX_INTERLEAVED ? flags : { ...flags });
   }
 
-  /** @internal */
-  get shape(): Shape {
-    return this.#definition.shape;
-  }
-
-  /** How many builders lie between this type and its numbers. @internal */
-  get depth(): number {
-    return this.#depth;
-  }
-
-  /** The type of all its numbers; undefined if they are mixed. @internal */
-  get element(): BasicType | undefined {
-    return this.#definition.element;
-  }
-
-  /** The number or record type that it is made of; undefined if there are several. @internal */
-  get unit(): Datatype | undefined {
-    return this.#definition.unit;
-  }
-
-  /** @internal */
-  get isPredefined(): boolean {
-    return this.#definition.contents.combiner === 'named';
-  }
-
-  /** Whether each byte of data lies after the one before, from element to element too. @internal */
-  get isAscending(): boolean {
-    return isAscending(this.layoutOf(2));
-  }
-
-  /** Whether MPI's own ops know this type. @internal */
-  get isMpiPredefined(): boolean {
-    return this.#predefinedId >= 0;
-  }
-
   /** The addon's handle of the committed type, to pass to MPI at once. Works after `free()` too. @internal */
   get id(): number {
-    if (this.#predefinedId >= 0) return this.#predefinedId;
+    if (this.predefinedId >= 0) return this.predefinedId;
     this.#committed = true;
     return this.#copy.id;
   }
 
-  /** The data of `count` elements. They touch the bytes from its `low` up to its `high`. @internal */
-  layoutOf(count: number): Layout {
-    return repeat(this.shape.layout, count, this.extent);
-  }
-
   /** Throws if this type has been freed or is unavailable. @internal */
   usable(): this {
-    if (this.isFreed) throw new TypeError(`This Datatype (${this.#name}) has been freed`);
-    if (this.#definition.unavailable)
-      throw new TypeError(`${this.#name} is unavailable: JavaScript has no such number`);
+    if (this.isFreed) throw new TypeError(`This Datatype (${this.name}) has been freed`);
+    if (!this.isAvailable) throw new TypeError(`${this.name} is unavailable: JavaScript has no such number`);
     return this;
   }
 
@@ -400,7 +274,7 @@ export class Datatype<V = unknown> extends Handle {
 
   /** @internal */
   [inspect.custom](): string {
-    return `Datatype <${this.#name}: ${this.isFreed ? 'freed' : `size ${this.#size}, extent ${this.extent}`}>`;
+    return `Datatype <${this.name}: ${this.isFreed ? 'freed' : `size ${this.size}, extent ${this.extent}`}>`;
   }
 
   /** @internal */
