@@ -1,6 +1,6 @@
 // Makes a failure on one rank a failure on all.
 import { Collective } from '../binding/collectives.js';
-import { MpiError } from '../runtime/errors.js';
+import { errorNamed } from '../runtime/errors.js';
 import { type Steps, step } from '../runtime/steps.js';
 import { reduction } from './collectives/reductions.js';
 import type { Communicator } from './communicator.js';
@@ -17,8 +17,6 @@ interface Report {
   code: unknown;
 }
 
-const ERROR_TYPES: Record<string, ErrorConstructor> = { TypeError, RangeError, SyntaxError };
-
 function reportOf(error: unknown): Report {
   if (!(error instanceof Error)) return { name: 'Error', message: String(error), code: undefined };
   const { code } = error as { code?: unknown };
@@ -26,9 +24,7 @@ function reportOf(error: unknown): Report {
 }
 
 function errorFrom({ name, message, code }: Report, rank: number): Error {
-  const text = `${message} (on rank ${rank})`;
-  if (name === 'MpiError') return new MpiError(code as string, text);
-  const error = new (Object.hasOwn(ERROR_TYPES, name) ? ERROR_TYPES[name] : Error)(text);
+  const error = errorNamed(name, `${message} (on rank ${rank})`, code);
   return code === undefined ? error : Object.assign(error, { code });
 }
 

@@ -1,6 +1,6 @@
 import { inspect, types } from 'node:util';
 import { encode } from '../comm/objects/codec.js';
-import { MpiError } from '../runtime/errors.js';
+import { errorNamed } from '../runtime/errors.js';
 
 /** What was thrown on a worker, in a form that can always be sent. */
 export interface Report {
@@ -10,8 +10,6 @@ export interface Report {
   /** The error's own properties that can be copied, such as `code`. */
   properties: Record<string, unknown>;
 }
-
-const ERROR_TYPES: Record<string, ErrorConstructor> = { TypeError, RangeError, SyntaxError, ReferenceError };
 
 function isCloneable(value: unknown): boolean {
   try {
@@ -39,10 +37,7 @@ export function reportOf(thrown: unknown): Report {
 
 /** A copy of the error that `report` describes. */
 export function revive({ name, message, stack, properties }: Report): Error {
-  const error =
-    name === 'MpiError'
-      ? new MpiError(properties.code as string, message)
-      : new (Object.hasOwn(ERROR_TYPES, name) ? ERROR_TYPES[name] : Error)(message);
+  const error = errorNamed(name, message, properties.code);
   const define = (key: string, value: unknown, enumerable: boolean) =>
     Object.defineProperty(error, key, { value, enumerable, writable: true, configurable: true });
   for (const [key, value] of Object.entries(properties)) define(key, value, true);

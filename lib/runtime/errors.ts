@@ -24,3 +24,11 @@ export class MpiError extends Error {
 export function errorForCode(code: number): MpiError {
   return new MpiError(environment.errorClass(code), environment.errorString(code));
 }
+
+const ERROR_TYPES: Record<string, ErrorConstructor> = { TypeError, RangeError, SyntaxError, ReferenceError };
+
+/** An error of the class that another rank's had, as far as its `name` tells. */
+export function errorNamed(name: string, message: string, code: unknown): Error {
+  if (name === 'MpiError' && typeof code === 'string') return new MpiError(code, message);
+  return new (Object.hasOwn(ERROR_TYPES, name) ? ERROR_TYPES[name] : Error)(message);
+}
