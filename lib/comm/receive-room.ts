@@ -4,7 +4,7 @@ import { datatypes, predefinedTypeId } from '../binding/datatypes.js';
 import type { Memory } from '../binding/frame.js';
 import { disguised } from '../binding/native-calls.js';
 import { type Region, regionOf } from '../datatype/region.js';
-import { library } from '../runtime/library.js';
+import { isMpich4, library } from '../runtime/library.js';
 
 const BYTE = predefinedTypeId('byte');
 
@@ -20,10 +20,10 @@ export const faults = {
 
 /** Call once MPI has started. */
 export function noteFaults(): void {
-  const { vendor, version } = library();
+  const { vendor } = library();
   faults.overruns = vendor === 'Open MPI' && Number(process.env.OMPI_NUM_APP_CTX) > 1;
   faults.cutsOwn = vendor === 'Open MPI';
-  faults.abortsOnOwn = vendor === 'MPICH' && version.startsWith('4.');
+  faults.abortsOnOwn = isMpich4();
 }
 
 /** Building a type takes longer than a short message, so those of the first short buffers are kept. */

@@ -10,12 +10,13 @@ import type { PersistentRequest } from '../../runtime/persistent-request.js';
 import { isOperation, type Work } from '../../runtime/steps.js';
 import { BlockwisePlan, type BufferList } from './alltoallw.js';
 import { Collectives } from './collectives.js';
+import type { Gathered } from './counts.js';
 import type { AlltoallvOptions, BlockOptions, ElementOf, OutFor, OutOption, RootOption } from './options.js';
 import { Plan } from './plan.js';
 import { reduceScatter, reduction } from './reductions.js';
 import { alltoall, barrier, bcast, gather, scatter } from './regular.js';
 import { asOneCall, NOT_ONE_CALL, repeatable } from './repeatable.js';
-import { alltoallv, type Gathered, gatherv, scatterv } from './varying.js';
+import { alltoallv, gatherv, scatterv } from './varying.js';
 
 /** The blocks of a persistent v-collective, whose counts cannot be exchanged. */
 export type FixedBlocks = BlockOptions & Required<Pick<BlockOptions, 'counts'>>;

@@ -6,13 +6,13 @@ import { copyAs, OPERANDS_PER_CALL, operandTypeOf, roomFor, viewAs } from '../..
 import { NO_REGION, type Region, regionOf, writableRegionOf } from '../../datatype/region.js';
 import { isScalar, openCell } from '../../datatype/scalar.js';
 import { badNumber, invalid, outOfRange } from '../../runtime/arguments.js';
-import { library } from '../../runtime/library.js';
+import { isMpich4 } from '../../runtime/library.js';
 import type { Steps, Work } from '../../runtime/steps.js';
 import { BlockLayout } from '../collectives/blocks.js';
+import { separateOutput } from '../collectives/counts.js';
 import { withBlocks } from '../collectives/large.js';
 import { apartFrom, inputOf, nothing, outputOf, Plan, received } from '../collectives/plan.js';
 import { scalarResult } from '../collectives/reductions.js';
-import { separateOutput } from '../collectives/varying.js';
 import type { Context } from '../context.js';
 
 /** Checks a root, which has no default. */
@@ -35,8 +35,7 @@ export function bcast(context: Context, buf: unknown, root: number): Plan<unknow
 /** Plans a nonblocking bcast. MPICH 4.0 crashes in one whose sides differ in size, so there it is a scatter of one block. */
 export function ibcast(context: Context, buf: unknown, root: number): Work<unknown> {
   const whole = bcast(context, buf, root);
-  const { vendor, version } = library();
-  if (vendor !== 'MPICH' || !version.startsWith('4.')) return whole;
+  if (!isMpich4()) return whole;
   const data = whole.recv;
   if (root >= 0) return new Plan(context, Collective.scatterv, NO_REGION, data, root, received);
   const toEach = (value: number): number[] => new Array(context.peers).fill(value);

@@ -3,8 +3,6 @@ import { Collective } from '../../binding/collectives.js';
 import { ROOT } from '../../binding/constants.js';
 import { NO_REGION, regionOf, writableRegionOf } from '../../datatype/region.js';
 import type { Steps, Work } from '../../runtime/steps.js';
-import { withBlocks } from '../collectives/large.js';
-import { apartFrom, nothing, Plan, received } from '../collectives/plan.js';
 import {
   announcement,
   type BlockArguments,
@@ -14,7 +12,9 @@ import {
   RECV_NAMES,
   SEND_NAMES,
   withAnyCounts,
-} from '../collectives/varying.js';
+} from '../collectives/counts.js';
+import { withBlocks } from '../collectives/large.js';
+import { apartFrom, nothing, Plan, received } from '../collectives/plan.js';
 import type { Context } from '../context.js';
 import { alltoall, gather } from './plans.js';
 

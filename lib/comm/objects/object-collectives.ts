@@ -2,8 +2,9 @@
 import type { Combiner } from '../../datatype/op.js';
 import type { MpiRequest } from '../../runtime/request.js';
 import { type Steps, step } from '../../runtime/steps.js';
+import type { Gathered } from '../collectives/counts.js';
 import { bcast } from '../collectives/regular.js';
-import { type Gathered, gatherv } from '../collectives/varying.js';
+import { gatherv } from '../collectives/varying.js';
 import type { Context } from '../context.js';
 import { decode, encode } from './codec.js';
 import { type Envelope, expect, headOf, piecesOf } from './envelope.js';

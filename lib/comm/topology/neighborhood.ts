@@ -7,8 +7,6 @@ import { outOfRange } from '../../runtime/arguments.js';
 import type { Work } from '../../runtime/steps.js';
 import { BlockwisePlan } from '../collectives/alltoallw.js';
 import { BlockLayout } from '../collectives/blocks.js';
-import { withBlocks } from '../collectives/large.js';
-import { apartFrom, assertLength, countIn, inputOf, Plan, received } from '../collectives/plan.js';
 import {
   announcement,
   type BlockArguments,
@@ -19,7 +17,9 @@ import {
   SEND_NAMES,
   separateOutput,
   withAnyCounts,
-} from '../collectives/varying.js';
+} from '../collectives/counts.js';
+import { withBlocks } from '../collectives/large.js';
+import { apartFrom, assertLength, countIn, inputOf, Plan, received } from '../collectives/plan.js';
 import type { Context } from '../context.js';
 import { arrivalOf, type Exchange, receiveOrder } from './arrival.js';
 

@@ -7,6 +7,7 @@ import type { PersistentRequest } from '../../runtime/persistent-request.js';
 import type { MpiRequest, SignalOption } from '../../runtime/request.js';
 import type { Work } from '../../runtime/steps.js';
 import type { BufferList } from '../collectives/alltoallw.js';
+import type { BlockArguments, Gathered } from '../collectives/counts.js';
 import type { AlltoallvOptions, BlockOptions, Collected, OutFor, OutOption } from '../collectives/options.js';
 import {
   bufferOnly,
@@ -14,7 +15,6 @@ import {
   type FixedBlocks,
   persistentMode,
 } from '../collectives/persistent.js';
-import type { BlockArguments, Gathered } from '../collectives/varying.js';
 import { Communicator } from '../communicator.js';
 import type { Context } from '../context.js';
 import { Neighborhood } from './neighborhood.js';
