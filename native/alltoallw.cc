@@ -72,35 +72,16 @@ Napi::Value BlockListFree(Args args) {
   return {};
 }
 
-// MPICH 4.0 mixes up the two degrees when it widens int counts. Its large-count forms have nothing to widen.
-void* const* WideNeighborForms() {
-  static void* const forms[] = {dlsym(RTLD_DEFAULT, "MPI_Neighbor_alltoallw_c"),
-                                dlsym(RTLD_DEFAULT, "MPI_Ineighbor_alltoallw_c"),
-                                dlsym(RTLD_DEFAULT, "MPI_Neighbor_alltoallw_init_c")};
-  return forms[0] && forms[1] && forms[2] ? forms : nullptr;
-}
-
-template <typename... Arguments>
-int Call(void* function, Arguments... arguments) {
-  return reinterpret_cast<int (*)(Arguments...)>(function)(arguments...);
-}
-
-template <typename... Arguments>
-int IssueFrom(void* const* forms, Arguments... arguments) {
-  const int mode = Int(frame->mode);
-  if (mode == kBlocking) return Call(forms[mode], arguments...);
-  if (mode == kNonblocking) return Call(forms[mode], arguments..., NewRequest());
-  return Call(forms[mode], arguments..., MPI_INFO_NULL, NewRequest());
-}
-
 // The type slots hold the ids of the lists. The kind slot is 1 for the neighbour form.
 int Alltoallw() {
   const BlockList &send = *lists[frame->sendType], &recv = *lists[frame->recvType];
   const MPI_Comm comm = comms[frame->comm];
-  if (frame->kind != 0 && WideNeighborForms()) {
-    return IssueFrom(WideNeighborForms(), send.base, send.wide_counts.data(), send.far.data(),
-                     send.types.data(), recv.base, recv.wide_counts.data(), recv.far.data(),
-                     recv.types.data(), comm);
+  // MPICH 4.0 mixes up the two degrees when it widens int counts. Its large-count forms have nothing to
+  // widen.
+  static const LargeForms large("Neighbor_alltoallw");
+  if (frame->kind != 0 && large.exist()) {
+    return large.Issue(send.base, send.wide_counts.data(), send.far.data(), send.types.data(), recv.base,
+                       recv.wide_counts.data(), recv.far.data(), recv.types.data(), comm);
   }
   if (frame->kind != 0) {
     return MPI4NODE_ISSUE(Neighbor_alltoallw, Ineighbor_alltoallw, send.base, send.counts.data(),

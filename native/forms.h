@@ -3,17 +3,21 @@
 
 #include <dlfcn.h>
 
+#include <cctype>
 #include <string>
 
 #include "call.h"
 
 namespace mpi4node {
 
-// Persistent collectives came with MPI 4, and Open MPI 4 has them as an extension. One addon serves old
-// and new libraries, so it cannot link to them.
+// A function that only some libraries have, or null. One addon serves old and new ones, so it cannot link to
+// it.
+inline void* Find(const std::string& name) { return dlsym(RTLD_DEFAULT, name.c_str()); }
+
+// Persistent collectives came with MPI 4, and Open MPI 4 has them as an extension.
 inline void* FindPersistent(const std::string& name) {
-  void* const standard = dlsym(RTLD_DEFAULT, ("MPI_" + name + "_init").c_str());
-  return standard ? standard : dlsym(RTLD_DEFAULT, ("MPIX_" + name + "_init").c_str());
+  void* const standard = Find("MPI_" + name + "_init");
+  return standard ? standard : Find("MPIX_" + name + "_init");
 }
 
 // The parameters are those of the blocking function, then an info and a request.
@@ -23,6 +27,34 @@ int Persist(int (*)(Parameters...), void* function, Arguments... arguments) {
   const auto init = reinterpret_cast<int (*)(Parameters..., MPI_Info, MPI_Request*)>(function);
   return init(arguments..., MPI_INFO_NULL, NewRequest());
 }
+
+// The three forms of a collective with MPI 4's 64-bit counts.
+class LargeForms {
+ public:
+  explicit LargeForms(const std::string& name)
+      : blocking_(Find("MPI_" + name + "_c")),
+        nonblocking_(Find("MPI_I" + (static_cast<char>(std::tolower(name[0])) + name.substr(1)) + "_c")),
+        persistent_(Find("MPI_" + name + "_init_c")) {}
+
+  bool exist() const { return blocking_ && nonblocking_ && persistent_; }
+
+  template <typename... Arguments>
+  int Issue(Arguments... arguments) const {
+    if (!exist()) return MPI_ERR_UNSUPPORTED_OPERATION;
+    const int mode = Int(frame->mode);
+    if (mode == kBlocking) return (Interruptible(), Call(blocking_, arguments...));
+    if (mode == kNonblocking) return Call(nonblocking_, arguments..., NewRequest());
+    return Call(persistent_, arguments..., MPI_INFO_NULL, NewRequest());
+  }
+
+ private:
+  template <typename... Arguments>
+  static int Call(void* function, Arguments... arguments) {
+    return reinterpret_cast<int (*)(Arguments...)>(function)(arguments...);
+  }
+
+  void *const blocking_, *const nonblocking_, *const persistent_;
+};
 
 #define MPI4NODE_ISSUE(Blocking, Nonblocking, ...)                                     \
   (Int(frame->mode) == kBlocking      ? (Interruptible(), MPI_##Blocking(__VA_ARGS__)) \

@@ -1,8 +1,6 @@
 // Calls JavaScript from the progress engine while a blocking call waits, where the library has a hook for
 // that.
-#include <dlfcn.h>
-
-#include "call.h"
+#include "forms.h"
 
 namespace mpi4node {
 namespace {
@@ -22,16 +20,10 @@ int CallIfDue() {
   return 0;
 }
 
-// One addon serves libraries with and without the hook, so it cannot link to it.
-template <typename Function>
-Function* Find(const char* name) {
-  return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
-}
-
 #ifdef OPEN_MPI
 void Hook(bool on) {
-  static const auto add = Find<int(int (*)())>("opal_progress_register");
-  static const auto remove = Find<int(int (*)())>("opal_progress_unregister");
+  static const auto add = reinterpret_cast<int (*)(int (*)())>(Find("opal_progress_register"));
+  static const auto remove = reinterpret_cast<int (*)(int (*)())>(Find("opal_progress_unregister"));
   if (add && remove) (on ? add : remove)(CallIfDue);
 }
 #elif defined(MPICH)
@@ -46,7 +38,7 @@ int Poll(void*) {
 }
 
 void Hook(bool on) {
-  static const auto start = Find<int(int (*)(void*), void*, int)>("MPIX_Async_start");
+  static const auto start = reinterpret_cast<int (*)(int (*)(void*), void*, int)>(Find("MPIX_Async_start"));
   wanted = on;
   if (on && !started && start) started = start(Poll, nullptr, kNoStream) == MPI_SUCCESS;
 }
