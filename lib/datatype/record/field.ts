@@ -74,12 +74,20 @@ export const isIndex = (index: unknown, length: number): boolean =>
  * failed read stands for them all, and for detached memory too. V8 knows that a read which has never failed gives
  * a number, and drops the cold branch. Were one left, it would redo its own checks in each round of the caller's loop.
  */
-function numberFieldSource(type: BasicType, step: number, width: number | undefined): string {
-  const isWhole = (x: string): string => `typeof ${x} === 'number' && ${x} >>> 0 === ${x}`;
+function numberFieldSource(
+  type: BasicType,
+  step: number,
+  width: number | undefined,
+  isLong: boolean,
+): string {
+  // A negative `i` gives a negative index. Node 20 takes three times as long over the unsigned check in a loop that it
+  // compiles while that runs.
+  const isWhole = (x: string): string =>
+    `typeof ${x} === 'number' && (${x} ${isLong ? '>>>' : '|'} 0) === ${x}`;
   const [indices, at, valid] =
     width === undefined
       ? ['i', `i * ${step}`, isWhole('i')]
-      : ['i, k', `i * ${step} + k`, `${isWhole('i')} && ${isWhole('k')} && k < ${width}`];
+      : ['i, k', `i * ${step} + k`, `${isWhole('i')} && ${isWhole('k')} && k >= 0 && k < ${width}`];
   return `(array, length, refuse, convert) => {
     const numbers = array;
     return {
@@ -113,9 +121,10 @@ function numberField(type: BasicType, { bytes, offset, stride, length }: Column,
     if (!isItem(k) || !isIndex(i, length) || numbers.length === 0) refuse(i, k);
     numbers[i * step + (k ?? 0)] = type.checkScalar(x, 'value');
   };
+  const isLong = Math.max(length, width ?? 0) > 2 ** 31;
   const make = compile<(...values: unknown[]) => unknown>(
-    `field ${type.ArrayType.name} ${step} ${width}`,
-    () => numberFieldSource(type, step, width),
+    `field ${type.ArrayType.name} ${step} ${width} ${isLong}`,
+    () => numberFieldSource(type, step, width, isLong),
   );
   return make(numbers, length, refuse, convert);
 }
