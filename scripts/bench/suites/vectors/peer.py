@@ -4,7 +4,7 @@ import math
 from functools import partial
 
 import numpy as np
-from measure import measure, world
+from measure import measure, repeating, world
 from mpi4py import MPI
 
 LENGTH = 12_000_000
@@ -17,16 +17,6 @@ def uniform(dtype, length, limit=1000):
     if np.issubdtype(dtype, np.integer):
         return generator.integers(0, limit, length // size, dtype=dtype)
     return generator.random(length // size, dtype=dtype)
-
-
-def row(work, check):
-    last = [None]
-
-    def run(count):
-        for _ in range(count):
-            last[0] = work()
-
-    return run, lambda: check(last[0]), 1
 
 
 def reducer(op=MPI.SUM):
@@ -55,24 +45,24 @@ def triad(dtype, length):
         np.multiply(c, 3, out=a)
         np.add(a, b, out=a)
 
-    return row(work, lambda _: np.allclose(a, b + 3 * c))
+    return repeating(work, lambda _: np.allclose(a, b + 3 * c))
 
 
 def dot(dtype, length):
     a, b, reduce = uniform(dtype, length), uniform(dtype, length), reducer()
     # An int32 dot product would overflow.
     local = partial(np.einsum, "i,i", dtype=np.int64) if dtype == np.int32 else np.dot
-    return row(lambda: reduce(local(a, b)), lambda result: close(result, total(a.astype(float) * b)))
+    return repeating(lambda: reduce(local(a, b)), lambda result: close(result, total(a.astype(float) * b)))
 
 
 def plain_sum(dtype, length):
     a, reduce = uniform(dtype, length), reducer()
-    return row(lambda: reduce(a.sum()), lambda result: close(result, total(a)))
+    return repeating(lambda: reduce(a.sum()), lambda result: close(result, total(a)))
 
 
 def greatest(dtype, length):
     a, reduce = uniform(dtype, length), reducer(MPI.MAX)
-    return row(lambda: reduce(a.max()), lambda result: result == max(world.allgather(np.sort(a)[-1])))
+    return repeating(lambda: reduce(a.max()), lambda result: result == max(world.allgather(np.sort(a)[-1])))
 
 
 def map_sum(dtype, length):
@@ -85,7 +75,7 @@ def map_sum(dtype, length):
         np.multiply(np.multiply(x, 2, out=t), y, out=t)
         return reduce(np.add(s, t, out=s).sum())
 
-    return row(work, lambda result: close(result, total((x - y) ** 2 / 2 + 3 * x * y)))
+    return repeating(work, lambda result: close(result, total((x - y) ** 2 / 2 + 3 * x * y)))
 
 
 def map_sqrt_sum(dtype, length):
@@ -97,7 +87,7 @@ def map_sqrt_sum(dtype, length):
         np.multiply(np.sqrt(s, out=s), 0.5, out=s)
         return reduce(np.add(s, np.divide(x, 3, out=t), out=s).sum())
 
-    return row(work, lambda result: close(result, total(np.hypot(x, y) * 0.5 + x / 3)))
+    return repeating(work, lambda result: close(result, total(np.hypot(x, y) * 0.5 + x / 3)))
 
 
 def scan(dtype, length):
@@ -109,7 +99,7 @@ def scan(dtype, length):
         if rank > 0:
             np.add(out, carry[0], out=out)
 
-    return row(work, lambda _: close(world.bcast(out[-1], size - 1), total(a)))
+    return repeating(work, lambda _: close(world.bcast(out[-1], size - 1), total(a)))
 
 
 def histogram(dtype, length):
@@ -120,7 +110,7 @@ def histogram(dtype, length):
         world.Allreduce(MPI.IN_PLACE, counts)
         return counts
 
-    return row(work, lambda counts: counts[0] == total(a < 1 / BINS))
+    return repeating(work, lambda counts: counts[0] == total(a < 1 / BINS))
 
 
 def exchange(values, send_counts):
@@ -154,7 +144,7 @@ def sort(dtype, length, shape=lambda keys: keys):
         received.sort()
         return received
 
-    return row(work, lambda result: close(total(result), total(keys)) and is_ascending(result))
+    return repeating(work, lambda result: close(total(result), total(keys)) and is_ascending(result))
 
 
 def argsort(dtype, length):
@@ -168,12 +158,12 @@ def argsort(dtype, length):
         indices, _ = exchange(order + rank * len(keys), counts)
         return indices[np.argsort(received, kind="stable")]
 
-    return row(work, lambda order: is_ascending(np.concatenate(world.allgather(keys))[order]))
+    return repeating(work, lambda order: is_ascending(np.concatenate(world.allgather(keys))[order]))
 
 
 def keep(dtype, length):
     a, reduce = uniform(dtype, length), reducer()
-    return row(lambda: reduce(len(np.compress(a < 0.5, a))), lambda kept: kept == total(a < 0.5))
+    return repeating(lambda: reduce(len(np.compress(a < 0.5, a))), lambda kept: kept == total(a < 0.5))
 
 
 def gather_at(dtype, length):
@@ -190,7 +180,7 @@ def gather_at(dtype, length):
         values[order] = answers
         return values
 
-    return row(work, lambda values: np.array_equal(values, indices))
+    return repeating(work, lambda values: np.array_equal(values, indices))
 
 
 def argmax(dtype, length):
@@ -202,26 +192,26 @@ def argmax(dtype, length):
         world.Allgather(mine, best)
         return best[best[:, 0].argmax()]
 
-    return row(work, lambda result: result[0] == max(world.allgather(a.max())))
+    return repeating(work, lambda result: result[0] == max(world.allgather(a.max())))
 
 
 def exact_sum(dtype, length):
     """Exact only within a rank."""
     a, reduce = uniform(dtype, length), reducer()
-    return row(lambda: reduce(math.fsum(memoryview(a))), lambda result: close(result, total(a)))
+    return repeating(lambda: reduce(math.fsum(memoryview(a))), lambda result: close(result, total(a)))
 
 
 def count(dtype, length):
     a, reduce = uniform(dtype, length), reducer()
     passes = np.empty(len(a), bool)
-    return row(lambda: reduce(np.count_nonzero(np.less(a, 0.5, out=passes))), lambda n: n == total(a < 0.5))
+    return repeating(lambda: reduce(np.count_nonzero(np.less(a, 0.5, out=passes))), lambda n: n == total(a < 0.5))
 
 
 def records(dtype, length):
     bodies, reduce = np.zeros(length // size, [("mass", dtype), ("speed", dtype)]), reducer()
     mass, speed = bodies["mass"], bodies["speed"]
     mass[:], speed[1::2] = 2, 1
-    return row(lambda: reduce(0.5 * np.einsum("i,i,i", mass, speed, speed)), lambda energy: close(energy, length / 2))
+    return repeating(lambda: reduce(0.5 * np.einsum("i,i,i", mass, speed, speed)), lambda energy: close(energy, length / 2))
 
 
 def unique(dtype, length):
@@ -232,7 +222,7 @@ def unique(dtype, length):
         received, _ = exchange(mine, split_counts(mine))
         return reduce(len(np.unique(received)))
 
-    return row(work, lambda distinct: distinct == 1000)
+    return repeating(work, lambda distinct: distinct == 1000)
 
 
 def scatter_at(dtype, length):
@@ -247,7 +237,7 @@ def scatter_at(dtype, length):
         np.add.at(a, exchange(indices[order], counts)[0] - rank * share, exchange(ones[order], counts)[0])
         calls += 1
 
-    return row(work, lambda _: total(a) == calls * size * len(ones))
+    return repeating(work, lambda _: total(a) == calls * size * len(ones))
 
 
 def counting(dtype, length, halo=0):
@@ -274,12 +264,12 @@ def shifted(dtype, length):
         exchange_halo()
         np.multiply(np.add(u[:-2], u[2:], out=following), 0.5, out=following)
 
-    return row(work, lambda _: np.array_equal(following[1:-1], u[2:-2]))
+    return repeating(work, lambda _: np.array_equal(following[1:-1], u[2:-2]))
 
 
 def halo(dtype, length):
     u = counting(dtype, length, 1)
-    return row(halo_exchanger(u), lambda _: u[-1] == next_block(length))
+    return repeating(halo_exchanger(u), lambda _: u[-1] == next_block(length))
 
 
 def redistribute(dtype, length):
@@ -293,7 +283,7 @@ def redistribute(dtype, length):
         world.Alltoall(cyclic, packed)
         by_owner[:] = packed
 
-    return row(work, lambda _: np.array_equal(a, counting(dtype, length)))
+    return repeating(work, lambda _: np.array_equal(a, counting(dtype, length)))
 
 
 def to_array(dtype, length):
@@ -304,7 +294,7 @@ def to_array(dtype, length):
         world.Allgather(a, whole)
         return whole
 
-    return row(work, lambda whole: np.array_equal(whole, np.arange(length)))
+    return repeating(work, lambda whole: np.array_equal(whole, np.arange(length)))
 
 
 def next_block(length):
@@ -324,7 +314,7 @@ def one_sided(dtype, length, access):
         window.Free()
         return np.ravel(result)[0] == next_block(length)
 
-    return row(access(window, (rank + 1) % size), check)
+    return repeating(access(window, (rank + 1) % size), check)
 
 
 def get(dtype, length):
