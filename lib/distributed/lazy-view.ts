@@ -14,11 +14,9 @@ import { type AnyFunction, callback } from './loop/callback.js';
 import { call, type Expression, operation, scalar, shifted } from './loop/expression.js';
 import type { Operator } from './loop/operators.js';
 import { checkNamed } from './options.js';
+import type { Arithmetic, Totals } from './result-types.js';
 import type { Team } from './team.js';
 import type { View } from './view.js';
-
-/** What arithmetic on an `A` gives: 64-bit integers stay exact, all else is computed in float64. */
-export type Arithmetic<A> = ElementOf<A> extends number ? Float64Array : A;
 
 /** The other side of an arithmetic operation. */
 export type ArithmeticOperand = View<AnyElements> | number | bigint;
@@ -77,17 +75,17 @@ export abstract class LazyView<A extends Elements> {
   }
 
   /** Element-wise sum. */
-  add(other: ArithmeticOperand): View<Arithmetic<A>> {
+  add<Other extends ArithmeticOperand>(other: Other): View<Arithmetic<A, Other>> {
     return this.#binary('add', other);
   }
 
   /** Element-wise difference. */
-  sub(other: ArithmeticOperand): View<Arithmetic<A>> {
+  sub<Other extends ArithmeticOperand>(other: Other): View<Arithmetic<A, Other>> {
     return this.#binary('sub', other);
   }
 
   /** Element-wise product. */
-  mul(other: ArithmeticOperand): View<Arithmetic<A>> {
+  mul<Other extends ArithmeticOperand>(other: Other): View<Arithmetic<A, Other>> {
     return this.#binary('mul', other);
   }
 
@@ -102,22 +100,22 @@ export abstract class LazyView<A extends Elements> {
   }
 
   /** The lesser of each pair. NaN propagates. */
-  minimum(other: ArithmeticOperand): View<Arithmetic<A>> {
+  minimum<Other extends ArithmeticOperand>(other: Other): View<Arithmetic<A, Other>> {
     return this.#binary('minimum', other);
   }
 
   /** The greater of each pair. NaN propagates. */
-  maximum(other: ArithmeticOperand): View<Arithmetic<A>> {
+  maximum<Other extends ArithmeticOperand>(other: Other): View<Arithmetic<A, Other>> {
     return this.#binary('maximum', other);
   }
 
   /** Each element negated. */
-  neg(): View<Arithmetic<A>> {
+  neg(): View<Totals<A>> {
     return this.#unary('neg');
   }
 
   /** Absolute values. */
-  abs(): View<Arithmetic<A>> {
+  abs(): View<Totals<A>> {
     return this.#unary('abs');
   }
 
