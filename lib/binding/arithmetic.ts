@@ -23,6 +23,8 @@ export const STEP_NAMES = [
     'ceil',
     'fround',
   ] as const),
+  // Stops the run unless the first operand lies from the second up to 2^53, where integers are exact.
+  'exact',
 ] as const;
 
 export type StepName = (typeof STEP_NAMES)[number];

@@ -46,6 +46,12 @@ export function putElement(store: Store, index: number, value: unknown): void {
 export function readRange(store: Store, start: number, into: Elements): void {
   checkReachable(store);
   noteRead();
+  const { partition } = store.layout;
+  if (into.length > 0 && partition.runLength(start) >= into.length) {
+    const rank = partition.owner(start);
+    transfer(store, 'get', rank, partition.countBelow(rank, start), into);
+    return;
+  }
   forEachOwner(store, start, into.length, (rank, first, picks) => {
     const { adjacentAt, count } = picks;
     const part = adjacentAt >= 0 ? into.subarray(adjacentAt, adjacentAt + count) : store.type.array(count);

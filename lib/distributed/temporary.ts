@@ -1,16 +1,33 @@
 import { kernels } from '../binding/kernels.js';
-import { WORTH_HUGE_PAGES } from '../datatype/allocation.js';
-import { type Elements, type ElementType, wordsOf } from './elements.js';
+import { fresh, recycle, uninitialized, WORTH_HUGE_PAGES } from '../datatype/allocation.js';
+import { elementsIn } from '../window/elements.js';
+import { checkElementType, type Elements, type ElementType } from './elements.js';
 
-/** A private array that is about to be written in full. Huge pages make that several times faster. */
+/** A private array that is about to be written in full. */
 export function temporary<A extends Elements>(type: ElementType<A>, length: number): A {
-  const array = type.array(length);
-  if (length * type.extent >= WORTH_HUGE_PAGES) kernels.adviseHugePages(wordsOf(type, array));
-  return array;
+  return fresh(length * type.extent, () => type.array(length));
 }
 
-/** Gives back the memory of a temporary now, rather than at the next garbage collection. Its contents are lost. */
-export function discard(array: Elements | undefined): void {
-  if (!array || array.buffer.byteLength < WORTH_HUGE_PAGES) return;
-  kernels.discardPages(new Uint8Array(array.buffer));
+/** Short arrays all get buffers of this size, so that any serves any. */
+const LEAST_BYTES = 1 << 15;
+
+const borrowed = new WeakSet<ArrayBuffer>();
+
+/**
+ * A temporary whose contents are left from earlier use. It spares the page faults of new memory, which take
+ * longer than most passes over it. Pass it to `discard` when done, and never to the user.
+ */
+export function borrow<A extends Elements>(type: ElementType<A>, length: number): A {
+  const buffer = uninitialized(Math.max(LEAST_BYTES, length * type.extent));
+  borrowed.add(buffer);
+  return elementsIn(checkElementType(type), buffer, 0, length) as A;
+}
+
+/** Gives back the memory of temporaries now, rather than at the next garbage collection. Their contents are lost. */
+export function discard(...arrays: (Elements | undefined)[]): void {
+  for (const array of arrays) {
+    const buffer = array?.buffer as ArrayBuffer | undefined;
+    if (!buffer || (borrowed.delete(buffer) && recycle(buffer))) continue;
+    if (buffer.byteLength >= WORTH_HUGE_PAGES) kernels.discardPages(new Uint8Array(buffer));
+  }
 }

@@ -12,12 +12,14 @@ import { norm, sumOfProducts } from './algorithms/sum.js';
 import { count, equals, forEach } from './algorithms/visit.js';
 import type { AnyElements } from './elements.js';
 import { type ElementOf, type Elements, type ElementType, typeName } from './elements.js';
-import { type Arithmetic, checkView, LazyView } from './lazy-view.js';
+import { checkView, LazyView } from './lazy-view.js';
 import { type AnyFunction, type Callback, callback } from './loop/callback.js';
 import type { ElementOp } from './loop/combiner.js';
 import type { Expression } from './loop/expression.js';
 import { checkNamed } from './options.js';
-import { argsort, unique } from './sort/sort.js';
+import type { Scanned } from './result-types.js';
+import { argsort } from './sort/sort.js';
+import { unique } from './sort/unique.js';
 import type { Store } from './store.js';
 import type { DistributedVector } from './vector.js';
 import type { WritableView } from './writable-view.js';
@@ -29,9 +31,9 @@ export interface SumOptions {
 }
 
 /** The options of `inclusiveScan` and `exclusiveScan`. */
-export interface ScanOptions<T> {
+export interface ScanOptions<T, Op = ElementOp<T>> {
   /** The default is `'sum'`. */
-  op?: ElementOp<T>;
+  op?: Op;
   /** Comes before the first element. An exclusive scan defaults to a built-in op's identity. */
   initial?: T;
 }
@@ -138,16 +140,18 @@ export class View<A extends Elements = Float64Array> extends LazyView<A> {
   }
 
   /** Each element combined with all before it: in `out`, which may be an operand, or a new vector. Collective. */
-  inclusiveScan<Out extends WritableView<AnyElements> = DistributedVector<Arithmetic<A>>>(
-    options?: ScanOptions<ElementOf<A>> & { out?: Out },
-  ): Out {
+  inclusiveScan<
+    Op extends ElementOp<ElementOf<A>> = 'sum',
+    Out extends WritableView<AnyElements> = DistributedVector<Scanned<A, Op>>,
+  >(options?: ScanOptions<ElementOf<A>, Op> & { out?: Out }): Out {
     return this.#scan('inclusiveScan', options) as Out;
   }
 
   /** Like `inclusiveScan`, but each element's own value is left out. Collective. */
-  exclusiveScan<Out extends WritableView<AnyElements> = DistributedVector<Arithmetic<A>>>(
-    options?: ScanOptions<ElementOf<A>> & { out?: Out },
-  ): Out {
+  exclusiveScan<
+    Op extends ElementOp<ElementOf<A>> = 'sum',
+    Out extends WritableView<AnyElements> = DistributedVector<Scanned<A, Op>>,
+  >(options?: ScanOptions<ElementOf<A>, Op> & { out?: Out }): Out {
     return this.#scan('exclusiveScan', options) as Out;
   }
 

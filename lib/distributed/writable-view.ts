@@ -22,6 +22,7 @@ import type { ElementOp } from './loop/combiner.js';
 import { call, index, operation, scalar } from './loop/expression.js';
 import { sort } from './sort/sort.js';
 import { StoredView } from './stored-view.js';
+import { temporary } from './temporary.js';
 import type { SortOptions } from './view.js';
 
 /** Consecutive elements on one rank. */
@@ -105,7 +106,7 @@ export class WritableView<A extends Elements = Float64Array> extends StoredView<
   /** A copy of the elements from `start` up to but not including `end`. One-sided. */
   read(start?: number, end?: number): A {
     const [from, to] = checkRange(start, end, this.length);
-    const elements = this.expression.type.array(to - from);
+    const elements = temporary(this.expression.type, to - from);
     readRange(this.store, this.region.start + from, elements);
     return elements as A;
   }

@@ -38,12 +38,17 @@ enum class Op {
   kFloor,
   kCeil,
   kFround,
+  kExact,
   kCount
 };
 constexpr size_t kRegisters = 32, kMaxSteps = 128, kFields = 4;
 
 // Short enough that the work on one block overlaps the memory traffic of the next.
-constexpr size_t kBlock = 128, kLine = 64;
+constexpr size_t kBlock = 256, kLine = 64;
+
+constexpr size_t kCachedElements = 1 << 18;
+// Up to here a double holds every integer, and no sum or product that is larger rounds to one.
+constexpr double kMaxExact = 0x1p53 - 1;
 
 struct Step {
   Op op;
@@ -51,6 +56,8 @@ struct Step {
   double value;
   napi_typedarray_type type;
   void* elements;
+  // Whether the array is too long for the cache.
+  bool is_far;
 };
 
 alignas(kLine) double blocks[kRegisters][kBlock];
@@ -68,8 +75,11 @@ double Tie(double a, double b, Combine combine) {
 }
 
 template <typename T>
-const double* Load(const T* from, size_t size, double* room) {
-  for (size_t i = 0; i < kBlock; i += kLine / sizeof(T)) __builtin_prefetch(from + 4096 / sizeof(T) + i);
+const double* Load(const T* from, size_t size, double* room, bool is_far) {
+  if (is_far) {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kBlock; i += kLine / sizeof(T)) __builtin_prefetch(from + 4096 / sizeof(T) + i);
+  }
   if constexpr (std::is_same_v<T, double>) return from;
   for (size_t i = 0; i < size; i++) room[i] = from[i];
   return room;
@@ -84,7 +94,8 @@ bool Store(const double* values, size_t size, T* to, [[maybe_unused]] bool strea
     int64_t misfits = 0;
     for (size_t i = 0; i < size; i++) {
       if constexpr (std::is_integral_v<T>) {
-        constexpr double kLeast = std::numeric_limits<T>::min(), kMost = std::numeric_limits<T>::max();
+        constexpr double kLeast = std::max<double>(std::numeric_limits<T>::min(), -kMaxExact);
+        constexpr double kMost = std::min<double>(std::numeric_limits<T>::max(), kMaxExact);
         const double above = values[i] > kLeast ? values[i] : kLeast;
         converted[i] = static_cast<T>(above < kMost ? above : kMost);
         misfits |= static_cast<double>(converted[i]) != values[i] ? -1 : 0;
@@ -105,7 +116,7 @@ bool Store(const double* values, size_t size, T* to, [[maybe_unused]] bool strea
     return true;
   }
 #endif
-  std::memmove(to, from, size * sizeof(T));
+  if (to != from) std::memmove(to, from, size * sizeof(T));
   return true;
 }
 
@@ -115,7 +126,11 @@ bool RunBlock(const Step* step, const Step* end, const double** registers, size_
               double& sum) {
   for (; step < end; step++) {
     const double *const a = registers[step->a], *const b = registers[step->b];
-    double* const to = blocks[step->to];
+    // The last operation before a plain store of doubles writes them itself.
+    const Step& last = end[-1];
+    const bool writes_target = step + 2 == end && step->op >= Op::kAdd && last.op == Op::kStore &&
+                               last.a == step->to && last.type == napi_float64_array;
+    double* const to = writes_target ? static_cast<double*>(last.elements) + start : blocks[step->to];
     registers[step->to] = to;
     const auto each = [&](auto compute) {
       const size_t count = size;
@@ -128,16 +143,14 @@ bool RunBlock(const Step* step, const Step* end, const double** registers, size_
     };
     switch (step->op) {
       case Op::kLoad:
-        registers[step->to] = WithElements(step->type, step->elements,
-                                           [&](auto* from) { return Load(from + start, size, to); });
+        registers[step->to] = WithElements(step->type, step->elements, [&](auto* from) {
+          return Load(from + start, size, to, step->is_far);
+        });
         break;
       case Op::kStore:
       case Op::kStream:
         return WithElements(step->type, step->elements, [&](auto* target) {
-          if constexpr (std::is_integral_v<std::remove_pointer_t<decltype(target)>> && sizeof *target == 8)
-            return false;
-          else
-            return Store(a, size, target + start, step->op == Op::kStream);
+          return Store(a, size, target + start, step->op == Op::kStream);
         });
       case Op::kSum:
         sum += SumFloats(size, [=](size_t i) { return a[i]; });
@@ -183,6 +196,14 @@ bool RunBlock(const Step* step, const Step* end, const double** registers, size_
       case Op::kCeil:
         each([](double x, double) { return std::ceil(x); });
         break;
+      case Op::kExact: {
+        int64_t misfits = 0;
+        for (size_t i = 0; i < size; i++) misfits |= (a[i] >= b[0]) & (a[i] <= kMaxExact) ? 0 : -1;
+        if (misfits) return false;
+        // An integer has no negative zero.
+        each([](double x, double) { return x + 0.0; });
+        break;
+      }
       default:
         each([](double x, double) { return double{static_cast<float>(x)}; });
     }
@@ -228,11 +249,13 @@ Napi::Value RunArithmetic(Args args) {
     const double* const fields = numbers + kHeader + i * kFields;
     const auto field = [&](int nth) { return static_cast<size_t>(static_cast<int64_t>(fields[nth])); };
     Step& step = steps[i];
-    step = {static_cast<Op>(field(0)), field(1), field(1), field(1), fields[3], napi_float64_array, nullptr};
+    step = {static_cast<Op>(field(0)), field(1), field(1), field(1), fields[3],
+            napi_float64_array,        nullptr,  false};
     if (step.op <= Op::kStream) {
       const Array array(args.Env(), args[1 + field(2)]);
       if (!array.Has(field(3), count)) return Mismatch(args);
       step.type = array.type;
+      step.is_far = array.length > kCachedElements;
       step.elements = WithElements(array, [&](auto* data) -> void* { return data + field(3); });
     } else if (step.op >= Op::kAdd) {
       step.a = field(2);

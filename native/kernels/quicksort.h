@@ -14,12 +14,15 @@ class Quicksort {
 
   static constexpr unsigned kRows = 4, kBlock = kRows * L::kCount;
   static constexpr size_t kAhead = 8 * kBlock;
+  static constexpr size_t kManyKeys = 4096;
   static_assert(2 * kBlock <= Network<T>::kMaxKeys);
 
  public:
   // `patience` is how many levels may pass before keys that defeat the pivots go to a sort that none defeat.
   AVX512 static void Sort(T* keys, size_t count, int patience = 80) {
     while (count > Network<T>::kMaxKeys) {
+      // Sorted keys, and long runs of one key, take one pass that only reads.
+      if (count >= kManyKeys && IsAscending(keys, count)) return;
       if (patience-- == 0) return std::sort(keys, keys + count);
       const T pivot = ChoosePivot(keys, count);
       size_t below = Partition<false>(keys, count, pivot);
@@ -35,10 +38,20 @@ class Quicksort {
   }
 
  private:
+  // Stops at the first key that is out of order.
+  AVX512_INLINE static bool IsAscending(const T* keys, size_t count) {
+    if (keys[count - 1] < keys[0]) return false;
+    size_t at = 0;
+    for (; at + L::kCount < count; at += L::kCount) {
+      if (L::Less(L::Load(keys + at + 1), L::Load(keys + at))) return false;
+    }
+    return std::is_sorted(keys + at, keys + count);
+  }
+
   // The median of a sample, which is larger where a level costs more.
   AVX512_INLINE static T ChoosePivot(const T* keys, size_t count) {
     T sample[Network<T>::kMaxKeys];
-    if (count < 4096) {
+    if (count < kManyKeys) {
       const auto median = [](T a, T b, T c) { return std::max(std::min(a, b), std::min(std::max(a, b), c)); };
       const size_t step = count / 9;
       for (size_t i = 0; i < 3; i++) {

@@ -41,17 +41,6 @@ AVX512 size_t FindIrregular(const T* keys, size_t count) {
   return count;
 }
 
-// Stops at the first key that is out of order.
-template <typename T>
-AVX512 bool IsAscending(const T* keys, size_t count) {
-  using L = Lanes<T>;
-  size_t at = 0;
-  for (; at + L::kCount < count; at += L::kCount) {
-    if (L::Less(L::Load(keys + at + 1), L::Load(keys + at))) return false;
-  }
-  return std::is_sorted(keys + at, keys + count);
-}
-
 template <typename T>
 void SortInRegisters(T* keys, T* spare, size_t count) {
   if constexpr (std::is_floating_point_v<T>) {
@@ -73,7 +62,7 @@ void SortInRegisters(T* keys, T* spare, size_t count) {
       return;
     }
   }
-  if (!IsAscending(keys, count)) Quicksort<T>::Sort(keys, count);
+  Quicksort<T>::Sort(keys, count);
 }
 
 // Merges the sorted runs [0, middle) and [middle, end) of `from` into `to`.

@@ -134,3 +134,98 @@ test('sorts of every size keep the order of zeros, and put NaN last', () => {
     }
   }
 });
+
+test('64-bit integers stay exact on both sides of 2^53', () => {
+  const length = 600 * world.size;
+  for (const large of [7n, 2n ** 26n + 1n, 2n ** 31n + 1n, 2n ** 53n + 1n]) {
+    const values = range(length, (i) => (i % 600 === 400 ? large : BigInt(i % 5)));
+    const v = from(values);
+    holds(
+      v.mul(3).sub(v).neg(),
+      values.map((x) => -2n * x),
+    );
+    holds(
+      v.neg().div(1),
+      values.map((x) => Number(-x)),
+    );
+    holds(
+      v.add(2n ** 60n + 1n).sub(2n ** 60n),
+      values.map((x) => x + 1n),
+    );
+    if (large < 2n ** 32n) holds(v.mul(v).add(v).sub(v.mul(v)), values);
+    else assert.throws(() => v.mul(v).sub(v.mul(v)).max(), /int64/);
+    assert.throws(() => v.map((x) => x + 1).sum(), TypeError);
+    assert.throws(() => v.assign(v.div(2)), /int64/);
+    v.free();
+  }
+  const unsigned = DistributedVector.create(world, types.uint64, length).iota();
+  assert.throws(() => unsigned.sub(1).add(1).toArray(), /uint64/);
+});
+
+test('sums of 64-bit integers are exact or throw, and never wrap', () => {
+  const most = 2n ** 63n - 1n;
+  const v = DistributedVector.create(world, types.int64, 6, {
+    fill: most,
+    halo: { before: 1, after: 1, periodic: true },
+  });
+  assert.equal(v.sum(), 6n * most);
+  assert.equal(v.reduce('sum'), 6n * most);
+  assert.equal(v.dot(v), 6n * most * most);
+  assert.throws(() => v.inclusiveScan(), /int64/);
+  assert.throws(() => v.exclusiveScan(), /int64/);
+  assert.throws(() => v.inclusiveScan({ op: (a, b) => a + b }), /int64/);
+  assert.throws(() => v.scatterAt([0], [1n], { op: 'sum' }), /int64/);
+  assert.throws(() => v.reduceHalo('sum'), /int64/);
+  holds(
+    v,
+    range(6, () => most),
+  );
+});
+
+test('long runs move between distributions, as numbers and as records', () => {
+  const length = 2345;
+  const Pair = types.record({ a: types.float64, b: types.int16 });
+  const cases = [
+    [types.float32, (i) => i],
+    [Pair, (i) => ({ a: i / 2, b: -i - 1 })],
+  ];
+  for (const [type, at] of cases) {
+    const v = DistributedVector.create(world, type, length).generate(at);
+    const w = DistributedVector.create(world, type, length, { halo: 3 });
+    const numbers = (view) => (type === Pair ? view.map(({ a, b }) => a - 0.5 * (b + 1)) : view);
+    for (const distribution of [
+      Distribution.blockCyclic(200),
+      Distribution.blockCyclic(129),
+      Distribution.block(),
+    ]) {
+      holds(numbers(v.redistribute(distribution)), range(length));
+      holds(
+        numbers(w.slice(5, -300).assign(v.slice(250, -55))),
+        range(length - 305, (i) => i + 250),
+      );
+    }
+  }
+});
+
+test('long index lists reach a vector that is larger than the cache', () => {
+  const length = 1_100_000 * Math.min(world.size, 2);
+  const counts = range(world.size, (rank) => (rank === 0 ? length - 7 * (world.size - 1) : 7));
+  const v = DistributedVector.create(world, types.float64, length, {
+    distribution: Distribution.counts(counts),
+  }).iota();
+  const indices = Int32Array.from(
+    range(20_003, (i) => (i % 3 ? (i * 7919) % length : length - 1 - (i % 50))),
+  );
+  assert.deepEqual(v.gatherAt(indices), Float64Array.from(indices));
+  assert.deepEqual(
+    DistributedVector.batch(world, () => v.gatherAt(indices)),
+    Float64Array.from(indices),
+  );
+  v.scatterAt(
+    indices,
+    range(indices.length, (i) => i * world.size + world.rank),
+  );
+  const last = new Map([...indices].map((index, i) => [index, (i + 1) * world.size - 1]));
+  assert.deepEqual([...v.gatherAt([...last.keys()])], [...last.values()]);
+  v.free();
+});

@@ -1,5 +1,6 @@
 import { invalid, outOfRange } from '../../runtime/arguments.js';
 import { checkElementType, type Elements, type ElementType, isBigInt, isNumeric } from '../elements.js';
+import { hasLongRuns, isWithinReach, pull } from '../exchange/direct.js';
 import { realignPlan } from '../exchange/realign.js';
 import type { Region } from '../layout/region.js';
 import { VectorLayout } from '../layout/vector-layout.js';
@@ -23,7 +24,7 @@ export function assign(name: string, target: Source<Leaf>, check: () => Expressi
   team.synchronize();
 }
 
-/** Fills an evaluation's target with its root. A step of a collective call: it does not meet. */
+/** Fills an evaluation's target with its root. A step of a collective call, between two of its meetings. */
 export function write(evaluation: Evaluation): void {
   const { team, roots, frame, length } = evaluation;
   const [root] = roots;
@@ -32,12 +33,17 @@ export function write(evaluation: Evaluation): void {
     const region = root.store.region(root.start, length);
     // A plain copy needs no loop, and no array between the two.
     if (!region.isAlignedWith(frame) || !isNumeric(root.type) || isBigInt(root.type)) {
+      if (isWithinReach(root.store) && hasLongRuns(root.store) && hasLongRuns(target.store)) {
+        const { array, storage } = target.store;
+        pull(root.store, root.start, frame, array, storage.offsetOf(team.rank, frame.first));
+        return;
+      }
       const plan = realignPlan(
         team,
         { region, storage: root.store.storage },
         { region: frame, storage: target.store.storage },
       );
-      plan.run(root.type, root.store.array, target.store.array);
+      plan.runOnce(root.type, root.store.array, target.store.array);
       return;
     }
   }
@@ -48,7 +54,11 @@ export function write(evaluation: Evaluation): void {
 /** Moves the private `array`, this rank's part of `frame`, into `target`. A step of a collective call. */
 export function deliver(array: Elements, frame: Region, { store, start }: Leaf): void {
   const to = { region: store.region(start, frame.length), storage: store.storage };
-  realignPlan(store.team, { region: frame, storage: frame.packed() }, to).run(store.type, array, store.array);
+  realignPlan(store.team, { region: frame, storage: frame.packed() }, to).runOnce(
+    store.type,
+    array,
+    store.array,
+  );
 }
 
 /** A new vector's store, which lies where `evaluation` reads its first operand. */

@@ -1,11 +1,12 @@
 import { checkInteger } from '../../runtime/arguments.js';
 import type { Elements } from '../elements.js';
+import { hasLongRuns, isWithinReach, pull } from '../exchange/direct.js';
 import { realignPlan } from '../exchange/realign.js';
 import { CountsPartition } from '../layout/partition.js';
 import { Region } from '../layout/region.js';
-import { Evaluation, type Source } from '../loop/evaluation.js';
+import { Evaluation, type Source, WRITE } from '../loop/evaluation.js';
 import type { Team } from '../team.js';
-import { temporary } from '../temporary.js';
+import { discard, temporary } from '../temporary.js';
 
 /** MPI counts elements in 32 bits. */
 const MAX_ON_EVERY_RANK = 2 ** 31 - 1;
@@ -34,16 +35,27 @@ export function toArray(view: Source, rootOption: () => unknown): Elements | und
     const evaluation = Evaluation.of(view);
     return { evaluation, root, all: temporary(type, root === undefined || root === team.rank ? length : 0) };
   });
-  if (root === undefined) evaluation.inRankOrder();
+  const { expression } = view;
+  if (expression.kind === 'leaf' && isWithinReach(expression.store) && hasLongRuns(expression.store)) {
+    const isWanted = root === undefined || root === team.rank;
+    if (isWanted) pull(expression.store, expression.start, regionOn(team.rank, length, team), all, 0);
+    team.meet();
+    return isWanted ? all : undefined;
+  }
+  if (root === undefined) {
+    const { frame } = evaluation.inRankOrder().fetch();
+    const first = frame.count > 0 ? frame.indexOf(0) : 0;
+    team.agreeOn(() => evaluation.runInto(type, all.subarray(first, first + frame.count), WRITE));
+    return team.comm.allgatherv(all, { counts: frame.counts(team.size), out: all }).data;
+  }
   const { frame } = evaluation.fetch();
   const mine = team.agreeOn(() => evaluation.toLocalArray());
-  if (root === undefined)
-    return team.comm.allgatherv(mine, { counts: frame.counts(team.size), out: all }).data;
   const whole = regionOn(root, length, team);
   realignPlan(
     team,
     { region: frame, storage: frame.packed() },
     { region: whole, storage: whole.packed() },
-  ).run(type, mine, all);
+  ).runOnce(type, mine, all);
+  discard(mine);
   return root === team.rank ? all : undefined;
 }

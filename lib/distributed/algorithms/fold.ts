@@ -123,6 +123,7 @@ export class Fold {
   localTotal(evaluation: Evaluation): unknown {
     if (evaluation.frame.count === 0) return undefined;
     if (this.combiner.name === 'sum' && !this.#isIntegral) return localSum(evaluation, 'float').sum;
+    if (this.combiner.name === 'sum' && isBigInt(this.type)) return localSum(evaluation, 'bigint').spill;
     const state = this.state(undefined);
     const each: Sink['each'] = ({ values: [value] }) =>
       `if (isFirst) { total = ${this.seed(value)}; isFirst = false; } else { ${this.#partialStep('total', value)} }`;

@@ -5,6 +5,7 @@ import { checkNumeric, isBigInt } from '../elements.js';
 import { Evaluation, type Source, sumOverRanks } from '../loop/evaluation.js';
 import { cast } from '../loop/expression.js';
 import type { Sink } from '../loop/kernel.js';
+import { borrow, discard } from '../temporary.js';
 import { extreme } from './extremes.js';
 
 const MAX_BINS = 2 ** 28;
@@ -29,7 +30,7 @@ export function histogram(view: Source, bins: unknown, range: unknown): Float64A
     if (unusable !== undefined) throw outOfRange('a histogram without a range', 'finite elements', unusable);
     range = bounds;
   }
-  let edges: Float64Array = new Float64Array(0);
+  let edges: Float64Array = lastEdges;
   let counts = edges;
   const check = () => {
     checkNumeric(expression.type, 'histogram');
@@ -50,7 +51,7 @@ export function histogram(view: Source, bins: unknown, range: unknown): Float64A
 }
 
 function countEvenly(evaluation: Evaluation, edges: Float64Array, counts: Float64Array): void {
-  const recent = new Uint32Array(edges.length);
+  const recent = borrow(types.uint32, edges.length).fill(0);
   let pending = 0;
   const carry = () => {
     for (let bin = 0; bin < counts.length; bin++) counts[bin] += recent[bin];
@@ -63,7 +64,12 @@ function countEvenly(evaluation: Evaluation, edges: Float64Array, counts: Float6
     if (pending >= 2 ** 31) carry();
   });
   carry();
+  discard(recent);
 }
+
+/** A program's next histogram is likely to have the same bins. */
+let lastEdges = new Float64Array(0);
+const MAX_KEPT_BINS = 2 ** 16;
 
 function evenEdges(bins: unknown, range: unknown): Float64Array {
   const count = checkInteger(bins, 'bins', 1, MAX_BINS);
@@ -75,6 +81,7 @@ function evenEdges(bins: unknown, range: unknown): Float64Array {
     throw new RangeError(`Expected finite bounds with low ≤ high for range but received [${low}, ${high}]`);
   if (low === high) [low, high] = [low - 0.5, high + 0.5];
   const step = (high - low) / count;
+  if (lastEdges.length === count + 1 && lastEdges[0] === low && lastEdges[count] === high) return lastEdges;
   const edges = new Float64Array(count + 1);
   edges[count] = high;
   for (let i = count - 1; i >= 0; i--) {
@@ -82,6 +89,7 @@ function evenEdges(bins: unknown, range: unknown): Float64Array {
     if (edges[i] >= edges[i + 1])
       throw outOfRange('bins', `few enough to have a width in [${low}, ${high}]`, count);
   }
+  if (count <= MAX_KEPT_BINS) lastEdges = edges;
   return edges;
 }
 

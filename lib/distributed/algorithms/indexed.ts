@@ -2,6 +2,7 @@ import type { BasicType } from '../../datatype/basic.js';
 import type { Joined } from '../../pgas/chunk.js';
 import { outOfRange } from '../../runtime/arguments.js';
 import { type Elements, isNumeric, toElements } from '../elements.js';
+import { isWithinReach } from '../exchange/direct.js';
 import { checkIndices, IndexList, type Indices, locator, offsetType } from '../exchange/indexed.js';
 import { Offsets } from '../exchange/selection.js';
 import type { Storage } from '../layout/region.js';
@@ -9,24 +10,24 @@ import type { AnyFunction } from '../loop/callback.js';
 import { Combiner } from '../loop/combiner.js';
 import type { Source } from '../loop/evaluation.js';
 import type { Leaf } from '../loop/expression.js';
-import { temporary } from '../temporary.js';
+import { borrow, temporary } from '../temporary.js';
 
 function listOf({ team, length, expression: { store, start } }: Source<Leaf>, indices: Indices): IndexList {
   store.claim(start, length);
-  return new IndexList(team, indices, store.layout, start, length);
+  return new IndexList(team, indices, store.layout, start, length, borrow);
 }
 
 export function gatherAt(view: Source<Leaf>, indices: Indices): Elements {
   const { team, length } = view;
   const { store, start, type } = view.expression;
   const { values, joined, list } = team.enter('gatherAt', () => {
-    // In a batch the owners may be several calls ahead or behind, so they have to send the elements.
-    const joined = isNumeric(type) && !team.inBatch ? store.memory.joined() : undefined;
+    const joined = isNumeric(type) && isWithinReach(store) ? store.memory.joined() : undefined;
     if (joined) store.claim(start, length);
     const list = joined ? undefined : listOf(view, indices);
     return { values: temporary(type, checkIndices(indices)), joined, list };
   });
-  list?.plan().run(type, store.array, values);
+  list?.plan().runOnce(type, store.array, values);
+  list?.discard();
   team.leave(() => joined && gatherDirectly(view, indices, joined, values));
   return values;
 }
@@ -95,6 +96,7 @@ export function scatterAt(
     team.expectAlike(typeof op === 'string' ? op : 'function');
     return { list, elements, combiner };
   });
-  const exchange = list.plan().reversed().open(type).pack(elements).post(store.array, combiner).wait();
+  const exchange = list.plan().reversed().openOnce(type).pack(elements).post(store.array, combiner).wait();
   team.leave(() => exchange.unpack());
+  list.discard();
 }

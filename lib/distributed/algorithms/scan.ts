@@ -1,4 +1,4 @@
-import { type ElementType, isNumeric, typeKey } from '../elements.js';
+import { type ElementType, isBigInt, isNumeric, typeKey } from '../elements.js';
 import { VectorLayout } from '../layout/vector-layout.js';
 import type { AnyFunction } from '../loop/callback.js';
 import { Evaluation, type Source } from '../loop/evaluation.js';
@@ -85,7 +85,7 @@ function scanValues(
 
 function scanSink(fold: Fold, type: ElementType, isExclusive: boolean): Sink {
   const rounds = isNumeric(type) && type.kind === 'float';
-  const converted = `let result = ${rounds ? 'Number(total)' : 'total'}; ${fit(type, 'result')}`;
+  const converted = `let result = ${rounds ? 'Number(total)' : 'total'}; ${type === fold.type && isBigInt(type) ? '' : fit(type, 'result')}`;
   return fold.sink(`scan ${isExclusive} ${typeKey(type)}`, ({ values: [value], write }) => {
     const output = `${converted} ${write('result')}`;
     return isExclusive

@@ -6,7 +6,7 @@ import { typeKey } from '../elements.js';
 import type { Partition } from '../layout/partition.js';
 import type { Storage } from '../layout/region.js';
 import type { Team } from '../team.js';
-import { temporary } from '../temporary.js';
+import { borrow, discard, temporary } from '../temporary.js';
 import { exchangeCounts } from './counts.js';
 import { ExchangePlan } from './plan.js';
 import { Offsets, Runs, type Transfer } from './selection.js';
@@ -122,28 +122,36 @@ export class IndexList {
   readonly #places: Int32Array;
   readonly #offsets: OffsetArray;
 
-  /** The indices count from `start` in `partition`, and must be below `length`. */
+  #requested: OffsetArray | undefined;
+
+  /** The indices count from `start` in `partition`, and must be below `length`. Pass `borrow` if `discard()` will follow. */
   constructor(
     private readonly team: Team,
     indices: Indices,
     { partition, storage }: { partition: Partition; storage: Storage },
     start = 0,
     length = partition.length,
+    private readonly allocate = temporary,
   ) {
     const space = { partition, storage, start, length };
     const size = checkIndices(indices);
     const type = offsetType(space, team.size);
-    const owners = temporary(types.int32, size);
-    const offsets = temporary(type, size);
+    const owners = borrow(types.int32, size);
+    const offsets = borrow(type, size);
     locator(indices, space, team.size, type)(0, size, owners, offsets);
 
     this.length = size;
     this.#type = type;
     this.#counts = new Int32Array(team.size);
-    this.#places = temporary(types.int32, size);
-    groupByOwner(owners, this.#counts, this.#places);
-    this.#offsets = type === types.int32 ? owners : temporary(type, size);
-    new Offsets(this.#places).gather(type, offsets, this.#offsets);
+    this.#places = allocate(types.int32, size);
+    this.#offsets = allocate(type, size);
+    groupByOwner(owners, offsets, this.#counts, this.#places, this.#offsets);
+    discard(owners, offsets);
+  }
+
+  /** Ends the use of the list and of its plan. */
+  discard(): void {
+    discard(this.#places, this.#offsets, this.#requested);
   }
 
   /**
@@ -155,21 +163,53 @@ export class IndexList {
     const counts = this.#counts;
     const wanted = exchangeCounts(team, counts);
     const type = this.#type;
-    const requested = temporary(
+    const requested = this.allocate(
       type,
       wanted.reduce((a, b) => a + b),
     );
+    this.#requested = requested;
     new ExchangePlan(team, runsOf(counts), runsOf(wanted)).run(type, this.#offsets, requested);
     return new ExchangePlan(team, offsetsOf(requested, wanted), offsetsOf(this.#places, counts));
   }
 }
 
-/** A counting sort of the places 0, 1, 2 … by their owners. */
-function groupByOwner(owners: Int32Array, counts: Int32Array, places: Int32Array): void {
-  for (let i = 0; i < owners.length; i++) counts[owners[i]]++;
-  const next = new Int32Array(counts.length);
-  for (let rank = 1; rank < counts.length; rank++) next[rank] = next[rank - 1] + counts[rank - 1];
-  for (let i = 0; i < owners.length; i++) places[next[owners[i]]++] = i;
+/** Counters that are bumped in turn make each bump wait for the last, so the list is walked in stretches side by side. */
+const STRETCHES = 4;
+
+/** A stable counting sort of `offsets`, and of their places 0, 1, 2 …, by their owners. */
+function groupByOwner(
+  owners: Int32Array,
+  offsets: OffsetArray,
+  counts: Int32Array,
+  places: Int32Array,
+  grouped: OffsetArray,
+): void {
+  const loop = (name: string, statement: string) => {
+    const turn = (stretch: number) =>
+      `{ const i = nth + ${stretch} * length | 0, slot = ${STRETCHES} * owners[i] + ${stretch} | 0; ${statement} }`;
+    return compile<(...args: unknown[]) => void>(
+      `${name} ${offsets.constructor.name}`,
+      () => `function group(owners, next, offsets, places, grouped, first, last) {
+        const length = owners.length / ${STRETCHES} | 0;
+        for (let nth = first; nth < last && nth < length; nth++) { ${Array.from({ length: STRETCHES }, (_, i) => turn(i)).join(' ')} }
+        if (last > length) for (let nth = length; nth + ${STRETCHES - 1} * length < owners.length; nth++) ${turn(STRETCHES - 1)}
+      }`,
+    );
+  };
+  const next = new Int32Array(STRETCHES * counts.length);
+  // Short calls have V8 optimize the loop as a whole, and early.
+  const walk = (step: (...args: unknown[]) => void) => {
+    for (let first = 0; first * STRETCHES <= owners.length; first += 4096)
+      step(owners, next, offsets, places, grouped, first, first + 4096);
+  };
+  walk(loop('count owners', 'next[slot]++;'));
+  for (let slot = 0, total = 0; slot < next.length; slot++) {
+    const count = next[slot];
+    counts[Math.floor(slot / STRETCHES)] += count;
+    next[slot] = total;
+    total += count;
+  }
+  walk(loop('group by owner', 'const to = next[slot]++; places[to] = i; grouped[to] = offsets[i];'));
 }
 
 function byRank(counts: ArrayLike<number>, select: (start: number, count: number) => Transfer['selection']) {

@@ -4,7 +4,7 @@ import { waitAll } from '../../runtime/wait.js';
 import { type Elements, type ElementType, wordsOf } from '../elements.js';
 import type { Combiner } from '../loop/combiner.js';
 import type { Team } from '../team.js';
-import { temporary } from '../temporary.js';
+import { borrow, discard, temporary } from '../temporary.js';
 import type { Transfer } from './selection.js';
 
 /** The tag of exchanges on the private communicator. Every rank posts them in one order, so one is enough. */
@@ -42,6 +42,16 @@ export class ExchangePlan {
     return spare?.type === type ? spare : new Exchange(this, type, (done) => (this.#spare = done));
   }
 
+  /** Like `open`, for a plan that is used only once, whose buffers can serve other calls afterwards. */
+  openOnce(type: ElementType): Exchange {
+    return new Exchange(this, type, (done) => done.discardBuffers(), borrow);
+  }
+
+  /** Like `run`, for a plan that is used only once. */
+  runOnce(type: ElementType, source: Elements, destination: Elements): void {
+    this.openOnce(type).pack(source).post(destination).wait().unpack();
+  }
+
   /**
    * Moves the elements and returns when this rank has its own. Every rank in the plan calls it; it is no
    * barrier. If `source` is `destination`, what is sent must not overlap what is received.
@@ -68,6 +78,7 @@ export class Exchange {
     private readonly plan: ExchangePlan,
     readonly type: ElementType,
     private readonly recycle: (exchange: Exchange) => void,
+    private readonly allocate = temporary,
   ) {}
 
   /**
@@ -79,7 +90,7 @@ export class Exchange {
     this.#outgoing = this.plan.sends.map(({ selection }, i) => {
       const { adjacentAt, count } = selection;
       if (adjacentAt >= 0 && !isBuffered) return source.subarray(adjacentAt, adjacentAt + count);
-      this.#sendBuffers[i] ??= temporary(this.type, count);
+      this.#sendBuffers[i] ??= this.allocate(this.type, count);
       selection.gather(this.type, source, this.#sendBuffers[i]);
       return this.#sendBuffers[i];
     });
@@ -96,7 +107,7 @@ export class Exchange {
     this.#incoming = receives.map(({ rank, selection: { adjacentAt, count } }, i) => {
       if (rank === team.rank) return this.#outgoing[sends.findIndex((send) => send.rank === rank)];
       const inPlace = adjacentAt >= 0 && !combiner && !this.#isBuffered;
-      if (!inPlace) this.#receiveBuffers[i] ??= temporary(this.type, count);
+      if (!inPlace) this.#receiveBuffers[i] ??= this.allocate(this.type, count);
       const buffer = inPlace ? destination.subarray(adjacentAt, adjacentAt + count) : this.#receiveBuffers[i];
       for (const part of this.#messages(buffer)) this.requests.push(team.comm.irecv(part, rank, options));
       return inPlace ? undefined : buffer;
@@ -136,5 +147,9 @@ export class Exchange {
     this.requests = [];
     this.#destination = this.#combiner = undefined;
     this.recycle(this);
+  }
+
+  discardBuffers(): void {
+    for (const buffer of [...this.#sendBuffers, ...this.#receiveBuffers]) discard(buffer);
   }
 }

@@ -65,7 +65,7 @@ export class NativeLoop {
     for (let pairs = this.#offsets, i = 0; i < pairs.length; i += 2)
       code.set(pairs[i], offsets[pairs[i + 1]]);
     for (let pairs = this.#scalars, i = 0; i < pairs.length; i += 2)
-      code.set(pairs[i], (nodes[pairs[i + 1]] as Scalar).value as number);
+      code.set(pairs[i], Number((nodes[pairs[i + 1]] as Scalar).value));
     for (let pairs = this.#indices, i = 0; i < pairs.length; i += 2)
       code.set(pairs[i], index + nodes[pairs[i + 1]].start);
     return code.run(count, arrays);
@@ -77,7 +77,7 @@ export class NativeLoop {
   }
 }
 
-/** The steps that compute the roots, or undefined if some node is more than float64 arithmetic. */
+/** The steps that compute the roots, or undefined if some node is more than arithmetic. */
 function draft(
   nodes: readonly Expression[],
   roots: readonly Expression[],
@@ -101,22 +101,33 @@ function draft(
     return args[formula.argument] ?? add('index', [], { slot });
   };
 
+  const compute = (node: Expression, inputs: readonly Draft[], slot: number): Draft => {
+    if (node.kind === 'operation') return add(node.operator, inputs);
+    if (node.kind !== 'call' && node.kind !== 'cast')
+      return add({ leaf: 'load', scalar: 'constant', index: 'index' }[node.kind], [], { slot });
+    const formula = node.kind === 'call' ? node.callback.formula : { argument: 0 };
+    // A formula is about numbers, not bigints.
+    const isKnown = formula && !(node.kind === 'call' && node.inputs.some(({ type }) => isBigInt(type)));
+    // Only storing checks that a value is an integer. It rounds to float32 too.
+    const isStored = ending !== 'sum' && node === roots[0];
+    isPossible &&= Boolean(isKnown) && (isStored || !isInteger(node.type));
+    const result = expand(formula ?? { value: 0 }, inputs, slot);
+    return typeKey(node.type) === 'float32' && !isStored ? add('fround', [result]) : result;
+  };
+  // 64-bit integers are computed as float64 while that is exact. Larger ones are left to the compiled loop.
+  const least = new Map<string, Draft>();
+  const exact = (result: Draft, type: string): Draft => {
+    if (!least.has(type))
+      least.set(type, add('constant', [], { value: type === 'int64' ? Number.MIN_SAFE_INTEGER : 0 }));
+    return add('exact', [result, least.get(type) as Draft]);
+  };
+
   const results: Draft[] = [];
   const resultOf = (node: Expression) => results[nodes.indexOf(node)];
   for (const [slot, node] of nodes.entries()) {
-    if (!isNumeric(node.type) || isBigInt(node.type)) return undefined;
-    const inputs = node.inputs.map(resultOf);
-    if (node.kind === 'operation') results.push(add(node.operator, inputs));
-    else if (node.kind !== 'call' && node.kind !== 'cast')
-      results.push(add({ leaf: 'load', scalar: 'constant', index: 'index' }[node.kind], [], { slot }));
-    else {
-      const formula = node.kind === 'call' ? node.callback.formula : { argument: 0 };
-      // Only storing checks that a value is an integer. It rounds to float32 too.
-      const isStored = ending !== 'sum' && node === roots[0];
-      if (!formula || (isInteger(node.type) && !isStored)) return undefined;
-      const result = expand(formula, inputs, slot);
-      results.push(typeKey(node.type) === 'float32' && !isStored ? add('fround', [result]) : result);
-    }
+    if (!isNumeric(node.type)) return undefined;
+    const result = compute(node, node.inputs.map(resultOf), slot);
+    results.push(isBigInt(node.type) ? exact(result, typeKey(node.type)) : result);
   }
   add(ending, [roots.map(resultOf).reduce((a, b) => add('mul', [a, b]))]);
   return isPossible ? drafts : undefined;

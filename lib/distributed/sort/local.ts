@@ -7,12 +7,20 @@ import { poll } from '../../runtime/progress.js';
 import { type Elements, type ElementType, isNumeric, typeKey } from '../elements.js';
 import { Offsets, Runs } from '../exchange/selection.js';
 import { type Callback, onlyReads } from '../loop/callback.js';
+import type { Store } from '../store.js';
 import type { IsAfter } from './splitters.js';
 
 /** Keys, and optionally the index that each came from. */
 export interface Keyed {
   readonly keys: Elements;
   readonly indices?: Float64Array;
+  /** Where the keys lie, if the other ranks can read them there. */
+  readonly home?: Home;
+}
+
+export interface Home {
+  readonly store: Store;
+  readonly offset: number;
 }
 
 /** A stable order, and the sorting that one rank does in it. */

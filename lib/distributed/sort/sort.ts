@@ -1,17 +1,9 @@
-import { compile } from '../../codegen/compile.js';
 import { types } from '../../datatype/index.js';
 import { checkFunction } from '../../runtime/arguments.js';
-import { elementsIn } from '../../window/elements.js';
 import { deliver, storeLike } from '../algorithms/assign.js';
-import { balanced } from '../algorithms/filter.js';
-import {
-  checkElementType,
-  checkNumeric,
-  type Elements,
-  type ElementType,
-  isNumeric,
-  typeKey,
-} from '../elements.js';
+import { type Elements, type ElementType, isNumeric } from '../elements.js';
+import { exchangeCounts } from '../exchange/counts.js';
+import { copyFromRank, isWithinReach } from '../exchange/direct.js';
 import { runsOf } from '../exchange/indexed.js';
 import { ExchangePlan } from '../exchange/plan.js';
 import type { Region } from '../layout/region.js';
@@ -20,20 +12,12 @@ import { Evaluation, type Source } from '../loop/evaluation.js';
 import { type Leaf, leaf } from '../loop/expression.js';
 import type { Store } from '../store.js';
 import type { Team } from '../team.js';
-import { discard, temporary } from '../temporary.js';
-import { comparedBy, type Keyed, NUMERIC, type Order } from './local.js';
+import { borrow, discard, temporary } from '../temporary.js';
+import { comparedBy, type Home, type Keyed, NUMERIC, type Order } from './local.js';
 import { findCuts } from './splitters.js';
 
 /** Sorting this many keys takes less time than the rounds in which the ranks would find their shares. */
 const FEW_KEYS = 4096;
-
-const scratchMemory: ArrayBuffer[] = [];
-
-/** The `nth` array for up to `FEW_KEYS` numbers. A new buffer would take longer than sorting them. */
-function scratch<A extends Elements>(nth: number, type: ElementType<A>, length: number): A {
-  scratchMemory[nth] ??= new ArrayBuffer(8 * FEW_KEYS);
-  return elementsIn(checkElementType(type), scratchMemory[nth], 0, length) as A;
-}
 
 /** Starts the collective call `name`, which sorts the elements of `view`. */
 function enterSort(name: string, view: Source, compareOption: () => unknown, entry: AnyFunction) {
@@ -57,37 +41,42 @@ function enterSort(name: string, view: Source, compareOption: () => unknown, ent
  * Sorts the ranks' `data`, the elements of `frame`, in place: each rank sorts its own, sends every other its
  * exact share, and merges what it gets. A step of a collective call.
  */
-function sortAcrossRanks(team: Team, type: ElementType, data: Keyed, frame: Region, order: Order): void {
+export function sortAcrossRanks(
+  team: Team,
+  type: ElementType,
+  data: Keyed,
+  frame: Region,
+  order: Order,
+): void {
   const { count } = frame;
   if (order === NUMERIC && team.size > 1 && frame.length <= FEW_KEYS) {
     sortEverywhere(team, type, data, frame);
     return;
   }
   const spare = team.agreeOn(() => {
-    const spare = { keys: temporary(type, count), indices: data.indices && temporary(types.float64, count) };
+    const spare = roomLike(data, type, count);
     order.sort(data, spare);
     return spare;
   });
   if (team.size > 1) exchangeAndMerge(team, type, data, spare, frame, order);
-  discard(spare.keys);
-  discard(spare.indices);
+  discard(spare.keys, spare.indices);
 }
 
 /** Every rank sorts all the keys, and keeps its share. */
 function sortEverywhere(team: Team, type: ElementType, data: Keyed, frame: Region): void {
-  const { length, count } = frame;
+  const [all, spare] = [roomLike(data, type, frame.length), roomLike(data, type, frame.length)];
   const counts = frame.counts(team.size);
-  const join = (mine: Elements, out: Elements) =>
-    team.comm.allgatherv(mine, { counts, out }).data as Float64Array;
-  const keys = join(data.keys, scratch(0, type, length));
-  const indices = data.indices && join(data.indices, scratch(1, types.float64, length));
-  NUMERIC.sort(
-    { keys, indices },
-    { keys: scratch(2, type, length), indices: indices && scratch(3, types.float64, length) },
-  );
+  team.comm.allgatherv(data.keys, { counts, out: all.keys });
+  if (data.indices) team.comm.allgatherv(data.indices, { counts, out: all.indices });
+  NUMERIC.sort(all, spare);
   const first = frame.indexOf(0);
-  (data.keys as Float64Array).set(keys.subarray(first, first + count));
-  if (indices) data.indices?.set(indices.subarray(first, first + count));
+  (data.keys as Float64Array).set((all.keys as Float64Array).subarray(first, first + frame.count));
+  if (all.indices) data.indices?.set(all.indices.subarray(first, first + frame.count));
+  discard(all.keys, all.indices, spare.keys, spare.indices);
+}
+
+function roomLike(data: Keyed, type: ElementType, length: number): Keyed {
+  return { keys: borrow(type, length), indices: data.indices && borrow(types.float64, length) };
 }
 
 function exchangeAndMerge(
@@ -104,13 +93,41 @@ function exchangeAndMerge(
   if (order.mayThrow && team.meet(sendCounts.some((sent) => sent < 0) ? 1 : 0) > 0) {
     throw new RangeError('Expected a consistent order from compare, but it contradicted itself');
   }
-  const receiveCounts = team.comm.alltoall(sendCounts);
-  const plan = new ExchangePlan(team, runsOf(sendCounts), runsOf(receiveCounts));
-  plan.run(type, data.keys, spare.keys);
-  if (data.indices) plan.run(types.float64, data.indices, spare.indices as Float64Array);
-  const merge = () => order.merge(spare, data, runningTotals([...receiveCounts].filter(Boolean)));
+  const { home } = data;
+  const receiveCounts = home
+    ? pullShares(home, cuts, spare.keys)
+    : sendShares(team, type, sendCounts, data, spare);
+  const merge = () => order.merge(spare, data, runningTotals(receiveCounts.filter(Boolean)));
   if (order.mayThrow) team.agreeOn(merge);
   else merge();
+}
+
+/** Sends each rank its share of `data`. Returns how many elements each has put into `spare`, in rank order. */
+function sendShares(
+  team: Team,
+  type: ElementType,
+  counts: Float64Array,
+  data: Keyed,
+  spare: Keyed,
+): number[] {
+  const received = exchangeCounts(team, counts);
+  const plan = new ExchangePlan(team, runsOf(counts), runsOf(received));
+  plan.run(type, data.keys, spare.keys);
+  if (data.indices) plan.run(types.float64, data.indices, spare.indices as Float64Array);
+  return [...received];
+}
+
+/** The same on one host, where each rank copies its share out of the others' memory. */
+function pullShares({ store, offset }: Home, cuts: readonly number[], spare: Elements): number[] {
+  const { team } = store;
+  const bounds = team.comm.alltoall(
+    Float64Array.from(cuts.flatMap((cut, rank) => [offset + (cuts[rank - 1] ?? 0), offset + cut])),
+  );
+  const counts = cuts.map((_, rank) => bounds[2 * rank + 1] - bounds[2 * rank]);
+  for (let rank = 0, at = 0; rank < team.size; at += counts[rank++])
+    copyFromRank(store, rank, bounds[2 * rank], counts[rank], spare, at);
+  team.meet();
+  return counts;
 }
 
 function runningTotals(counts: number[]): number[] {
@@ -126,7 +143,16 @@ export function sort(view: Source<Leaf>, compareOption: () => unknown, entry: An
   // A compare that may throw works on a copy, so that no element is lost.
   if (order === NUMERIC && store.layout.partition.isContiguous && store.layout.distribution) {
     const offset = store.storage.offsetOf(team.rank, frame.first);
-    sortAcrossRanks(team, type, { keys: store.array.subarray(offset, offset + frame.count) }, frame, order);
+    sortAcrossRanks(
+      team,
+      type,
+      {
+        keys: store.array.subarray(offset, offset + frame.count),
+        home: isWithinReach(store) ? { store, offset } : undefined,
+      },
+      frame,
+      order,
+    );
   } else {
     const sorted = sortedCopy(evaluation, order);
     deliver(sorted, frame, expression);
@@ -153,33 +179,4 @@ export function argsort(view: Source, compareOption: () => unknown, entry: AnyFu
     discard(indices);
     view.team.synchronize();
   });
-}
-
-export function unique(view: Source): Store {
-  const { team } = view;
-  const { type } = view.expression;
-  const evaluation = team.enter('unique', () => {
-    checkNumeric(type, 'unique');
-    return Evaluation.of(view).inRankOrder();
-  });
-  const keys = sortedCopy(evaluation, NUMERIC) as Float64Array;
-  const dropRepeats = compile<(keys: Elements) => number>(
-    `drop repeats ${typeKey(type)}`,
-    () => `function (keys) {
-      let size = Math.min(1, keys.length);
-      for (let i = 1; i < keys.length; i++) {
-        const key = keys[i], previous = keys[size - 1];
-        if (key !== previous && previous === previous) keys[size++] = key;
-      }
-      return size;
-    }`,
-  );
-  const size = dropRepeats(keys);
-  const lasts = team.comm.allgather(size > 0 ? keys.slice(size - 1, size) : type.array(1));
-  const previous = evaluation.frame
-    .counts(team.size)
-    .findLastIndex((count, rank) => rank < team.rank && count > 0);
-  const repeatsPrevious =
-    size > 0 && previous >= 0 && !NUMERIC.isAfter(keys[0], (lasts as Float64Array)[previous]);
-  return balanced(team, type, keys.subarray(repeatsPrevious ? 1 : 0, size));
 }
