@@ -16,7 +16,7 @@ export const WORTH_HUGE_PAGES = 2 ** 22;
 /** The garbage collector frees many arrays at a time, which glibc would hand back to the system at once. */
 const KEPT_BYTES = 2 ** 26;
 const MAPPED_FROM = 2 ** 25;
-const [MOST_SPARES, LARGEST_SPARE] = [4, 2 ** 22];
+const [MOST_SPARES, LARGEST_SPARE, SPARE_BYTES] = [12, 2 ** 24, 3 * 2 ** 24];
 
 let slab = new ArrayBuffer(0);
 let slabAddress = 0;
@@ -68,7 +68,13 @@ export function uninitialized(bytes: number): ArrayBuffer {
   return fresh(bytes, () => Buffer.allocUnsafeSlow(bytes)).buffer as ArrayBuffer;
 }
 
-/** Takes back an `uninitialized` buffer that nothing uses any more. The next copy finds it in the cache. */
-export function recycle(buffer: ArrayBuffer): void {
-  if (buffer.byteLength <= LARGEST_SPARE && spares.unshift(buffer) > MOST_SPARES) spares.pop();
+/** Takes back an `uninitialized` buffer that nothing uses any more, for the next copy. Returns whether it is kept. */
+export function recycle(buffer: ArrayBuffer): boolean {
+  if (buffer.byteLength > LARGEST_SPARE) return false;
+  spares.unshift(buffer);
+  let bytes = 0;
+  for (const spare of spares) bytes += spare.byteLength;
+  while (spares.length > MOST_SPARES || bytes > SPARE_BYTES)
+    bytes -= (spares.pop() as ArrayBuffer).byteLength;
+  return true;
 }

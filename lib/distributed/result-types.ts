@@ -8,8 +8,8 @@ type SignedIntegers = Int8Array | Int16Array | Int32Array | BigInt64Array;
 /** What sums of an `A` are kept in: 64-bit integers and records keep their type, and all else becomes float64. */
 export type Totals<A> = ElementOf<A> extends number ? Float64Array : A;
 
-/** What a scan of an `A` by `Op` gives. The built-in ops that cannot outgrow a type keep it. */
-export type Scanned<A, Op> = Op extends 'sum' | 'prod' ? Totals<A> : Op extends string ? A : Totals<A>;
+/** What a scan of an `A` gives. The built-in ops that cannot outgrow a type keep it. A function's name is `string`. */
+export type Scanned<A, Name> = string extends Name ? Totals<A> : Name extends 'sum' | 'prod' ? Totals<A> : A;
 
 type WithNumber<A, N extends number> = A extends BigInts
   ? number extends N

@@ -31,9 +31,9 @@ export interface SumOptions {
 }
 
 /** The options of `inclusiveScan` and `exclusiveScan`. */
-export interface ScanOptions<T, Op = ElementOp<T>> {
+export interface ScanOptions<T, Name extends string = string> {
   /** The default is `'sum'`. */
-  op?: Op;
+  op?: (Name & ElementOp<T>) | Exclude<ElementOp<T>, string>;
   /** Comes before the first element. An exclusive scan defaults to a built-in op's identity. */
   initial?: T;
 }
@@ -141,17 +141,17 @@ export class View<A extends Elements = Float64Array> extends LazyView<A> {
 
   /** Each element combined with all before it: in `out`, which may be an operand, or a new vector. Collective. */
   inclusiveScan<
-    Op extends ElementOp<ElementOf<A>> = 'sum',
-    Out extends WritableView<AnyElements> = DistributedVector<Scanned<A, Op>>,
-  >(options?: ScanOptions<ElementOf<A>, Op> & { out?: Out }): Out {
+    Name extends string = 'sum',
+    Out extends WritableView<AnyElements> = DistributedVector<Scanned<A, Name>>,
+  >(options?: ScanOptions<ElementOf<A>, Name> & { out?: Out }): Out {
     return this.#scan('inclusiveScan', options) as Out;
   }
 
   /** Like `inclusiveScan`, but each element's own value is left out. Collective. */
   exclusiveScan<
-    Op extends ElementOp<ElementOf<A>> = 'sum',
-    Out extends WritableView<AnyElements> = DistributedVector<Scanned<A, Op>>,
-  >(options?: ScanOptions<ElementOf<A>, Op> & { out?: Out }): Out {
+    Name extends string = 'sum',
+    Out extends WritableView<AnyElements> = DistributedVector<Scanned<A, Name>>,
+  >(options?: ScanOptions<ElementOf<A>, Name> & { out?: Out }): Out {
     return this.#scan('exclusiveScan', options) as Out;
   }
 

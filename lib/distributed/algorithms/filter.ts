@@ -11,7 +11,7 @@ import { store } from '../loop/fragments.js';
 import type { Sink } from '../loop/kernel.js';
 import { Store } from '../store.js';
 import { SHARED_NUMBERS, type Team } from '../team.js';
-import { borrow, discard } from '../temporary.js';
+import { borrow, discard, temporary } from '../temporary.js';
 import { deliver } from './assign.js';
 
 export function filter(view: Source, predicate: Callback): Store {
@@ -33,7 +33,9 @@ export function filter(view: Source, predicate: Callback): Store {
     after: 'state.size = size;',
   };
   const kept = team.agreeOn(() => {
-    const state = { kept: borrow(type, evaluation.frame.count), size: 0 };
+    // Storing a record leaves its padding as it was.
+    const allocate = isNumeric(type) ? borrow : temporary;
+    const state = { kept: allocate(type, evaluation.frame.count), size: 0 };
     evaluation.run(sink, state);
     return state.kept.subarray(0, state.size);
   });

@@ -28,7 +28,8 @@ export function callback(fn: AnyFunction, entry: AnyFunction, elementsPerRank: n
   const key = callbackKey(fn);
   const seen = sightings.obtain(key, () => ({ site: undefined, isShared: false, formula: formulaOf(fn) }));
   const { formula } = seen;
-  if (elementsPerRank < WORTH_A_CALL_SITE) return { fn, key, formula };
+  // A formula is seldom called at all.
+  if (elementsPerRank < (formula ? ALWAYS_LOOK : WORTH_A_CALL_SITE)) return { fn, key, formula };
   if (seen.site !== undefined && !seen.isShared && Math.random() * ALWAYS_LOOK > elementsPerRank)
     return { fn, key, formula };
   const site = callSite(entry);

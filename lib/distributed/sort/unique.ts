@@ -8,6 +8,10 @@ import { borrow, discard } from '../temporary.js';
 import { NUMERIC } from './local.js';
 import { sortAcrossRanks } from './sort.js';
 
+const PIECE = 1 << 14;
+/** How far ahead to look for the same key. */
+const LEAP = 32;
+
 /** The first of each run of equal keys, moved to the front of `keys`. */
 function dropRepeats(type: ElementType, keys: Float64Array): Float64Array {
   const drop = compile<(keys: Float64Array, size: number, first: number, last: number) => number>(
@@ -17,6 +21,7 @@ function dropRepeats(type: ElementType, keys: Float64Array): Float64Array {
       for (let i = first; i < last && previous === previous; i++) {
         const key = keys[i];
         if (key !== previous) keys[size++] = previous = key;
+        else if (i + ${LEAP} < last && keys[i + ${LEAP}] === key) i += ${LEAP};
       }
       return size;
     }`,
@@ -26,8 +31,6 @@ function dropRepeats(type: ElementType, keys: Float64Array): Float64Array {
     size = drop(keys, size, first, Math.min(first + PIECE, keys.length));
   return keys.subarray(0, size);
 }
-
-const PIECE = 1 << 14;
 
 export function unique(view: Source): Store {
   const { team } = view;
