@@ -42,7 +42,7 @@ export async function runPool<T extends Tasks, R>(
 ): Promise<R | undefined> {
   const shared = checkCommunicator(comm).internal();
   const names = agreeOnTasks(shared, tasks, main);
-  const table = names.map((name) => tasks[name].bind(tasks) as Task);
+  const table = names.map((name) => checkFunction(tasks[name], `tasks.${name}`).bind(tasks) as Task);
   const own = shared.dup();
   let depot: Depot | undefined;
   try {

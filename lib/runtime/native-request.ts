@@ -215,6 +215,11 @@ export class NativeRequest<T> extends MpiRequest<T> implements NativeOperation {
 
   override withdraw(reason: unknown): boolean {
     if (this.operation.role !== Role.receive) return this.hasStatus;
+    // MPICH fails to cancel a persistent receive that was over at its start, such as one from PROC_NULL.
+    if (this.reopens && native.test(this.id, true)) {
+      this.complete();
+      return true;
+    }
     if (this.cancelReason === undefined) native.cancel(this.id);
     this.cancelReason = reason;
     for (let polls = 0; polls < CANCEL_POLLS && this.active; polls++) {

@@ -13,10 +13,11 @@ function reportIn(output) {
   return start < 0 ? output.slice(-1000) : output.slice(start, start + 3000);
 }
 
-/** A request that fails after its signal has aborted it is reported at exit, as documented. */
-const isAbandonedFailure = (output) =>
-  /^mpi4node: rank .* had a request fail that nothing waited for/.test(reportIn(output)) &&
-  !ACCIDENTS.test(output);
+/** Cases leave messages and aborted requests behind, which the exit reports, as documented. */
+const reportsLeftovers = (output) =>
+  /^mpi4node: rank .* (had a request fail that nothing waited for|sent messages that no rank received)/.test(
+    reportIn(output),
+  ) && !ACCIDENTS.test(output);
 
 /** Runs one job in a temporary folder. Resolves to the launcher's result and each rank's events. */
 async function runJob(settings, ranks) {
@@ -67,7 +68,7 @@ export async function fuzz({ seed, cases, from = 0, ranks = 2, only = '', second
       }
       if (current) unfinished.push(current);
     }
-    if (result.code === 0 || isAbandonedFailure(result.output)) break;
+    if (result.code === 0 || reportsLeftovers(result.output)) break;
     if (unfinished.length === 0) throw new Error(`The fuzzer did not start:\n${result.output}`);
     const [last] = unfinished.sort((a, b) => a.index - b.index);
     found({

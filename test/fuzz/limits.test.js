@@ -6,6 +6,7 @@ import {
   DistributedGrid,
   DistributedVector,
   library,
+  PROC_NULL,
   pack,
   random,
   SparseMatrix,
@@ -157,6 +158,13 @@ test('random fills only the memory that an array really has', () => {
   const memory = new Int32Array(8);
   random(1).fill(Object.defineProperty(memory.subarray(0, 4), 'byteLength', { value: 32 }));
   assert.deepEqual([memory[3] !== 0, memory[4]], [true, 0]);
+});
+
+test('a started persistent receive from PROC_NULL can be cancelled and freed', () => {
+  const request = world.recvInit(new Int32Array(1), PROC_NULL);
+  request.start().cancel();
+  assert.equal(request.done, true);
+  request.start().free();
 });
 
 test('a getter that frees the communicator of its call makes the call throw', () => {

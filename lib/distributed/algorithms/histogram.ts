@@ -73,10 +73,8 @@ const MAX_KEPT_BINS = 2 ** 16;
 
 function evenEdges(bins: unknown, range: unknown): Float64Array {
   const count = checkInteger(bins, 'bins', 1, MAX_BINS);
-  if (!Array.isArray(range) || range.length !== 2 || range.some((bound) => typeof bound !== 'number')) {
-    throw invalid('range', '[low, high]', range);
-  }
-  let [low, high] = range as number[];
+  let [low, high] = Array.isArray(range) && range.length === 2 ? range : [];
+  if (typeof low !== 'number' || typeof high !== 'number') throw invalid('range', '[low, high]', range);
   if (!(low <= high && Number.isFinite(high - low)))
     throw new RangeError(`Expected finite bounds with low ≤ high for range but received [${low}, ${high}]`);
   if (low === high) [low, high] = [low - 0.5, high + 0.5];
