@@ -1,6 +1,6 @@
 // The messages between rank 0 and its workers, on the pool's own communicator.
 import type { Communicator } from '../comm/communicator.js';
-import { expect, HEAD_LIMIT, piecesOf } from '../comm/objects/envelope.js';
+import { expect, Format, formatOf, HEAD_LIMIT, piecesOf } from '../comm/objects/envelope.js';
 import { postEnvelope } from '../comm/objects/outbox.js';
 import type { MpiRequest } from '../runtime/request.js';
 import { type Packed, unwrap, wrap } from './parcel.js';
@@ -40,6 +40,7 @@ export async function receiveParcel(
   const head = Buffer.allocUnsafe(count);
   if (count <= HEAD_LIMIT) comm.recv(head, source, options);
   else await comm.irecv(head, source, options);
+  if (formatOf(head, 0, count) === Format.notice) return receiveParcel(comm, source, tag);
   const envelope = expect(head, 0, count);
   if (envelope.parts.length > 0)
     await Promise.all(piecesOf(envelope).map((piece) => comm.irecv(piece, source, options)));
