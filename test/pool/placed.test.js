@@ -182,7 +182,12 @@ inPool('large tiles travel whole, by rows and by columns, and a range of them to
     assert.deepEqual(await y.read(), model);
     y.free();
   }
+  const { descriptor, range } = x.placements.at(-1);
   x.free();
+  const fresh = pool.descriptor(descriptor.rank);
+  fresh.createAllocation(8 * range.rows * range.cols);
+  assert.ok(fresh.getData().every((byte) => byte === 0));
+  fresh.free();
 });
 
 inPool('tiles of several matrices meet, and calls take effect in order', async (pool) => {

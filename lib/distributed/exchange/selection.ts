@@ -184,7 +184,9 @@ export class Runs extends Selection {
     return `let nth = 0;
       for (let group = 0; group < table.length; group += 4) {
         const length = table[group + 1], stride = table[group + 3];
-        for (let left = table[group + 2], start = table[group]; left > 0; left--, start += stride) {
+        if (length === 1) {
+          for (let at = table[group], end = nth + table[group + 2]; nth < end; at += stride, nth++) { ${statement} }
+        } else for (let left = table[group + 2], start = table[group]; left > 0; left--, start += stride) {
           for (let at = start, end = start + length; at < end; at++, nth++) { ${statement} }
         }
       }`;

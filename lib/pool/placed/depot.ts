@@ -1,11 +1,12 @@
 // The memory that one worker holds for rank 0. Its public methods are the commands that rank 0 can give.
 import type { Communicator } from '../../comm/communicator.js';
+import { WORTH_HUGE_PAGES } from '../../datatype/allocation.js';
 import type { TypedArray } from '../../datatype/typed-array.js';
 import { discard } from '../../distributed/temporary.js';
 import type { AttachedRegion } from '../../window/target.js';
 import type { Window } from '../../window/window.js';
 import { Tag } from '../link.js';
-import { newArray } from './arrays.js';
+import { bytesPerElement, newArray, viewAs } from './arrays.js';
 import { runNow } from './course.js';
 import { describeFile, type FileShape, readRows } from './npy.js';
 import type { Reduction, TileRange } from './range.js';
@@ -17,6 +18,8 @@ export interface Block {
   readonly id: number;
   readonly kind: string;
   readonly length: number;
+  /** Whether it may be read before all of it has been written. */
+  readonly needsZeros?: boolean;
 }
 
 export const ELEMENTS = { tag: Tag.elements };
@@ -30,11 +33,29 @@ export class Depot {
   private proceed: (() => void) | undefined;
   /** Attached only during transfers, because Open MPI limits a window to a few dozen regions. */
   private readonly attached = new Map<TypedArray, AttachedRegion>();
+  private readonly lent = new WeakSet<TypedArray>();
+  /** A dropped block, without its pages. A new array of that size would set off a full garbage collection. */
+  private spare: TypedArray | undefined;
 
   constructor(
     private readonly comm: Communicator,
     readonly window: Window<Uint8Array>,
   ) {}
+
+  /** An array with any contents, for a copy that will overwrite them. */
+  take(kind: string, length: number): TypedArray {
+    const { spare } = this;
+    if (spare?.byteLength !== length * bytesPerElement(kind)) return newArray(kind, length);
+    this.spare = undefined;
+    return viewAs(kind, spare);
+  }
+
+  /** The block `id` itself, for a task, which may keep it. */
+  lend(id: number): TypedArray {
+    const array = this.arrays.get(id) as TypedArray;
+    this.lent.add(array);
+    return array;
+  }
 
   pause(): void {
     this.paused = new Promise((resolve) => {
@@ -50,8 +71,8 @@ export class Depot {
   /** Begins a transfer, and returns where the blocks are. `leave` must follow, even if this throws. */
   expose(blocks: readonly Block[]): AttachedRegion[] {
     this.attending++;
-    const regions = blocks.map(({ id, kind, length }) => {
-      const array = this.arrays.get(id) ?? newArray(kind, length);
+    const regions = blocks.map(({ id, kind, length, needsZeros }) => {
+      const array = this.arrays.get(id) ?? (needsZeros ? newArray(kind, length) : this.take(kind, length));
       const region = this.attached.get(array) ?? this.window.attach(array);
       this.arrays.set(id, array);
       this.attached.set(array, region);
@@ -89,12 +110,15 @@ export class Depot {
   }
 
   drop(id: number): void {
-    discard(this.arrays.get(id));
+    const array = this.arrays.get(id);
+    discard(array);
+    if (array && array.byteLength >= WORTH_HUGE_PAGES && !this.lent.has(array)) this.spare = array;
     this.arrays.delete(id);
   }
 
   close(): void {
     for (const id of this.arrays.keys()) this.drop(id);
+    this.spare = undefined;
     this.window.free();
   }
 }

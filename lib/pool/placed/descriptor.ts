@@ -117,7 +117,7 @@ export class AllocationDescriptor extends Handle {
     this.assertLive();
     const crew = this.#crew;
     crew.dispatcher.assertOpen();
-    const block = { rank: this.rank, id: crew.newId(), kind: 'Uint8Array', length };
+    const block = { rank: this.rank, id: crew.newId(), kind: 'Uint8Array', length, needsZeros: true };
     if (!this.#isBorrowed) this.#allocation?.owner?.evict();
     runNow(crew.exposing([block], function* (): Course {}));
     this.release();

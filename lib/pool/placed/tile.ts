@@ -52,14 +52,15 @@ export async function runOnTiles(
 ): Promise<ResultShape> {
   const { index, resultId, tiles } = order as TileOrder;
   for (const { position, id, range, inPlace } of tiles) {
-    const placed = depot.arrays.get(id) as TypedArray;
     // Nothing can stop a task from writing to a typed array.
-    const data = inPlace ? placed : copyOf(placed);
+    const data = inPlace ? depot.lend(id) : copyOf(depot.arrays.get(id) as TypedArray);
     args[position] = { data, rows: range.rows, cols: range.cols, index, range };
   }
   const { data, rows, cols } = matrixFrom(await task(...args));
   const kind = checkMatrix(data, rows, cols);
   // The task may use its array again.
-  depot.arrays.set(resultId, copyOf(data));
+  const result = depot.take(kind, data.length);
+  result.set(data as never);
+  depot.arrays.set(resultId, result);
   return { kind, rows, cols };
 }

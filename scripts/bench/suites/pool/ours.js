@@ -18,14 +18,15 @@ async function mixTypes(pool) {
   }
 }
 
-/** Each sample has a pool of its own, in which rank 0 times a second run of `work` and checks its result. */
+/** Each sample has a pool of its own, in which rank 0 times a third run of `work` and checks its result. */
 const row = (operations, setUp) => () => ({
   value: () =>
     runPool(world, tasks, async (pool) => {
       await mixTypes(pool);
       const { prepare, work, check } = await setUp(pool, operations);
       let elapsed;
-      for (let run = 0; run < 2; run++) {
+      // The garbage collection that the first run sets off ends during the second.
+      for (let run = 0; run < 3; run++) {
         await prepare?.();
         const started = performance.now();
         const result = await work();

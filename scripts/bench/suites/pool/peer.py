@@ -17,7 +17,7 @@ def echoes(count, work, input_of=int):
     def value():
         elapsed = 0
         with MPICommExecutor(world) as pool:
-            for _ in range(2 if pool else 0):
+            for _ in range(3 if pool else 0):
                 started = perf_counter()
                 results = work(pool, inputs)
                 elapsed = perf_counter() - started

@@ -10,6 +10,7 @@ export const rows = [
   { name: 'one-at-a-time', ...task, target: speedOf('mpi4py', 5) },
   ...['chunked', 'many-calls', 'stream', 'objects', 'array-1MiB'].map((name) => ({ name, ...task })),
   { name: 'place', ...matrix, target: speedOf('mpi4py', 0.8) },
+  // A new matrix, into pages that are touched for the first time, after one of its size has been freed.
   { name: 'place-first', ...matrix, target: speedOf('mpi4py', 0.8) },
   { name: 'read', ...matrix },
 ];
