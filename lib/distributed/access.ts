@@ -5,7 +5,7 @@ import type { Store } from './store.js';
 
 // One-sided access by global index. The callers check indices and values.
 
-function checkReachable(store: Store): void {
+export function checkReachable(store: Store): void {
   if (store.team.inBatch) {
     throw new Error(
       'One-sided access is not allowed inside batch(), where the ranks do not wait for each other',
@@ -95,7 +95,7 @@ function forEachOwner(
 }
 
 /** Keeps each transfer's count within MPI's 32 bits. */
-const MAX_TRANSFER_BYTES = 2 ** 30;
+export const MAX_TRANSFER_BYTES = 2 ** 30;
 
 function transfer(store: Store, direction: 'get' | 'put', rank: number, first: number, part: Elements): void {
   const { storage, memory, type } = store;

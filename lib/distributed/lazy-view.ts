@@ -21,6 +21,9 @@ import type { View } from './view.js';
 /** The other side of an arithmetic operation. */
 export type ArithmeticOperand = View<AnyElements> | number | bigint;
 
+/** A view that is computed from `Source`, and has its shape. */
+export type Derived<Source, B extends Elements> = View<B> & Pick<Source, 'shape' & keyof Source>;
+
 /** The half of a view that builds other views. Calls are local, and compute nothing. */
 export abstract class LazyView<A extends Elements> {
   /** @internal */
@@ -64,8 +67,8 @@ export abstract class LazyView<A extends Elements> {
   map<B extends Elements = Float64Array>(
     fn: (x: ElementOf<A>, index: number) => ResultOf<B>,
     options?: { type?: ElementType<B> },
-  ): View<B> {
-    return mapTogether([this], fn, options, LazyView.prototype.map);
+  ): Derived<this, B> {
+    return mapTogether([this], fn, options, LazyView.prototype.map) as Derived<this, B>;
   }
 
   /** The elements from `start` up to but not including `end`. Negative bounds count from the end. */
@@ -75,118 +78,118 @@ export abstract class LazyView<A extends Elements> {
   }
 
   /** Element-wise sum. */
-  add<Other extends ArithmeticOperand>(other: Other): View<Arithmetic<A, Other>> {
+  add<Other extends ArithmeticOperand>(other: Other): Derived<this, Arithmetic<A, Other>> {
     return this.#binary('add', other);
   }
 
   /** Element-wise difference. */
-  sub<Other extends ArithmeticOperand>(other: Other): View<Arithmetic<A, Other>> {
+  sub<Other extends ArithmeticOperand>(other: Other): Derived<this, Arithmetic<A, Other>> {
     return this.#binary('sub', other);
   }
 
   /** Element-wise product. */
-  mul<Other extends ArithmeticOperand>(other: Other): View<Arithmetic<A, Other>> {
+  mul<Other extends ArithmeticOperand>(other: Other): Derived<this, Arithmetic<A, Other>> {
     return this.#binary('mul', other);
   }
 
   /** Element-wise quotient, never truncated. */
-  div(other: ArithmeticOperand): View<Float64Array> {
+  div(other: ArithmeticOperand): Derived<this, Float64Array> {
     return this.#binary('div', other);
   }
 
   /** Each element to the power of `other`. */
-  pow(other: ArithmeticOperand): View<Float64Array> {
+  pow(other: ArithmeticOperand): Derived<this, Float64Array> {
     return this.#binary('pow', other);
   }
 
   /** The lesser of each pair. NaN propagates. */
-  minimum<Other extends ArithmeticOperand>(other: Other): View<Arithmetic<A, Other>> {
+  minimum<Other extends ArithmeticOperand>(other: Other): Derived<this, Arithmetic<A, Other>> {
     return this.#binary('minimum', other);
   }
 
   /** The greater of each pair. NaN propagates. */
-  maximum<Other extends ArithmeticOperand>(other: Other): View<Arithmetic<A, Other>> {
+  maximum<Other extends ArithmeticOperand>(other: Other): Derived<this, Arithmetic<A, Other>> {
     return this.#binary('maximum', other);
   }
 
   /** Each element negated. */
-  neg(): View<Totals<A>> {
+  neg(): Derived<this, Totals<A>> {
     return this.#unary('neg');
   }
 
   /** Absolute values. */
-  abs(): View<Totals<A>> {
+  abs(): Derived<this, Totals<A>> {
     return this.#unary('abs');
   }
 
   /** Square roots. */
-  sqrt(): View<Float64Array> {
+  sqrt(): Derived<this, Float64Array> {
     return this.#unary('sqrt');
   }
 
   /** e to the power of each element. */
-  exp(): View<Float64Array> {
+  exp(): Derived<this, Float64Array> {
     return this.#unary('exp');
   }
 
   /** Natural logarithms. */
-  log(): View<Float64Array> {
+  log(): Derived<this, Float64Array> {
     return this.#unary('log');
   }
 
   /** Sines. */
-  sin(): View<Float64Array> {
+  sin(): Derived<this, Float64Array> {
     return this.#unary('sin');
   }
 
   /** Cosines. */
-  cos(): View<Float64Array> {
+  cos(): Derived<this, Float64Array> {
     return this.#unary('cos');
   }
 
   /** Tangents. */
-  tan(): View<Float64Array> {
+  tan(): Derived<this, Float64Array> {
     return this.#unary('tan');
   }
 
   /** Hyperbolic tangents. */
-  tanh(): View<Float64Array> {
+  tanh(): Derived<this, Float64Array> {
     return this.#unary('tanh');
   }
 
   /** Each element rounded down. */
-  floor(): View<Float64Array> {
+  floor(): Derived<this, Float64Array> {
     return this.#unary('floor');
   }
 
   /** Each element rounded up. */
-  ceil(): View<Float64Array> {
+  ceil(): Derived<this, Float64Array> {
     return this.#unary('ceil');
   }
 
   /** Each element rounded as by `Math.round`. */
-  round(): View<Float64Array> {
+  round(): Derived<this, Float64Array> {
     return this.#unary('round');
   }
 
   /** Each element's sign, as by `Math.sign`. */
-  sign(): View<Float64Array> {
+  sign(): Derived<this, Float64Array> {
     return this.#unary('sign');
   }
 
-  #unary<B extends Elements>(operator: Operator): View<B> {
+  #unary<B extends Elements>(operator: Operator): Derived<this, B> {
     checkNumeric(this.expression.type, operator);
-    return this.derive(this.length, operation(operator, [this.expression]), this.shape);
+    return this.derive(this.length, operation(operator, [this.expression]), this.shape) as Derived<this, B>;
   }
 
-  #binary<B extends Elements>(operator: Operator, other: unknown): View<B> {
+  #binary<B extends Elements>(operator: Operator, other: unknown): Derived<this, B> {
     checkNumeric(this.expression.type, operator);
     if (!(other instanceof LazyView)) {
       return this.derive(
         this.length,
         operation(operator, [this.expression, scalarOperand(other, this.expression.type)]),
         this.shape,
-      );
+      ) as Derived<this, B>;
     }
     checkPairable(this, other, 'other');
     checkNumeric(other.expression.type, operator);
@@ -194,7 +197,7 @@ export abstract class LazyView<A extends Elements> {
       this.length,
       operation(operator, [this.expression, other.expression]),
       this.shape ?? other.shape,
-    );
+    ) as Derived<this, B>;
   }
 }
 

@@ -12,6 +12,7 @@ import { norm, sumOfProducts } from './algorithms/sum.js';
 import { count, equals, forEach } from './algorithms/visit.js';
 import type { AnyElements } from './elements.js';
 import { type ElementOf, type Elements, type ElementType, typeName } from './elements.js';
+import type { DistributedGrid } from './grid/grid.js';
 import { checkView, LazyView } from './lazy-view.js';
 import { type AnyFunction, type Callback, callback } from './loop/callback.js';
 import type { ElementOp } from './loop/combiner.js';
@@ -67,10 +68,16 @@ export class View<A extends Elements = Float64Array> extends LazyView<A> {
     forEach(this, this.callback(fn, View.prototype.forEach));
   }
 
+  /** A new grid of the elements, distributed like the grid that is the view's first operand. Collective. */
+  materialize<B extends Elements = A>(
+    this: { readonly shape: readonly number[] },
+    options?: { type?: ElementType<B> },
+  ): DistributedGrid<B>;
   /** A new vector of the elements, distributed like the view's first operand. Collective. */
-  materialize<B extends Elements = A>(options?: { type?: ElementType<B> }): DistributedVector<B> {
+  materialize<B extends Elements = A>(options?: { type?: ElementType<B> }): DistributedVector<B>;
+  materialize(options?: { type?: ElementType }): unknown {
     const store = materialize(this, () => checkNamed(options, 'type').type);
-    return (store.layout.wrap?.(store) as DistributedVector<B> | undefined) ?? View.vectorOf(store);
+    return store.layout.wrap?.(store) ?? View.vectorOf(store);
   }
 
   /** All elements in one array: on every rank, or only on `root`. Collective. */
