@@ -7,7 +7,8 @@
 import { constants } from 'node:os';
 import { FileAccess, fileTransfer, transferErrno } from '../binding/files.js';
 import { allOrNone, combine, locally } from '../comm/agree.js';
-import { NO_REGION, type Region, regionOf, writableRegionOf } from '../datatype/region.js';
+import { basicTypes } from '../datatype/basic.js';
+import { NO_REGION, type Region, regionOf, temporaryRegion, writableRegionOf } from '../datatype/region.js';
 import { checkInteger } from '../runtime/arguments.js';
 import { MpiError } from '../runtime/errors.js';
 import { detachedError } from '../runtime/native-request.js';
@@ -20,6 +21,8 @@ import { fileError, withPath } from './errors.js';
 /** Libraries count a transfer's bytes in 32 bits. */
 const BLOCKING_PIECE_BYTES = 2 ** 30;
 const NONBLOCKING_PIECE_BYTES = 2 ** 20;
+/** A buffer with gaps goes through a packed copy: MPICH would make a system call for each stretch of it. */
+const PACKED_PIECE_BYTES = 2 ** 24;
 /** Room for what a file system needs besides the data. */
 const SPARE_BYTES = 2 ** 24;
 
@@ -64,7 +67,12 @@ export class Transfer {
       );
     }
     this.#region = (writes ? regionOf : writableRegionOf)(buf, 'buf');
-    const pieceBytes = blocks || channel.atomic ? BLOCKING_PIECE_BYTES : NONBLOCKING_PIECE_BYTES;
+    const blockingBytes = this.#region.layout.dense ? BLOCKING_PIECE_BYTES : PACKED_PIECE_BYTES;
+    const pieceBytes = channel.atomic
+      ? BLOCKING_PIECE_BYTES
+      : blocks
+        ? blockingBytes
+        : NONBLOCKING_PIECE_BYTES;
     this.#pieceLength = Math.ceil(pieceBytes / this.#region.type.size);
   }
 
@@ -123,10 +131,17 @@ export class Transfer {
     const length = Math.min(this.#pieceLength, count - start);
     const piece = length <= 0 ? NO_REGION : length === whole.count ? whole : whole.slice(start, length);
     const expected = this.bytes(piece.count);
+    const isPacked = !piece.layout.dense && expected <= BLOCKING_PIECE_BYTES;
+    const memory = isPacked ? temporaryRegion(basicTypes.byte, expected) : piece;
+    if (isPacked && this.writes) piece.copyTo(memory);
     let cause: unknown;
     try {
-      const moved = fileTransfer(channel.id, access, this.offset + this.bytes(start), piece.wire);
-      if (moved === expected || expected === 0) return;
+      const moved = fileTransfer(channel.id, access, this.offset + this.bytes(start), memory.wire);
+      if (moved === expected || expected === 0) {
+        if (isPacked && !this.writes) memory.copyTo(piece);
+        memory.discard();
+        return;
+      }
       // Open MPI 4 returns success from a failed transfer.
       cause = new MpiError('MPI_ERR_IO', `it stopped after ${moved} of ${expected} bytes`);
     } catch (error) {
