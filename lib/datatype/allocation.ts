@@ -7,6 +7,8 @@ import { Phase, state } from '../runtime/state.js';
 import type { TypedArray, TypedArrayConstructor } from './typed-array.js';
 import { makeRoomFor } from './young-garbage.js';
 
+type Bytes = ArrayBuffer | { readonly buffer: ArrayBufferLike };
+
 const SLAB_BYTES = 2 ** 14;
 /** The most that is cut from a slab. */
 export const SMALL_BYTES = 2 ** 11;
@@ -45,19 +47,19 @@ export const lastScratchBuffer = (): ArrayBuffer => slab;
 export const lastScratchAddress = (): number => slabAddress && slabAddress + lastStart;
 
 /** Has `make` allocate `bytes` bytes, in memory that is as cheap to fill as it can be. */
-export function fresh<M extends ArrayBuffer | { readonly buffer: ArrayBufferLike }>(
-  bytes: number,
-  make: () => M,
-): M {
+export function fresh<M extends Bytes>(bytes: number, make: () => M): M {
   makeRoomFor(bytes);
   if (bytes < LARGE_BYTES || state.phase !== Phase.running) return make();
   if (!isHeapTuned) heap.keepFreedMemory(MAPPED_FROM, KEPT_BYTES);
   isHeapTuned = true;
-  const made = make();
-  if (bytes >= WORTH_HUGE_PAGES) {
-    const buffer = made instanceof ArrayBuffer ? made : made.buffer;
-    kernels.adviseHugePages(new Float64Array(buffer, 0, Math.floor(bytes / 8)));
-  }
+  return onHugePages(make(), bytes);
+}
+
+/** Asks for huge pages for new memory of `bytes` bytes, as NumPy does. MPI also copies from them faster. */
+export function onHugePages<M extends Bytes>(made: M, bytes: number): M {
+  if (bytes < WORTH_HUGE_PAGES || state.phase !== Phase.running) return made;
+  const buffer = made instanceof ArrayBuffer ? made : made.buffer;
+  kernels.adviseHugePages(new Float64Array(buffer, 0, Math.floor(bytes / 8)));
   return made;
 }
 

@@ -1,5 +1,6 @@
 import { type PredefinedType, predefinedTypeId } from '../binding/datatypes.js';
 import { checkInteger, invalid, outOfRange } from '../runtime/arguments.js';
+import { onHugePages } from './allocation.js';
 import { Datatype } from './datatype.js';
 import { run } from './layout/layout.js';
 import { kindOf, type TypedArray, type TypedArrayConstructor } from './typed-array.js';
@@ -55,7 +56,7 @@ export class BasicType<A extends TypedArray = TypedArray> extends Datatype<Scala
 
   /** A new array of `length` zeros. */
   array(length: number): A {
-    return new this.ArrayType(checkInteger(length, 'length'));
+    return onHugePages(new this.ArrayType(checkInteger(length, 'length')), length * this.size);
   }
 
   /** Returns `value` as an element of this type. An integer type must hold it exactly. @internal */

@@ -66,7 +66,7 @@ async function runRound(rows, programs, rounds, settings) {
   for (const row of rows) {
     const rivals = running.filter((rival) => rival.rows.includes(row));
     const medians = await timeRow(row, rivals).catch((cause) => {
-      throw new Error(`${row.id}: ${cause.message}`);
+      throw new Error(`${row.id}: ${cause.message.replaceAll(/^value .*\n/gm, '')}`);
     });
     rounds.get(row).push(medians);
   }

@@ -103,7 +103,8 @@ export function encodeCloned(value: unknown): Envelope {
     throw isOverflow ? uncloneable('it is nested too deeply') : error;
   }
   const bytes = writer.releaseBuffer();
-  return seal(bytes, 0, bytes.length, writer.large);
+  // A writer lasts until a full collection, and must not keep the copies that long.
+  return seal(bytes, 0, bytes.length, writer.large.splice(0));
 }
 
 /** The value that `encodeCloned` wrote from `start` to `end`. Its typed arrays are views of `large`. */

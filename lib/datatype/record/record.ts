@@ -1,6 +1,7 @@
 import { isAnyArrayBuffer } from 'node:util/types';
 import { checkInteger, invalid, outOfRange } from '../../runtime/arguments.js';
 import { checkOptions } from '../../runtime/options.js';
+import { onHugePages } from '../allocation.js';
 import type { Contents } from '../contents.js';
 import { checkDatatype, Datatype } from '../datatype.js';
 import type { Definition } from '../described-type.js';
@@ -78,7 +79,8 @@ export class RecordType<V = unknown> extends Datatype<V> {
 
   /** `array`, for a checked length. Works after `free()` too. @internal */
   allocate(length: number): RecordArray<V> {
-    return new RecordArray(this, length, new Uint8Array(new ArrayBuffer(length * this.extent)));
+    const bytes = length * this.extent;
+    return new RecordArray(this, length, new Uint8Array(onHugePages(new ArrayBuffer(bytes), bytes)));
   }
 
   /** A new array that holds `values`. */
