@@ -1,5 +1,5 @@
 import { noteRead } from '../pgas/patience.js';
-import { type Elements, elementAt, setElement, singleton } from './elements.js';
+import { type Elements, type ElementType, elementAt, isNumeric, setElement } from './elements.js';
 import { Runs } from './exchange/selection.js';
 import type { Store } from './store.js';
 
@@ -18,6 +18,17 @@ export function checkReachable(store: Store): void {
   }
 }
 
+const cells = new Map<ElementType, Elements>();
+
+/** Room for one element on its way. A new array takes longer than the transfer, but a record's getters may call back. */
+function cellOf(type: ElementType): Elements {
+  let cell = cells.get(type);
+  if (cell) return cell;
+  cell = type.array(1);
+  if (isNumeric(type)) cells.set(type, cell);
+  return cell;
+}
+
 export function getElement(store: Store, index: number): unknown {
   checkReachable(store);
   noteRead();
@@ -26,7 +37,7 @@ export function getElement(store: Store, index: number): unknown {
   const offset = storage.offsetOf(rank, partition.countBelow(rank, index));
   const direct = store.memory.direct(rank);
   if (direct) return elementAt(direct, offset);
-  const element = store.type.array(1);
+  const element = cellOf(store.type);
   store.memory.get(element, rank, offset);
   return elementAt(element, 0);
 }
@@ -38,7 +49,11 @@ export function putElement(store: Store, index: number, value: unknown): void {
   const offset = storage.offsetOf(rank, partition.countBelow(rank, index));
   const direct = store.memory.direct(rank);
   if (direct) setElement(store.type, direct, offset, value, 'value');
-  else store.memory.put(singleton(store.type, value, 'value'), rank, offset);
+  else {
+    const element = cellOf(store.type);
+    setElement(store.type, element, 0, value, 'value');
+    store.memory.put(element, rank, offset);
+  }
   store.team.wroteRemotely = true;
 }
 
