@@ -11,6 +11,7 @@ import { Zip } from '../distributed/zip.js';
 import { MpiFile } from '../file/index.js';
 import { Pgas, SymmetricArray } from '../pgas/index.js';
 import { PgasLock } from '../pgas/lock.js';
+import { Persistent } from '../runtime/persistent-request.js';
 import { MpiRequest } from '../runtime/request.js';
 import { SteppedRequest, StepQueue } from '../runtime/steps.js';
 import { Window } from '../window/index.js';
@@ -176,6 +177,7 @@ function watchClasses(): void {
       if (typeof value === 'function' && !NOT_A_CALL.test(name)) watchMethod(holder, name);
   }
   for (const name of ['wait', 'test', 'cancel']) watchMethod(MpiRequest.prototype, name);
+  watchMethod(Persistent.prototype, 'start');
 }
 
 /** Has each later step of a nonblocking call count as that call's. */

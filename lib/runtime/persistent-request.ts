@@ -14,7 +14,8 @@ export interface PersistentRequest<T> extends MpiRequest<T> {
   free(): void;
 }
 
-class Persistent<T> extends NativeRequest<T> implements PersistentRequest<T> {
+/** @internal */
+export class Persistent<T> extends NativeRequest<T> implements PersistentRequest<T> {
   private freed = false;
   private readonly onFree: () => void;
   private readonly mode: Mode;

@@ -79,7 +79,7 @@ export async function launchPrograms(programs, options = {}) {
     const result = await run(command, { ...options, env });
     // A program that did not ask for check mode may leave its handles to the exit, and expects no list of them.
     if (process.env.MPI4NODE_CHECK === '1' && !('MPI4NODE_CHECK' in env))
-      result.stderr = result.stderr.replace(LEFT_AT_EXIT, '');
+      for (const text of ['stderr', 'output']) result[text] = result[text].replace(LEFT_AT_EXIT, '');
     return result;
   } finally {
     rmSync(session, { recursive: true, force: true, maxRetries: 3 });

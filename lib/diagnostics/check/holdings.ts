@@ -1,5 +1,6 @@
 // The requests and handles that the program has, each with the call that made it.
 import { SymmetricArray } from '../../pgas/index.js';
+import { Persistent } from '../../runtime/persistent-request.js';
 import { MpiRequest } from '../../runtime/request.js';
 import { actingCall, type Call, classNameOf, origins, owners, watchCalls, wrap } from '../calls.js';
 import { life } from './life.js';
@@ -10,10 +11,6 @@ export class Roster<K, V> {
   private limit = 64;
 
   constructor(private readonly isOver: (key: K) => boolean) {}
-
-  has(key: K): boolean {
-    return this.entries.has(key);
-  }
 
   add(key: K, value: V): void {
     if (this.entries.set(key, value).size > this.limit) this.limit = 64 + 2 * this.current().size;
@@ -36,8 +33,42 @@ export const awaited = new Roster<Request, Call>(isDone);
 export const abortable = new Roster<Request, undefined>(isDone);
 /** Requests that end when another rank writes to this one's memory. */
 export const onMemory = new Roster<Request, undefined>(isDone);
-/** Handles that the program made and has not freed. */
-export const handles = new Roster<object, string>((handle) => Reflect.get(handle, 'freed'));
+
+/** A handle that the program made. It may be collected, so whether it was freed is kept apart from it. */
+interface Holding {
+  readonly handle: WeakRef<object>;
+  wasFreed: boolean;
+}
+
+const holdings = new WeakMap<object, Holding>();
+
+/** The handles that have not been freed, each with its class and the call that made it. */
+export const handles = new Roster<Holding, string>(
+  ({ handle, wasFreed }) => wasFreed || isFreed(handle.deref()),
+);
+
+const isFreed = (handle: unknown): boolean => Object(handle).freed === true;
+
+/** Hears of the library's own calls too, such as those by which a `Pgas` frees its arrays. */
+function watchFreeing(types: { prototype: object }[]): void {
+  const holders = new Set<object>();
+  for (const { prototype } of types)
+    for (let at = prototype; at; at = Object.getPrototypeOf(at)) holders.add(at);
+  for (const holder of holders) {
+    for (const name of ['free', 'close', 'disconnect'].filter((name) => Object.hasOwn(holder, name))) {
+      wrap(
+        holder,
+        name,
+        (inner) =>
+          function (...args) {
+            const holding = holdings.get(this);
+            if (holding) holding.wasFreed = true;
+            return inner.apply(this, args);
+          },
+      );
+    }
+  }
+}
 
 function watchRequests(): void {
   wrap(
@@ -75,14 +106,18 @@ function watchRequests(): void {
 export function trackHoldings(): void {
   const types = owners();
   const note = <T>(call: Call, result: T): T => {
-    const isPersistent = result instanceof MpiRequest && 'start' in result;
+    const isPersistent = result instanceof Persistent;
     if (!isPersistent && !types.some((type) => result instanceof type)) return result;
     // The same text is made for any call, and says whether the program made this one.
     const text = `${isPersistent ? 'PersistentRequest' : classNameOf(result)} from ${call}`;
-    if (call.isDirect && !handles.has(result as object)) handles.add(result as object, text);
+    if (!call.isDirect || holdings.has(result as object)) return result;
+    const holding = { handle: new WeakRef(result as object), wasFreed: false };
+    holdings.set(result as object, holding);
+    handles.add(holding, text);
     return result;
   };
   watchRequests();
+  watchFreeing([...types, Persistent]);
   watchCalls({
     leave: life.stir,
     returning(call, result) {
@@ -97,7 +132,7 @@ export function trackHoldings(): void {
         const maker = call.remembered();
         return typeof call.receiver === 'function' ? result.then((value) => note(maker, value)) : result;
       }
-      if (result instanceof MpiRequest && (!result.done || 'start' in result)) {
+      if (result instanceof MpiRequest && (!result.done || result instanceof Persistent)) {
         const origin = call.remembered();
         origins.set(result, origin);
         started.add(result, origin);

@@ -61,7 +61,9 @@ const few = (texts: Iterable<string>): string[] => [...new Set(texts)].slice(0, 
 function blockedIn(): { doing: string; isOnMemory: boolean } | undefined {
   if (life.isFinished) return { doing: 'its exit', isOnMemory: false };
   const { site, functions } = pathFromUser();
-  if (!life.need && !(site !== undefined && functions.some((name) => WAITS.test(name)))) return undefined;
+  // A step that a wait takes may be long work of its own.
+  const nearest = functions.find((name) => name === 'drive' || WAITS.test(name)) ?? 'drive';
+  if (!life.need && (site === undefined || nearest === 'drive')) return undefined;
   const call = runningCall() ?? new Call('');
   const origin = origins.get(Object(call.receiver));
   const isOnMemory = !life.need && functions.includes('waitUntil');
