@@ -102,6 +102,12 @@ export function mustSkip({ target, saboteur }, subject, args) {
   if (key === 'waitUntil') return staysPending(() => subject.waitUntilAsync(...args));
   if (key === 'createIntercommunicator')
     return Number.isInteger(args[1]) && !saboteur.mustRefuse && args[1] > 0;
+  // Groups that disagree on a block's length may wait forever, which no rank can know alone.
+  if (owner === 'Intercommunicator' && /alltoallw$/.test(key.toString())) args[1] = args[0];
+  if (owner === 'Intercommunicator' && /alltoallv$/.test(key.toString())) {
+    const given = Object.getOwnPropertyDescriptor(Object(args[2]), 'recvCounts');
+    if (given) args[2].recvCounts = args[1];
+  }
   // Both sides get the same arguments, and only one may be the root.
   const isRooted = /^i?(bcast|reduce|gatherv?|scatterv?)$/.test(key.toString());
   if (owner !== 'Intercommunicator' || !isRooted) return false;
