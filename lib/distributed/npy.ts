@@ -2,7 +2,6 @@
 import type { StoredType } from '../file/npy/dtype.js';
 import { NpyReader } from '../file/npy/reader.js';
 import { writeNpy } from '../file/npy/writer.js';
-import { elementsIn } from '../window/elements.js';
 import { checkElementType, type Elements, type ElementType, typeName } from './elements.js';
 import { IndexList } from './exchange/indexed.js';
 import type { ExchangePlan } from './exchange/plan.js';
@@ -12,21 +11,12 @@ import { readTurned } from './grid/fortran.js';
 import { Region } from './layout/region.js';
 import { type Layout, Store } from './store.js';
 import type { Team } from './team.js';
+import { borrow, discard } from './temporary.js';
 
 const PIECE_BYTES = 2 ** 22;
 
-let lastRoom: WeakRef<ArrayBuffer> | undefined;
-
-/** Room for a piece. A new array for each file would cost page faults, and soon a full garbage collection. */
-function pieceOf({ type, length }: Store): Elements {
-  const count = Math.min(Math.ceil(PIECE_BYTES / type.extent), length);
-  let room = lastRoom?.deref();
-  if (!room || room.byteLength < count * type.extent) {
-    room = new ArrayBuffer(count * type.extent);
-    lastRoom = new WeakRef(room);
-  }
-  return elementsIn(type as never, room, 0, count);
-}
+const roomForPiece = ({ type, length }: Store) =>
+  borrow(type, Math.min(Math.ceil(PIECE_BYTES / type.extent), length));
 
 const bytesIn = (elements: Elements) =>
   new Uint8Array(elements.buffer, elements.byteOffset, elements.byteLength);
@@ -55,15 +45,11 @@ function indicesInC(shape: readonly number[], start: number, count: number): Flo
 }
 
 /** Cuts a file into pieces, so that no rank holds more than one besides its share. Collective. */
-function* piecesOf(store: Store, fortranShape?: readonly number[]): Generator<Piece> {
+function* piecesOf(store: Store, room: Elements, fortranShape?: readonly number[]): Generator<Piece> {
   const { team, type, length, storage, array } = store;
   const step = Math.ceil(PIECE_BYTES / type.extent);
   const own = store.region();
-  let buffer: Elements | undefined;
-  const buffered = (count: number) => {
-    buffer ??= pieceOf(store);
-    return buffer.subarray(0, count);
-  };
+  const buffered = (count: number) => room.subarray(0, count);
   const planInto = (frame: Region, start: number) =>
     realignPlan(
       team,
@@ -97,10 +83,12 @@ export function save(store: Store, path: unknown): void {
   team.prepare('save', () => store.claim());
   team.meet();
   writeNpy(team.comm, path, type as StoredType, store.layout.shape ?? [store.length], (write) => {
-    for (const { start, elements, plan } of piecesOf(store)) {
+    const room = roomForPiece(store);
+    for (const { start, elements, plan } of piecesOf(store, room)) {
       plan?.run(type, store.array, elements);
       team.attempt(() => write(start, bytesIn(elements)));
     }
+    discard(room);
     team.meet();
   });
 }
@@ -125,13 +113,15 @@ export function load<Options extends { type?: unknown }>(
     const layout = team.agreeOn(() => reader.explain(() => layoutFor(shape, settings)));
     return new Store(team, type, layout).initialized((store) => {
       const read = (start: number, into: Elements) => team.attempt(() => reader.read(start, bytesIn(into)));
+      const room = roomForPiece(store);
       const isTurned = isFortranOrder && shape.filter((extent) => extent > 1).length > 1;
-      if (!(isTurned && readTurned(store, shape, pieceOf(store), read))) {
-        for (const { start, elements, plan } of piecesOf(store, isTurned ? shape : undefined)) {
+      if (!(isTurned && readTurned(store, shape, room, read))) {
+        for (const { start, elements, plan } of piecesOf(store, room, isTurned ? shape : undefined)) {
           read(start, elements);
           plan?.reversed().run(type, elements, store.array);
         }
       }
+      discard(room);
       team.meet();
     });
   });

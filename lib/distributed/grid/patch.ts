@@ -12,6 +12,7 @@ import {
   wordsPerElement,
 } from '../elements.js';
 import type { Store } from '../store.js';
+import { temporary } from '../temporary.js';
 import { type Block, type Box, intersection, offsetIn, packed, volumeOf } from './box.js';
 import { layoutOf } from './layout.js';
 
@@ -146,7 +147,7 @@ function move(store: Store, call: 'get' | 'put', box: Box, cells: Elements): voi
 
 export function readPatch(store: Store, starts: unknown, shape: unknown): Elements {
   const patch = checkPatch(store, starts, shape);
-  const cells = store.type.array(volumeOf(patch.shape));
+  const cells = temporary(store.type, volumeOf(patch.shape));
   noteRead();
   move(store, 'get', patch, cells);
   return cells;
