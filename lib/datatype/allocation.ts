@@ -1,5 +1,6 @@
 // New memory for results and temporaries. A small ArrayBuffer takes longer to make than a message to send,
 // and the page faults of a large one take ten times as long as filling it.
+import { constants } from 'node:buffer';
 import { environment } from '../binding/environment.js';
 import { heap } from '../binding/heap.js';
 import { kernels } from '../binding/kernels.js';
@@ -63,11 +64,15 @@ export function onHugePages<M extends Bytes>(made: M, bytes: number): M {
   return made;
 }
 
-/** A buffer of `bytes` bytes or a few more, with any contents, for a copy that will overwrite them. */
-export function uninitialized(bytes: number): ArrayBuffer {
-  const index = spares.findIndex(({ byteLength }) => byteLength >= bytes && byteLength <= 1.25 * bytes);
+/** A buffer of `bytes` bytes, or up to `slack` more, with any contents, for a copy that will overwrite them. */
+export function uninitialized(bytes: number, slack = bytes / 4): ArrayBuffer {
+  const index = spares.findIndex(({ byteLength }) => byteLength >= bytes && byteLength <= bytes + slack);
   if (index >= 0) return spares.splice(index, 1)[0];
-  return fresh(bytes, () => Buffer.allocUnsafeSlow(bytes)).buffer as ArrayBuffer;
+  return fresh(bytes, () =>
+    bytes > constants.MAX_LENGTH
+      ? new ArrayBuffer(bytes)
+      : (Buffer.allocUnsafeSlow(bytes).buffer as ArrayBuffer),
+  );
 }
 
 /** Takes back an `uninitialized` buffer that nothing uses any more, for the next copy. Returns whether it is kept. */

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { createRequire } from 'node:module';
 import fc from 'fast-check';
 import { ANY_SOURCE, PROC_NULL, waitAll } from 'mpi4node';
 import { test, world } from '../harness/index.js';
@@ -45,6 +46,36 @@ test('so do maps, and lists of objects of many shapes', () => {
   assert.deepEqual(echo(shapes), shapes);
   const copy = echo([...shapes, shapes[500]]);
   assert.equal(copy[900], copy[500]);
+});
+
+test('typed arrays in plain data keep their kind and bits, and own their memory', () => {
+  const kinds = [
+    Int8Array,
+    Uint8Array,
+    Uint8ClampedArray,
+    Uint16Array,
+    Int32Array,
+    Float32Array,
+    Float64Array,
+    BigUint64Array,
+  ];
+  const filled = (Kind, bytes, seed) =>
+    new Kind(Uint8Array.from({ length: bytes }, (_, i) => 255 - ((i * seed) % 7)).buffer);
+  for (const bytes of [8, 4096, 32_760, 32_768, 100_000]) {
+    const values = [1, 2, 3].map((seed) => ({ all: kinds.map((Kind) => filled(Kind, bytes, seed)), seed }));
+    assert.deepEqual(values.map(echo), values);
+    const copy = echo({ bytes: Buffer.alloc(bytes, 7) }).bytes;
+    assert.deepEqual([copy, copy.buffer.byteLength], [new Uint8Array(bytes).fill(7), bytes]);
+  }
+  const twice = new Float64Array(4);
+  const [first, second, alias] = echo([twice, twice, new Uint8Array(twice.buffer)]);
+  assert.ok(first === second && alias.buffer === first.buffer);
+});
+
+test('the msgpackr of the program is left as it was', () => {
+  echo(new Uint8Array(1));
+  const { pack } = createRequire(import.meta.url)('msgpackr/index-no-eval');
+  assert.deepEqual([...pack(Uint8Array.of(9))], [0xc4, 1, 9]);
 });
 
 test('an object with more large arrays than one head can list arrives, received either way', async () => {

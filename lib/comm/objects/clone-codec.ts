@@ -1,47 +1,11 @@
 // Any value, through the serializer behind structuredClone. The memory of large typed arrays stays out of its stream.
 import { Deserializer, Serializer } from 'node:v8';
-import { fresh } from '../../datatype/allocation.js';
 import { kindOf } from '../../datatype/typed-array.js';
+import { copyOf, LARGE_BYTES, VIEW_KINDS, viewConstructor } from './arrays.js';
 import { type Envelope, Format, PREFIX_BYTES, seal, writePrefix } from './envelope.js';
-
-/** From this size on, a message of its own costs less than two more copies. */
-const LARGE_BYTES = 32 * 1024;
-
-const VIEW_KINDS = [
-  'DataView',
-  'Int8Array',
-  'Uint8Array',
-  'Uint8ClampedArray',
-  'Int16Array',
-  'Uint16Array',
-  'Int32Array',
-  'Uint32Array',
-  'Float32Array',
-  'Float64Array',
-  'BigInt64Array',
-  'BigUint64Array',
-  'Float16Array',
-];
-
-type ViewConstructor = (new (
-  buffer: unknown,
-  byteOffset: number,
-  length: number,
-) => ArrayBufferView) & {
-  BYTES_PER_ELEMENT?: number;
-};
 
 function uncloneable(reason: string): TypeError {
   return new TypeError(`Expected a value that structuredClone can copy for value but ${reason}`);
-}
-
-function copyOf(buffer: ArrayBufferLike): ArrayBuffer {
-  const copy = fresh(buffer.byteLength, () => new ArrayBuffer(buffer.byteLength));
-  // Doubles, because a byte array stops at 4 GiB on Node 20. Copying within one type keeps every bit.
-  const words = Math.floor(buffer.byteLength / 8);
-  new Float64Array(copy, 0, words).set(new Float64Array(buffer, 0, words));
-  new Uint8Array(copy, 8 * words).set(new Uint8Array(buffer, 8 * words));
-  return copy;
 }
 
 class Writer extends Serializer {
@@ -81,7 +45,7 @@ class Writer extends Serializer {
 
 class Reader extends Deserializer {
   _readHostObject(): ArrayBufferView {
-    const View = (globalThis as Record<string, unknown>)[VIEW_KINDS[this.readUint32()]] as ViewConstructor;
+    const View = viewConstructor(this.readUint32());
     const byteOffset = this.readDouble();
     const length = this.readDouble() / (View.BYTES_PER_ELEMENT ?? 1);
     return new View(this.readValue(), byteOffset, length);

@@ -14,7 +14,7 @@ function decodeBody(
   large: readonly ArrayBufferLike[],
 ): unknown {
   const isPlain = formatOf(bytes, start, end) <= Format.records;
-  return isPlain ? decodePlain(bytes, start, end) : decodeCloned(bytes, start, end, large);
+  return isPlain ? decodePlain(bytes, start, end, large) : decodeCloned(bytes, start, end, large);
 }
 
 /** The value in an envelope whose parts have all arrived. The value takes over their memory. */

@@ -1,6 +1,7 @@
 // Object messages that have been posted and not yet delivered.
 import type { Mode } from '../../binding/constants.js';
 import { SendKind, send } from '../../binding/point-to-point.js';
+import { recycle } from '../../datatype/allocation.js';
 import { type Region, regionOf } from '../../datatype/region.js';
 import { type Operation, Role, startSend } from '../../runtime/native-request.js';
 import { load, poll } from '../../runtime/progress.js';
@@ -95,8 +96,14 @@ export function dispatch(
 ): MpiRequest<void> | undefined {
   const requests = postEnvelope(context, envelope, dest, tag);
   if (requests.length > 0) return addToBacklog(envelope, requests);
-  reclaimPlain(envelope);
+  if (envelope.parts.length === 0) reclaimPlain(envelope);
+  else recycleArrays(envelope);
   return undefined;
+}
+
+/** The next copy is faster into memory that is still in the cache. */
+function recycleArrays({ parts }: Envelope): void {
+  for (const part of parts.slice(1)) recycle(part as ArrayBuffer);
 }
 
 function addToBacklog(
@@ -107,7 +114,12 @@ function addToBacklog(
   for (const part of envelope.parts) own += part.byteLength;
   backlog += own;
   let left = requests.length;
-  for (const request of requests) request.whenDone(() => --left === 0 && relieve(own));
+  for (const request of requests)
+    request.whenDone(() => {
+      if (--left > 0) return;
+      relieve(own);
+      recycleArrays(envelope);
+    });
   // A poll visits every pending request, so with many it is made less often.
   unpolled += own;
   if (unpolled >= 64 * load.limit) {

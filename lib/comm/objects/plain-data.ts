@@ -1,5 +1,8 @@
-// Which values MessagePack keeps exactly as `structuredClone` would: trees of plain objects, arrays and maps.
+// Which values MessagePack keeps exactly as `structuredClone` would: trees of plain objects, arrays, maps
+// and typed arrays.
 import { types } from 'node:util';
+import { bufferOf, byteLengthOf, kindOf, type TypedArray } from '../../datatype/typed-array.js';
+import { LARGE_BYTES, VIEW_KINDS, viewConstructor } from './arrays.js';
 
 /** How a plain value is best written. */
 export enum Plainness {
@@ -12,7 +15,7 @@ export enum Plainness {
 
 /** Past this many values, V8's serializer takes over. It bounds the packer's buffer, which is kept. */
 const VALUE_LIMIT = 2 ** 17;
-const LOG_CHARACTERS_PER_VALUE = 4;
+const LOG_BYTES_PER_VALUE = 4;
 /** V8's serializer copies a longer string faster, as it does not convert it. */
 const TEXT_LIMIT = 8192;
 const DEPTH_LIMIT = 64;
@@ -64,7 +67,7 @@ class Walk {
 
   private other(value: unknown, depth: number): boolean {
     if (typeof value === 'string') {
-      this.budget -= value.length >> LOG_CHARACTERS_PER_VALUE;
+      this.budget -= value.length >> LOG_BYTES_PER_VALUE;
       return this.budget >= 0 && isPlainText(value);
     }
     if (typeof value !== 'object') return typeof value === 'boolean';
@@ -77,7 +80,9 @@ class Walk {
     // This is what msgpackr goes by.
     const kind = value.constructor;
     if (Array.isArray(value)) return kind === Array && this.array(value, depth);
-    if (kind === Object) return this.object(value as Record<string, unknown>, depth);
+    if (kind === Object && !ArrayBuffer.isView(value))
+      return this.object(value as Record<string, unknown>, depth);
+    if (kindOf(value) !== undefined) return this.typedArray(value as TypedArray, kind);
     return kind === Map && types.isMap(value) && this.map(value, depth);
   }
 
@@ -111,6 +116,23 @@ class Walk {
       if (!isPlainKey(key, slot) || !this.value(object[key], depth)) return false;
     }
     return true;
+  }
+
+  /** Only one that has a buffer to itself: any other must arrive as a view of a whole buffer, perhaps a shared one. */
+  private typedArray(array: TypedArray, kind: unknown): boolean {
+    if (kind !== Buffer && kind !== viewConstructor(VIEW_KINDS.indexOf(kindOf(array) as string)))
+      return false;
+    const buffer = bufferOf(array);
+    const length = byteLengthOf(array);
+    if (length < LARGE_BYTES) this.budget -= length >> LOG_BYTES_PER_VALUE;
+    return (
+      this.budget >= 0 &&
+      length > 0 &&
+      buffer instanceof ArrayBuffer &&
+      !buffer.resizable &&
+      length === buffer.byteLength &&
+      this.isNew(buffer)
+    );
   }
 
   private map(map: Map<unknown, unknown>, depth: number): boolean {
