@@ -81,6 +81,7 @@ export class SymmetricArray<A extends Elements = Elements> extends Handle {
   readonly length: number;
   readonly #space: Space;
   readonly #segment: Segment<A>;
+  #one: A | undefined;
   readonly #numbers: BasicType | undefined;
   readonly #atomics: SegmentAtomics | undefined;
   readonly #transfers = new Outstanding();
@@ -171,7 +172,7 @@ export class SymmetricArray<A extends Elements = Elements> extends Handle {
     let array = this.#segment.direct(pe);
     let at = i;
     if (array === undefined) {
-      array = this.type.array(1) as A;
+      array = this.#cell();
       this.#segment.get(array, pe, i);
       at = 0;
     }
@@ -190,10 +191,16 @@ export class SymmetricArray<A extends Elements = Elements> extends Handle {
       writeNumber(array as TypedArray, i, type, type.checkScalar(value, 'value'));
       return;
     }
-    const one = this.type.array(1);
+    const one = this.#cell();
     if (this.#numbers) (one as TypedArray)[0] = this.#checkNumber(value, 'value');
     else (one as RecordArray).set(0, value);
     this.put(one, pe, i);
+  }
+
+  /** Room for the element that `load` or `store` moves by RMA. */
+  #cell(): A {
+    this.#one ??= this.type.array(1) as A;
+    return this.#one;
   }
 
   /** Atomically adds `value` to element `i` of rank `pe`, and returns the old value. */
