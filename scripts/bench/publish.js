@@ -21,11 +21,10 @@ const otherNodes = configurations.filter(
 
 /** Which run each figure is from: a line for the rows of a configuration that were measured in the same way. */
 function methodTable() {
+  const samplesOf = ({ once, family, method: { samples } }) =>
+    once ? 1 : family ? `${samples} or ${3 * samples}` : samples;
   const way = ({ run, row, rounds }) =>
-    [
-      run.date,
-      `${rounds.length} × ${row.once ? 1 : row.method.samples} of ${row.method.seconds * 1000} ms`,
-    ].join();
+    [run.date, `${rounds.length} × ${samplesOf(row)} of ${row.method.seconds * 1000} ms`].join();
   const lines = configurations.flatMap(({ name, results }) =>
     [...groupBy(results, way)].map(([key, own]) => ({
       name,
