@@ -67,7 +67,11 @@ export function onHugePages<M extends Bytes>(made: M, bytes: number): M {
 /** A buffer of `bytes` bytes, or up to `slack` more, with any contents, for a copy that will overwrite them. */
 export function uninitialized(bytes: number, slack = bytes / 4): ArrayBuffer {
   const index = spares.findIndex(({ byteLength }) => byteLength >= bytes && byteLength <= bytes + slack);
-  if (index >= 0) return spares.splice(index, 1)[0];
+  return index >= 0 ? spares.splice(index, 1)[0] : freshUninitialized(bytes);
+}
+
+/** The same, always new, for a result. A spare has aged, and only a full collection would free it. */
+export function freshUninitialized(bytes: number): ArrayBuffer {
   return fresh(bytes, () =>
     bytes > constants.MAX_LENGTH
       ? new ArrayBuffer(bytes)

@@ -336,6 +336,8 @@ function placedRegionOf(buf: unknown, name: string): Region {
 const remembered = new WeakMap<object, Region>();
 /** Remembering costs more than checking, so only a sample is: an array in steady use soon gets its turn. */
 const REMEMBER_EVERY = 13;
+/** A remembered array outlives young collections, which costs a large one more than its checks do. */
+const REMEMBERED_BYTES = 2 ** 16;
 let untilRemembered = REMEMBER_EVERY;
 
 /** Checks a buffer that MPI will read. `name` is the argument's, for errors. */
@@ -346,7 +348,8 @@ export function regionOf(buf: unknown, name: string): Region {
 
 function freshRegionOf(buf: unknown, name: string): Region {
   const region = checkArray(buf, name);
-  if (region.view === buf && region.count > 0 && state.phase === Phase.running && --untilRemembered === 0) {
+  const isShort = region.count > 0 && region.size <= REMEMBERED_BYTES;
+  if (region.view === buf && isShort && state.phase === Phase.running && --untilRemembered === 0) {
     untilRemembered = REMEMBER_EVERY;
     remembered.set(region.view, locate(region));
   }

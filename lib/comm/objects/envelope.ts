@@ -1,5 +1,5 @@
 // How an object travels: one head, which is the encoded value or else lists the sizes of parts that follow it.
-import { fresh, uninitialized } from '../../datatype/allocation.js';
+import { fresh, freshUninitialized } from '../../datatype/allocation.js';
 import { MpiError } from '../../runtime/errors.js';
 
 /** The first byte of every head. */
@@ -89,7 +89,7 @@ export function expect(bytes: Uint8Array, start: number, end: number): Envelope 
 
 function withRoom(bytes: Uint8Array, start: number, end: number): Envelope {
   const sizes = new Float64Array(new Uint8Array(bytes.subarray(start + 8, end)).buffer);
-  return { bytes, start, end, parts: Array.from(sizes, (size) => uninitialized(size, 0)) };
+  return { bytes, start, end, parts: Array.from(sizes, (size) => freshUninitialized(size)) };
 }
 
 /** The head alone. */
