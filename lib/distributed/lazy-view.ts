@@ -21,8 +21,12 @@ import type { View } from './view.js';
 /** The other side of an arithmetic operation. */
 export type ArithmeticOperand = View<AnyElements> | number | bigint;
 
+/** Marks the types of grids and their views. Without `strictNullChecks`, `shape` would not tell them from vectors. */
+export declare const ofGrid: unique symbol;
+
 /** A view that is computed from `Source`, and has its shape. */
-export type Derived<Source, B extends Elements> = View<B> & Pick<Source, 'shape' & keyof Source>;
+export type Derived<Source, B extends Elements> = View<B> &
+  Pick<Source, ('shape' | typeof ofGrid) & keyof Source>;
 
 /** The half of a view that builds other views. Calls are local, and compute nothing. */
 export abstract class LazyView<A extends Elements> {

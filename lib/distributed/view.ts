@@ -13,6 +13,7 @@ import { count, equals, forEach } from './algorithms/visit.js';
 import type { AnyElements } from './elements.js';
 import { type ElementOf, type Elements, type ElementType, typeName } from './elements.js';
 import type { DistributedGrid } from './grid/grid.js';
+import type { ofGrid } from './lazy-view.js';
 import { checkView, LazyView } from './lazy-view.js';
 import { type AnyFunction, type Callback, callback } from './loop/callback.js';
 import type { ElementOp } from './loop/combiner.js';
@@ -70,7 +71,7 @@ export class View<A extends Elements = Float64Array> extends LazyView<A> {
 
   /** A new grid of the elements, distributed like the grid that is the view's first operand. Collective. */
   materialize<B extends Elements = A>(
-    this: { readonly shape: readonly number[] },
+    this: { readonly [ofGrid]: true },
     options?: { type?: ElementType<B> },
   ): DistributedGrid<B>;
   /** A new vector of the elements, distributed like the view's first operand. Collective. */

@@ -13,6 +13,7 @@ import {
   singleton,
   typeName,
 } from '../elements.js';
+import type { ofGrid } from '../lazy-view.js';
 import type { AnyFunction } from '../loop/callback.js';
 import { load } from '../npy.js';
 import { checkNamed } from '../options.js';
@@ -45,6 +46,8 @@ const SHOWN_CELLS = 8;
  */
 // biome-ignore lint/suspicious/noUnsafeDeclarationMerging: the static block supplies the interface's members
 export class DistributedGrid<A extends Elements = Float64Array> extends StoredView<A> {
+  /** Exists only in the types, where it tells a grid from a vector. */
+  declare readonly [ofGrid]: true;
   static {
     Owner.mixInto(DistributedGrid);
     GridLayout.gridOf = (store) => new DistributedGrid(store);
