@@ -30,9 +30,6 @@ target_include_directories(addon SYSTEM PRIVATE ${CMAKE_JS_INC})
 target_compile_definitions(addon PRIVATE
   NAPI_VERSION=8 NAPI_DISABLE_CPP_EXCEPTIONS OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 target_compile_options(addon PRIVATE -O3 -Wall -Wextra ${MPI4NODE_MPI_FLAGS})
-# Neither changes a result. They let the compiler vectorize square roots, rounding and comparisons.
-set_source_files_properties(native/kernels/arithmetic.cc native/kernels/histogram.cc PROPERTIES
-  COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math" SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(addon PRIVATE ${CMAKE_DL_LIBS})
 if(NOT MPI4NODE_TARGET STREQUAL "probe")
   target_precompile_headers(addon PRIVATE <napi.h>)

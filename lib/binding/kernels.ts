@@ -26,17 +26,6 @@ export const kernels = addon as {
   sumRange(count: number, result: Float64Array, a: ArrayBufferView, offset: number, ...b: unknown[]): void;
   /** Where, counted from `offset`, the first NaN is, or else the first least or greatest element. */
   findExtreme(count: number, isMax: boolean, array: ArrayBufferView, offset: number): number;
-  /**
-   * Adds each of `count` elements to its bin's entry in `counts`, or to the last entry if it is in none. The edges
-   * are evenly spaced, and as many as the entries.
-   */
-  countIntoBins(
-    count: number,
-    array: ArrayBufferView,
-    offset: number,
-    edges: Float64Array,
-    counts: Uint32Array,
-  ): void;
   /** Starts bringing into the cache the elements of `extent` bytes at `count` of the offsets in `table`. */
   prefetchAt(
     array: ArrayBufferView,

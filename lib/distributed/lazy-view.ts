@@ -11,8 +11,7 @@ import {
   type ResultOf,
 } from './elements.js';
 import { type AnyFunction, callback } from './loop/callback.js';
-import { call, type Expression, operation, scalar, shifted } from './loop/expression.js';
-import type { Operator } from './loop/operators.js';
+import { call, type Expression, type Operator, operation, scalar, shifted } from './loop/expression.js';
 import { checkNamed } from './options.js';
 import type { Arithmetic, Totals } from './result-types.js';
 import type { Team } from './team.js';

@@ -22,34 +22,29 @@ struct Array {
 
 // Calls `body` with a pointer to the elements.
 template <typename Body>
-auto WithElements(napi_typedarray_type type, void* data, Body body) {
-  switch (type) {
-    case napi_int8_array:
-      return body(static_cast<int8_t*>(data));
-    case napi_int16_array:
-      return body(static_cast<int16_t*>(data));
-    case napi_uint16_array:
-      return body(static_cast<uint16_t*>(data));
-    case napi_int32_array:
-      return body(static_cast<int32_t*>(data));
-    case napi_uint32_array:
-      return body(static_cast<uint32_t*>(data));
-    case napi_bigint64_array:
-      return body(static_cast<int64_t*>(data));
-    case napi_biguint64_array:
-      return body(static_cast<uint64_t*>(data));
-    case napi_float32_array:
-      return body(static_cast<float*>(data));
-    case napi_float64_array:
-      return body(static_cast<double*>(data));
-    default:
-      return body(static_cast<uint8_t*>(data));
-  }
-}
-
-template <typename Body>
 auto WithElements(const Array& array, Body body) {
-  return WithElements(array.type, array.data, body);
+  switch (array.type) {
+    case napi_int8_array:
+      return body(static_cast<int8_t*>(array.data));
+    case napi_int16_array:
+      return body(static_cast<int16_t*>(array.data));
+    case napi_uint16_array:
+      return body(static_cast<uint16_t*>(array.data));
+    case napi_int32_array:
+      return body(static_cast<int32_t*>(array.data));
+    case napi_uint32_array:
+      return body(static_cast<uint32_t*>(array.data));
+    case napi_bigint64_array:
+      return body(static_cast<int64_t*>(array.data));
+    case napi_biguint64_array:
+      return body(static_cast<uint64_t*>(array.data));
+    case napi_float32_array:
+      return body(static_cast<float*>(array.data));
+    case napi_float64_array:
+      return body(static_cast<double*>(array.data));
+    default:
+      return body(static_cast<uint8_t*>(array.data));
+  }
 }
 
 // The kernels check their own bounds, since MPI is not there to be handed checked counts.

@@ -3,12 +3,27 @@
 #include <type_traits>
 
 #include "element.h"
-#include "float_sum.h"
 #include "order.h"
 #include "vectorize.h"
 
 namespace mpi4node {
 namespace {
+
+// Independent partial sums, which fill several vector registers.
+constexpr size_t kLanes = 16;
+
+template <typename Term>
+double SumFloats(size_t count, Term term) {
+  double sums[kLanes] = {}, total = 0;
+  size_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+#pragma GCC unroll 16
+    for (size_t lane = 0; lane < kLanes; lane++) sums[lane] += term(i + lane);
+  }
+  for (; i < count; i++) total += term(i);
+  for (const double sum : sums) total += sum;
+  return total;
+}
 
 // Integers are summed in two halves, each of which stays exact as a double for this many terms.
 constexpr size_t kMaxTerms = 1 << 20;

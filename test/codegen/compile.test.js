@@ -39,25 +39,13 @@ test('fresh closures and new scalars reuse one loop, with their own values', () 
 });
 
 test('equal callbacks at two places get a loop each when the vector is large', () => {
-  const twoPlaces = (v) => () => v.map((x) => x % 2).sum() + v.map((x) => x % 2).sum();
+  const twoPlaces = (v) => () => v.map((x) => x - 2).sum() + v.map((x) => x - 2).sum();
   const { prepareStackTrace, stackTraceLimit } = Error;
   assert.equal(compiledDuring(twoPlaces(small)).length, 1);
   assert.equal(compiledDuring(twoPlaces(large)).length, 1);
   assert.equal(compiledDuring(twoPlaces(large)).length, 1);
   assert.equal(compiledDuring(twoPlaces(large)).length, 0);
   assert.deepEqual([Error.prepareStackTrace, Error.stackTraceLimit], [prepareStackTrace, stackTraceLimit]);
-});
-
-test('plain arithmetic needs no compiled loop', () => {
-  const sum = () =>
-    assert.equal(
-      large
-        .map((x) => 5 * x - 1)
-        .div(2)
-        .sum(),
-      2 * large.length,
-    );
-  assert.deepEqual(compiledDuring(sum), []);
 });
 
 test("a callback's text stays out of the generated source", () => {
@@ -67,11 +55,11 @@ test("a callback's text stays out of the generated source", () => {
 });
 
 test('the cache forgets loops that go unused, and keeps those in use', () => {
-  const unused = () => small.map((x) => x % 11).sum();
-  const used = () => small.map((x) => x % 13).sum();
+  const unused = () => small.map((x) => x * 11).sum();
+  const used = () => small.map((x) => x * 13).sum();
   unused();
   for (let i = 0; i < 2200; i++) {
-    assert.equal(small.map(new Function('x', `return (x | 0) + ${i}`)).max(), 1 + i);
+    assert.equal(small.map(new Function('x', `return x + ${i}`)).max(), 1 + i);
     if (i % 100 === 0) used();
   }
   assert.equal(compiledDuring(used).length, 0);

@@ -1,63 +1,11 @@
-// The loops that run on vector instructions, against the same work in plain JavaScript.
+// Local loops over every number type, against the same work in plain JavaScript.
 import assert from 'node:assert/strict';
-import fc from 'fast-check';
-import { DistributedVector, Distribution, random, types, zip } from 'mpi4node';
+import { DistributedVector, Distribution, random, types } from 'mpi4node';
 import { test, world } from '../harness/index.js';
-import { forAll } from '../harness/samples.js';
 import { gives, holds, NUMBER_TYPES, numerically, range } from './model.js';
 
 const from = (array, options) => DistributedVector.from(world, array, options);
 const AWKWARD = [0, -0, Number.NaN, Infinity, -Infinity, 0.1, -2.5, 3, 5e-324, 1.7e308, 2 ** 52 + 0.5];
-/** Every pair of them, often enough to fill several blocks on each rank. */
-const xs = range(1500, (i) => AWKWARD[i % 11]);
-const ys = range(1500, (i) => AWKWARD[Math.floor(i / 11) % 11]);
-
-const { formula } = fc.letrec((tie) => ({
-  formula: fc.oneof(
-    { maxDepth: 5, depthSize: 'large' },
-    fc.constantFrom('x', 'y', 'i', 'x', 'y', '3', '0', '.5', '1e-3', '2.'),
-    fc
-      .tuple(tie('formula'), fc.constantFrom(' + ', ' - ', '*', ' / '), tie('formula'))
-      .map((parts) => parts.join('')),
-    fc
-      .tuple(fc.constantFrom('', '- ', 'Math.abs', 'Math.sqrt', 'Math.floor', 'Math.ceil'), tie('formula'))
-      .map(([name, a]) => `${name}(${a})`),
-    fc
-      .tuple(fc.constantFrom('min', 'max'), tie('formula'), tie('formula'))
-      .map(([name, a, b]) => `Math.${name}(${a}, ${b})`),
-  ),
-}));
-
-test('a callback of plain arithmetic gives the bits that calling it would', () => {
-  const [x, y] = [from(xs), from(ys)];
-  const check = (text) => {
-    const fn = new Function(`return ${text}`)();
-    const expected = xs.map((value, i) => fn(value, ys[i], i));
-    holds(zip(x, y).map(fn), expected);
-    holds(
-      zip(x, y).map(fn, { type: types.float32 }).add(0.1).slice(7),
-      expected.map((z) => Math.fround(z) + 0.1).slice(7),
-    );
-  };
-  forAll(formula, (text) => check(`(x, y, i) => ${text}`), { runs: 150 });
-  for (const text of [
-    'function (x, y) { return x - y - 1; }',
-    'function named(y, x) { return x / y / 3 }',
-    'function (x, x) { return x; }',
-    '(x, y) => { return -x * -y }',
-    '(x, y) => x-- - --y',
-    '(x, y) => x /* + y */ + 1',
-    '(x, y) => x + 010 + 0x10 + 1_0',
-    '(x, y) => x ** 2 % y',
-    '(x, y) => Math.min(x, y, 1) + Math.max(x)',
-    '(x, y, i, missing) => x + missing',
-    '(x, y, i, z = 2) => x * z',
-    '((Math) => (x, y) => Math.abs(x) + y)({ abs: (x) => 2 * x })',
-    '((y) => x => x + y)(4)',
-  ])
-    check(text);
-  assert.throws(() => x.map(new Function('return (x) => { return\nx }')()).sum(), /undefined/);
-});
 
 test('arithmetic reads and writes every number type, and stops at the value that does not fit', () => {
   const length = 700 * world.size;
@@ -84,22 +32,6 @@ test('arithmetic reads and writes every number type, and stops at the value that
       source.free();
     }
   }
-});
-
-test('a target too large for the cache is written whole, at any alignment', () => {
-  const share = 2 ** 22 + 1001;
-  const counts = range(world.size, (rank) => (rank === 0 ? share : 5));
-  const length = counts.reduce((a, b) => a + b);
-  const v = DistributedVector.create(world, types.int32, length, {
-    distribution: Distribution.counts(counts),
-    fill: -1,
-  });
-  v.slice(3, -2).generate((i) => 2 * i);
-  assert.equal(
-    v.count((x, i) => x === (i < 3 || i >= length - 2 ? -1 : 2 * (i - 3))),
-    length,
-  );
-  v.free();
 });
 
 test('extremes and histograms of computed views cross their blocks', () => {

@@ -1,14 +1,29 @@
-import { kernels } from '../../binding/kernels.js';
 import { types } from '../../datatype/index.js';
 import { checkInteger, invalid, outOfRange } from '../../runtime/arguments.js';
 import { checkNumeric, isBigInt } from '../elements.js';
 import { Evaluation, type Source, sumOverRanks } from '../loop/evaluation.js';
 import { cast } from '../loop/expression.js';
 import type { Sink } from '../loop/kernel.js';
-import { borrow, discard } from '../temporary.js';
 import { extreme } from './extremes.js';
 
 const MAX_BINS = 2 ** 28;
+
+/** Close to an edge, rounding can put the computed bin one off. There the edges have the last word, as in NumPy. */
+const EVEN_BINS: Sink = {
+  key: 'even bins',
+  before: `const { counts, edges } = state, bins = counts.length | 0;
+    const low = edges[0], high = edges[bins], scale = +state.scale;
+    const clear = 0.5 - 4 * Number.EPSILON * (Math.abs(low) + Math.abs(high)) * scale;`,
+  each: ({ values: [x] }) => `const place = (${x} - low) * scale;
+    let bin = place | 0;
+    if (Math.abs(place - bin - 0.5) < clear && bin >>> 0 < bins) counts[bin]++;
+    else if (${x} >= low && ${x} <= high) {
+      bin = Math.min(bin, bins - 1);
+      if (${x} < edges[bin]) bin--;
+      else if (${x} >= edges[bin + 1] && bin < bins - 1) bin++;
+      counts[bin]++;
+    }`,
+};
 
 const GIVEN_EDGES: Sink = {
   key: 'given edges',
@@ -43,28 +58,10 @@ export function histogram(view: Source, bins: unknown, range: unknown): Float64A
   sumOverRanks(team, 'histogram', check, (evaluation) => {
     counts = new Float64Array(edges.length - 1);
     const scale = counts.length / (edges[counts.length] - edges[0]);
-    if (isEven && Number.isFinite(scale)) countEvenly(evaluation, edges, counts);
-    else evaluation.run(GIVEN_EDGES, { counts, edges });
+    evaluation.run(isEven && Number.isFinite(scale) ? EVEN_BINS : GIVEN_EDGES, { counts, edges, scale });
     return 0;
   });
   return team.comm.allreduce(counts, 'sum', { out: counts });
-}
-
-function countEvenly(evaluation: Evaluation, edges: Float64Array, counts: Float64Array): void {
-  const recent = borrow(types.uint32, edges.length).fill(0);
-  let pending = 0;
-  const carry = () => {
-    for (let bin = 0; bin < counts.length; bin++) counts[bin] += recent[bin];
-    recent.fill(0);
-    pending = 0;
-  };
-  evaluation.forEachBlock((array, offset, count) => {
-    kernels.countIntoBins(count, array, offset, edges, recent);
-    pending += count;
-    if (pending >= 2 ** 31) carry();
-  });
-  carry();
-  discard(recent);
 }
 
 /** A program's next histogram is likely to have the same bins. */

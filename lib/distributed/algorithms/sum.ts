@@ -11,7 +11,6 @@ import { ExactSum, sumBigInts } from './exact-sum.js';
 /** Sums the product of the roots. Independent partial sums keep the adder busy and the error small. */
 const FLOAT_SUM: Sink = {
   key: 'sum',
-  native: 'sum',
   before: 'let sum0 = 0, sum1 = 0, sum2 = 0, sum3 = 0;',
   each: ({ values, lane }) => `sum${lane % 4} += ${values.join(' * ')};`,
   after: 'state.sum += (sum0 + sum1) + (sum2 + sum3);',

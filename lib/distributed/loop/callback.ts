@@ -1,7 +1,6 @@
 import { BoundedCache } from '../../codegen/bounded-cache.js';
 import { callSite } from '../../codegen/call-site.js';
 import { callbackKey } from '../../codegen/compile.js';
-import { type Formula, formulaOf } from './formula.js';
 
 // biome-ignore lint/suspicious/noExplicitAny: callbacks take elements of any type
 export type AnyFunction = (...args: any[]) => unknown;
@@ -12,30 +11,27 @@ const WORTH_A_CALL_SITE = 2048;
 /** While a text is known from one place only, shorter loops look for another place just now and then. */
 const ALWAYS_LOOK = 2 ** 18;
 
-const sightings = new BoundedCache<string, { site?: string; isShared: boolean; formula?: Formula }>(1024);
+const sightings = new BoundedCache<string, { site?: string; isShared: boolean }>(1024);
+const unseen = () => ({ site: undefined, isShared: false });
 
 /** A user's function, with the key of the loops that may be shared with it. */
 export interface Callback {
   readonly fn: AnyFunction;
   readonly key: string;
-  /** What `fn` computes, if that is plain arithmetic. */
-  readonly formula?: Formula;
 }
 
 /** `entry` is the public function that received `fn`, and is still running. */
 export function callback(fn: AnyFunction, entry: AnyFunction, elementsPerRank: number): Callback {
-  if (typeof fn !== 'function') return { fn, key: '', formula: undefined };
+  if (typeof fn !== 'function') return { fn, key: '' };
   const key = callbackKey(fn);
-  const seen = sightings.obtain(key, () => ({ site: undefined, isShared: false, formula: formulaOf(fn) }));
-  const { formula } = seen;
-  // A formula is seldom called at all.
-  if (elementsPerRank < (formula ? ALWAYS_LOOK : WORTH_A_CALL_SITE)) return { fn, key, formula };
+  if (elementsPerRank < WORTH_A_CALL_SITE) return { fn, key };
+  const seen = sightings.obtain(key, unseen);
   if (seen.site !== undefined && !seen.isShared && Math.random() * ALWAYS_LOOK > elementsPerRank)
-    return { fn, key, formula };
+    return { fn, key };
   const site = callSite(entry);
   seen.site ??= site;
   seen.isShared ||= site !== seen.site;
-  return { fn, key: seen.isShared ? `${key}@${site}` : key, formula };
+  return { fn, key: seen.isShared ? `${key}@${site}` : key };
 }
 
 const textOf = (fn: AnyFunction) => Function.prototype.toString.call(fn);

@@ -9,9 +9,6 @@ import { asSmallInteger, type Kernel, Program, type Sink } from './kernel.js';
 import { Operand } from './operand.js';
 import { Pieces } from './pieces.js';
 
-/** Below this, calling native code takes longer than the loop. */
-const SHORTEST_NATIVE_PIECE = 32;
-const STREAMED_BYTES = 2 ** 24;
 const BLOCK_LENGTH = 2048;
 
 /** What algorithms need of a view. */
@@ -140,24 +137,10 @@ export class Evaluation {
     const { frame } = this;
     const nodes = this.#nodes;
     const program = new Program(nodes, this.roots, targetType);
-    const native =
-      sink.native && program.nativeLoop(!visit && this.#streams(targetType) ? 'stream' : sink.native);
-    const pieces = new Pieces(
-      frame,
-      operands,
-      Boolean(native),
-      !frame.partition.isContiguous && nodes.some(usesIndex),
-    );
+    const pieces = new Pieces(frame, operands, false, !frame.partition.isContiguous && nodes.some(usesIndex));
     const { arrays, offsets } = pieces;
     const kernels: (Kernel | undefined)[] = [undefined, undefined, undefined, undefined];
     for (; pieces.next(); visit?.(pieces)) {
-      if (native && (pieces.count >= SHORTEST_NATIVE_PIECE || pieces.count === frame.count)) {
-        const done = native.run(pieces, nodes, frame.indexOf(pieces.nth));
-        if (sink.native === 'sum') (state as { sum: number }).sum += native.sum;
-        if (done === pieces.count) continue;
-        // The compiled loop names the value that does not fit.
-        pieces.skip(done);
-      }
       const { nth, count, sameOffsets, isStored } = pieces;
       const variant = (sameOffsets ? 1 : 0) + (isStored ? 2 : 0);
       let kernel = kernels[variant];
@@ -169,12 +152,6 @@ export class Evaluation {
       const index = asSmallInteger(frame.indexOf(nth));
       kernel(arrays, offsets, program.values, state, count, index, asSmallInteger(nth), convert);
     }
-  }
-
-  /** Whether the target is too large for the cache, and is not being read anyway. */
-  #streams(targetType: ElementType | undefined): boolean {
-    if (!targetType || this.frame.count * targetType.extent < STREAMED_BYTES) return false;
-    return this.#leaves.every(({ store }) => store !== this.target?.store);
   }
 
   /** If every root is a stored operand of one type, their pieces, for a native loop. The same operand comes once. */
@@ -199,7 +176,7 @@ export class Evaluation {
 }
 
 /** Stores the first root in the target, whose type it has. */
-export const WRITE: Sink = { key: 'write', native: 'store', each: ({ values, write }) => write(values[0]) };
+export const WRITE: Sink = { key: 'write', each: ({ values, write }) => write(values[0]) };
 
 /**
  * Runs the collective call `name`, which only reads, and returns the sum of what `work` returns on each rank.

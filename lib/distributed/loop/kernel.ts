@@ -1,13 +1,10 @@
 import { ArrayLoop, type LoopSource } from '../../codegen/array-loop.js';
-import { BoundedCache } from '../../codegen/bounded-cache.js';
 import { RecordType } from '../../datatype/record/record.js';
 import { codecOf } from '../../datatype/record/value.js';
 import { type ElementType, isBigInt, isNumeric } from '../elements.js';
 import { type Callback, inliningCost, onlyReads } from './callback.js';
-import { type Expression, usesIndex } from './expression.js';
+import { type Expression, OPERATORS, usesIndex } from './expression.js';
 import { type convert, fit } from './fragments.js';
-import { type Ending, NativeLoop } from './native-loop.js';
-import { OPERATORS } from './operators.js';
 
 /** One element's turn in an unrolled loop, as source. */
 export interface Turn {
@@ -33,8 +30,6 @@ export interface Sink {
   readonly after?: string;
   /** A user's function that `each` calls. */
   readonly callback?: Callback;
-  /** How a native loop does the same: by storing the first root, or adding the roots' product to `state.sum`. */
-  readonly native?: 'store' | 'sum';
 }
 
 /** Runs over `count` elements, which start at `offsets` in `arrays`, at the view's `index`, and are the `nth` on. */
@@ -48,8 +43,6 @@ export type Kernel = (
   nth: number,
   slowPath: typeof convert,
 ) => void;
-
-const nativeLoops = new BoundedCache<string, NativeLoop | false>(1024);
 
 /** The expressions of one loop, flattened. Its arrays are the leaves in order, then the target. */
 export class Program {
@@ -78,14 +71,6 @@ export class Program {
   loop(sink: Sink, sameOffsets: boolean): ArrayLoop<Kernel> {
     return ArrayLoop.of(this.#key + (sameOffsets ? '=' : '+') + sink.key, () =>
       this.#source(sink, sameOffsets),
-    );
-  }
-
-  /** The native loop, if the expressions are all arithmetic. */
-  nativeLoop(ending: Ending): NativeLoop | false {
-    return nativeLoops.obtain(
-      this.#key + ending,
-      () => NativeLoop.of(this.nodes, this.roots, ending) ?? false,
     );
   }
 

@@ -61,11 +61,4 @@ export class Pieces {
     this.count = count | 0;
     return true;
   }
-
-  /** Drops the piece's first `count` elements. */
-  skip(count: number): void {
-    this.nth += count;
-    this.count -= count;
-    for (let i = 0; i < this.offsets.length; i++) this.offsets[i] += count;
-  }
 }

@@ -39,11 +39,6 @@ const kernels = {
     const [a, b, c] = three(type, length);
     return row([a, b, c], () => a.assign(zip(b, c).map((x, y) => x + 3 * y)), checkTriad(a, b, c));
   },
-  'triad-captured'(type, length) {
-    const [a, b, c] = three(type, length);
-    const triad = (factor) => a.assign(zip(b, c).map((x, y) => x + factor * y));
-    return row([a, b, c], () => triad(3), checkTriad(a, b, c));
-  },
   'triad-arithmetic'(type, length) {
     const [a, b, c] = three(type, length);
     return row([a, b, c], () => a.assign(b.add(c.mul(3))), checkTriad(a, b, c));

@@ -361,7 +361,6 @@ def read(dtype, length):
 
 KERNELS = {
     "triad": triad,
-    "triad-captured": triad,
     "triad-arithmetic": triad,
     "dot": dot,
     "sum": plain_sum,
