@@ -25,7 +25,11 @@ function layerOf({ source }) {
   return folder in LAYERS ? folder : 'runtime';
 }
 
-const code = (text) => (text.includes('`') ? `\`\` ${text} \`\`` : `\`${text}\``);
+function code(text) {
+  if (!text.includes('`')) return `\`${text}\``;
+  return text.endsWith('`') ? `\`\` ${text} \`\`` : `\`\`${text}\`\``;
+}
+
 const isType = ({ signatures }) => /^(type|interface) /.test(signatures[0]);
 const byName = (a, b) => a.name.localeCompare(b.name, 'en');
 
