@@ -1,5 +1,5 @@
 import { INT_MAX, PROC_NULL } from '../binding/constants.js';
-import { Access, access, accessAlike, Completion, Sync } from '../binding/one-sided.js';
+import { Access, access, accessAlike, Completion } from '../binding/one-sided.js';
 import { OP_IDS } from '../binding/ops.js';
 import type { Communicator } from '../comm/communicator.js';
 import type { Datatype } from '../datatype/datatype.js';
@@ -190,9 +190,7 @@ export abstract class Accessible extends Synchronized {
     const { origins } = exposure;
     origins.hold(rank, origin);
     if (result !== undefined) origins.hold(rank, result);
-    if (origins.count < HELD_LIMIT || !exposure.epochs.isPassive) return;
-    exposure.synchronize(Sync.flushLocalAll);
-    origins.releaseAll();
+    if (origins.count >= HELD_LIMIT && exposure.epochs.isPassive) exposure.flushAll(false);
   }
 
   #request(

@@ -5,6 +5,7 @@ import type { Region } from '../datatype/region.js';
 import { releaseContextId } from '../runtime/context-ids.js';
 import { ErrorScope } from '../runtime/error-scope.js';
 import { failForLostMemory, failJob } from '../runtime/failure.js';
+import { isMpich4 } from '../runtime/library.js';
 import { atExit, beforeLastSends } from '../runtime/lifecycle.js';
 import { addExposed, removeExposed } from '../runtime/progress.js';
 import { keepTurning } from '../runtime/scheduler.js';
@@ -43,6 +44,8 @@ export class Exposure extends ErrorScope {
   fenced = false;
   /** Tell those whose freed memory this window still uses that it is done. */
   private readonly lenders: (() => void)[] = [];
+  /** MPICH 4's flushes of all ranks can return while puts still read their buffers. */
+  private readonly flushesEach = isMpich4();
   private retired = false;
   private recalling = false;
   private readonly serial: number;
@@ -65,6 +68,16 @@ export class Exposure extends ErrorScope {
     } catch (error) {
       throw this.handle(error);
     }
+  }
+
+  /** Completes the operations on every locked rank: here, or with `remote` at their targets too. */
+  flushAll(remote: boolean): void {
+    if (this.flushesEach) {
+      const { epochs, community } = this;
+      const ranks = epochs.access === Epoch.lockAll ? Array(community.comm.size).keys() : epochs.targets;
+      for (const rank of ranks) this.synchronize(remote ? Sync.flush : Sync.flushLocal, rank);
+    } else this.synchronize(remote ? Sync.flushAll : Sync.flushLocalAll);
+    this.origins.releaseAll();
   }
 
   /** Ends the job if exposed memory has been taken away. */

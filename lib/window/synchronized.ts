@@ -262,19 +262,18 @@ export abstract class Synchronized extends Handle {
 
   /** A `flush` of every locked rank. */
   flushAll(): void {
-    this.#flushAll('flushAll', Sync.flushAll);
+    this.#flushAll('flushAll', true);
   }
 
   /** A `flushLocal` of every locked rank. */
   flushLocalAll(): void {
-    this.#flushAll('flushLocalAll', Sync.flushLocalAll);
+    this.#flushAll('flushLocalAll', false);
   }
 
-  #flushAll(call: string, kind: Sync): void {
+  #flushAll(call: string, remote: boolean): void {
     const { exposure } = this;
     exposure.epochs.requireLock(call);
-    exposure.synchronize(kind);
-    exposure.origins.releaseAll();
+    exposure.flushAll(remote);
   }
 
   /** Serves other ranks' operations, and orders this rank's own reads and writes of `local` against them. */

@@ -80,3 +80,10 @@ test('the work counter example takes each range once', async () => {
 test('the random updates example verifies itself', async () => {
   assert.match(await example('random-updates', '100000'), new RegExp(`^${ranks}00000 updates verified`));
 });
+
+// The traffic of check mode makes MPICH 4's early return likely.
+test('buffers may be reused after a flush of all ranks', async () => {
+  const program = new URL('fixtures/reuse-after-flush.js', import.meta.url);
+  const { code, stderr } = await launch([program], { ranks: 2, env: { MPI4NODE_CHECK: '1' } });
+  assert.equal(code, 0, stderr);
+});
