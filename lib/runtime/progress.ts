@@ -31,7 +31,7 @@ export type Exposed = Pick<NativeOperation, 'checkMemory' | 'keepDetached'>;
 
 /** By request id. An inactive persistent request keeps its id. */
 const operations: (NativeOperation | undefined)[] = [];
-/** The first `vacancies` are ids that were taken back. Those in use again, or at or past `limit`, are stale. */
+/** The first `vacancies` are ids that were taken back. Those at or past `limit` are stale. */
 const vacant: number[] = [];
 let vacancies = 0;
 const exposed = new Set<Exposed>();
@@ -72,6 +72,7 @@ export function reserveId(): number {
 export function enroll(id: number, operation: NativeOperation): void {
   operations[id] = operation;
   if (id === load.limit) load.limit++;
+  else if (vacancies > 0 && vacant[vacancies - 1] === id) vacancies--;
 }
 
 /** Takes a request id back. */

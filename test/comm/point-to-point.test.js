@@ -24,6 +24,21 @@ test('every kind of array goes round the ring, at every size', () => {
   }
 });
 
+test('finished requests leave nothing behind while a later one is pending', () => {
+  const room = new Int32Array(1);
+  const [earlier, later] = [self().irecv(room), self().irecv(room)];
+  earlier.cancel();
+  const heapAfter = (requests) => {
+    for (let i = 0; i < requests; i++) self().irecv(room, PROC_NULL).wait();
+    gc();
+    return process.memoryUsage().heapUsed;
+  };
+  const before = heapAfter(10_000);
+  const growth = heapAfter(200_000) - before;
+  later.cancel();
+  assert.ok(growth < 800_000, `the heap grew by ${growth} bytes`);
+});
+
 test('wildcards receive from everyone, and tags select', alone, () => {
   if (rank !== size - 1) {
     world.send(Int32Array.of(rank), size - 1, { tag: 1 });
