@@ -175,6 +175,9 @@ test('what cannot be cloned is refused, and nothing is sent', () => {
     () => {},
     { s: Symbol() },
     new WeakMap(),
+    { keys: new Map([[1, 2]]).keys() },
+    [1].values(),
+    'aa'.matchAll(/a/g),
     [new Blob([])].map(() => Promise.resolve()),
   ]) {
     assert.throws(() => objects.send(value, next), {
@@ -183,6 +186,18 @@ test('what cannot be cloned is refused, and nothing is sent', () => {
     });
   }
   assert.equal(echo('next'), 'next');
+});
+
+test('a getter may send and receive objects of its own', () => {
+  const large = new Float64Array(5000).fill(3);
+  const value = {
+    large,
+    get inner() {
+      return echo({ text: 'inner', large: large.map(() => 4) }).text;
+    },
+    after: 7,
+  };
+  assert.deepEqual(echo(value), { large, inner: 'inner', after: 7 });
 });
 
 test('a buffer message is not taken for an object', async () => {

@@ -10,6 +10,7 @@ let packers: { simple: Packr; rich: Packr; flags: number } | undefined;
 
 /** The large arrays of the value that is being written or read. */
 let large = NO_PARTS;
+let isPacking = false;
 const TYPED_ARRAY_EXTENSION = 1;
 
 /** Extensions are global to a copy of msgpackr, so this one is kept from the program. Loaded on first use. */
@@ -46,13 +47,13 @@ function load(): NonNullable<typeof packers> {
 
 /** The envelope of `value` if MessagePack keeps all that `structuredClone` would, else undefined. */
 export function encodePlain(value: unknown): Envelope | undefined {
+  // A getter may send an object of its own, and msgpackr can write only one at a time.
+  if (isPacking) return undefined;
   const plainness = plainnessOf(value);
   if (plainness === Plainness.none) return undefined;
   const { simple, rich, flags } = packers ?? load();
   const isRich = plainness === Plainness.rich;
-  // A getter may send an object of its own.
-  const outer = large;
-  large = NO_PARTS;
+  isPacking = true;
   try {
     // The packers append to one buffer, so MPI can send from there.
     const bytes = (isRich ? rich : simple).pack(value, flags) as Buffer & { start: number; end: number };
@@ -61,7 +62,8 @@ export function encodePlain(value: unknown): Envelope | undefined {
     if (envelope.bytes !== bytes) simple.position = bytes.start;
     return envelope;
   } finally {
-    large = outer;
+    isPacking = false;
+    large = NO_PARTS;
   }
 }
 

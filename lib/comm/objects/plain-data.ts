@@ -115,7 +115,8 @@ class Walk {
       if (--this.budget < 0 || position > 0xffff) return false;
       if (!isPlainKey(key, slot) || !this.value(object[key], depth)) return false;
     }
-    return true;
+    // An iterator also has no keys and, on Node 20, `Object` as its constructor.
+    return position > 0 || Object.getPrototypeOf(object) === Object.prototype;
   }
 
   /** Only one that has a buffer to itself: any other must arrive as a view of a whole buffer, perhaps a shared one. */
