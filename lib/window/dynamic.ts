@@ -93,7 +93,11 @@ export class DynamicExposure extends Exposure {
   /** The address of the region `id` of `rank`, for an operation in the open epoch. */
   claim(rank: number, id: number, byteLength: number): number {
     this.epochs.admit(rank);
-    return byteLength === 0 ? 0 : this.guard(() => this.registry.claim(rank, id, byteLength));
+    if (byteLength === 0) return 0;
+    // A program that only reads need never flush, and would keep the target's detached arrays for ever.
+    if (this.epochs.isPassive && this.guard(() => this.registry.holdsDetached(rank, id)))
+      this.synchronize(Sync.flush, rank);
+    return this.guard(() => this.registry.claim(rank, id, byteLength));
   }
 
   override synchronize(kind: Sync, peer = 0, assertions = 0): void {

@@ -15,11 +15,14 @@ const STAMPS = 2 ** 30;
 const USERS = 2 ** 22;
 /** A slot is its state, address and byte length. */
 const WORDS = 3;
+const FEW_CLAIMS = 4;
 
 /** Memory for one rank's table. The system supplies only the pages that are used. */
 export const newTable = (): Float64Array => new Float64Array(SLOTS * WORDS);
 
 const stampOf = (id: number): number => Math.floor(id / SLOTS);
+const isListed = (id: number, state: number): boolean =>
+  stampOf(id) !== 0 && Math.floor(state / USERS) === stampOf(id);
 
 /** Where a region is. */
 interface Place {
@@ -97,7 +100,7 @@ export class Registry {
     let place = this.claims.get(rank)?.get(id);
     if (place === undefined) {
       const [state, address, length] = this.add(rank, id, 1);
-      if (stampOf(id) === 0 || Math.floor(state / USERS) !== stampOf(id)) {
+      if (!isListed(id, state)) {
         this.add(rank, id, -1);
         throw new RangeError(
           `Expected memory that rank ${rank} has attached to this window for region, but ${id} has been detached or never was`,
@@ -110,6 +113,17 @@ export class Registry {
     throw new RangeError(
       `Expected at most the ${place.byteLength} attached bytes for region.byteLength but received ${byteLength}`,
     );
+  }
+
+  /**
+   * Whether `rank` has detached a region that this rank still claims. To cost little, it looks only before a new
+   * claim, on `id`, and only each time that the claims have doubled.
+   */
+  holdsDetached(rank: number, id: number): boolean {
+    const claims = this.claims.get(rank);
+    if (claims === undefined || claims.size < FEW_CLAIMS || claims.has(id)) return false;
+    if (!Number.isInteger(Math.log2(claims.size))) return false;
+    return [...claims.keys()].some((held) => !isListed(held, this.add(rank, held, 0)[0]));
   }
 
   /** Gives up the claims on `rank`, whose operations have completed there. */

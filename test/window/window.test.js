@@ -349,6 +349,28 @@ test('detached memory is held until the operations under way have ended', async 
   win.free();
 });
 
+test('an origin that never flushes keeps few detached arrays', async () => {
+  const win = Window.dynamic(world);
+  const room = new Float64Array(1);
+  const watched = [];
+  const read = async (value) => {
+    const array = Float64Array.of(value);
+    watched.push(new WeakRef(array));
+    await win.rget(room, next, 0, { region: world.objects.allgather(win.attach(array))[next] });
+    assert.equal(room[0], value);
+    world.barrier();
+    win.detach(array);
+  };
+  win.lockAll();
+  for (let i = 0; i < 40; i++) await read(i);
+  await new Promise(setImmediate);
+  gc();
+  const held = watched.filter((array) => array.deref() !== undefined).length;
+  win.unlockAll();
+  win.free();
+  assert.ok(held <= 12, `${held} arrays are held`);
+});
+
 test('attach and detach check their arrays', () => {
   const win = Window.dynamic(world);
   const array = new Float64Array(4);
