@@ -1,8 +1,9 @@
-// V-collectives whose counts or displacements do not fit MPI's `int`.
+// Collectives whose counts or displacements do not fit MPI's `int`.
 import { type Blocks, hasLargeCollectives } from '../../binding/collectives.js';
 import { INT_MAX } from '../../binding/constants.js';
 import { CHUNK } from '../../datatype/committed.js';
-import { Region } from '../../datatype/region.js';
+import { OPERANDS_PER_CALL } from '../../datatype/operands.js';
+import { NO_REGION, Region } from '../../datatype/region.js';
 import type { Steps, Work } from '../../runtime/steps.js';
 import type { BlockLayout } from './blocks.js';
 import type { Plan } from './plan.js';
@@ -106,4 +107,23 @@ export function withBlocks<T>(
     return plan.part({ send, sendBlocks, sendCount, recv, recvBlocks, recvCount });
   });
   return inRounds(plan, parts);
+}
+
+/**
+ * A reduction of any count, with the result of its last call. MPI's ops refuse the larger types in which other
+ * calls carry a count past an `int`.
+ */
+export function* inParts(
+  input: Region,
+  output: Region,
+  planFor: (from: Region, to: Region) => Plan<unknown>,
+): Steps<unknown> {
+  if (input.count <= INT_MAX) return yield planFor(input, output);
+  let result: unknown;
+  for (let start = 0; start < input.count; start += OPERANDS_PER_CALL) {
+    const from = input.slice(start, Math.min(OPERANDS_PER_CALL, input.count - start));
+    const to = output === input ? from : output === NO_REGION ? output : output.slice(start, from.count);
+    result = yield planFor(from, to);
+  }
+  return result;
 }

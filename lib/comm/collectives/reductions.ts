@@ -3,14 +3,7 @@ import { Collective } from '../../binding/collectives.js';
 import { INT_MAX } from '../../binding/constants.js';
 import type { Datatype } from '../../datatype/datatype.js';
 import { checkScalarResult, type Reducer, reducerFor, scalarReducerFor } from '../../datatype/op.js';
-import {
-  copyAs,
-  fillIdentity,
-  OPERANDS_PER_CALL,
-  operandTypeOf,
-  roomFor,
-  viewAs,
-} from '../../datatype/operands.js';
+import { copyAs, fillIdentity, operandTypeOf, roomFor, viewAs } from '../../datatype/operands.js';
 import { NO_REGION, type Region, regionOf } from '../../datatype/region.js';
 import { closeCell, isScalar, openCell, type Scalar } from '../../datatype/scalar.js';
 import { invalid } from '../../runtime/arguments.js';
@@ -18,6 +11,7 @@ import { type Steps, step, type Work } from '../../runtime/steps.js';
 import { blockBounds } from '../block-range.js';
 import type { Context } from '../context.js';
 import { BlockLayout, checkCounts } from './blocks.js';
+import { inParts } from './large.js';
 import { assertLength, nothing, outputLike, outputOf, Plan, received } from './plan.js';
 
 type Finish = (plan: Plan<unknown>) => unknown;
@@ -70,25 +64,6 @@ function arrayReduction(
   // MPICH 4.0 crashes when it reduces in place to a root other than 0.
   const operand = output === input && root !== 0 ? input.clone() : input;
   return new Plan(context, kind, operand, output, root, finish).reducing(reducer);
-}
-
-/** `arrayReduction` for any count. MPI's ops refuse the larger types in which other calls carry such counts. */
-function* inParts(
-  context: Context,
-  kind: Collective,
-  input: Region,
-  output: Region,
-  reducer: Reducer,
-  root: number,
-): Steps<unknown> {
-  if (input.count <= INT_MAX) return yield arrayReduction(context, kind, input, output, reducer, root);
-  let result: unknown;
-  for (let start = 0; start < input.count; start += OPERANDS_PER_CALL) {
-    const from = input.slice(start, Math.min(OPERANDS_PER_CALL, input.count - start));
-    const to = output === input ? from : output === NO_REGION ? output : output.slice(start, from.count);
-    result = yield arrayReduction(context, kind, from, to, reducer, root);
-  }
-  return result;
 }
 
 /** Runs `reduce` on the two as arrays of `operand`, through copies where they are laid out otherwise. */
@@ -155,7 +130,9 @@ function rearrangedReduction(
   root: number,
   operand: Datatype,
 ): Steps<unknown> {
-  return asOperands(operand, input, output, (from, to) => inParts(context, kind, from, to, reducer, root));
+  return asOperands(operand, input, output, (input, output) =>
+    inParts(input, output, (from, to) => arrayReduction(context, kind, from, to, reducer, root)),
+  );
 }
 
 let lastOp: { op: unknown; type: Datatype; operand: Datatype; reducer: Reducer } | undefined;
@@ -189,13 +166,8 @@ function* blockByBlock(
   const mine = output === input ? input.allocate(layout.list[context.rank]) : output;
   for (const [root, count] of layout.list.entries()) {
     const block = input.slice(layout.starts[root], count);
-    yield* inParts(
-      context,
-      Collective.reduce,
-      block,
-      root === context.rank ? mine : NO_REGION,
-      reducer,
-      root,
+    yield* inParts(block, root === context.rank ? mine : NO_REGION, (from, to) =>
+      arrayReduction(context, Collective.reduce, from, to, reducer, root),
     );
   }
   if (mine !== output) mine.copyTo(output);

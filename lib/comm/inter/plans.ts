@@ -2,7 +2,7 @@
 import { Collective } from '../../binding/collectives.js';
 import { INT_MAX, PROC_NULL, ROOT } from '../../binding/constants.js';
 import { reducerFor, scalarReducerFor } from '../../datatype/op.js';
-import { copyAs, OPERANDS_PER_CALL, operandTypeOf, roomFor, viewAs } from '../../datatype/operands.js';
+import { copyAs, operandTypeOf, roomFor, viewAs } from '../../datatype/operands.js';
 import { NO_REGION, type Region, regionOf, writableRegionOf } from '../../datatype/region.js';
 import { isScalar, openCell } from '../../datatype/scalar.js';
 import { badNumber, invalid, outOfRange } from '../../runtime/arguments.js';
@@ -10,7 +10,7 @@ import { isMpich4 } from '../../runtime/library.js';
 import type { Steps, Work } from '../../runtime/steps.js';
 import { BlockLayout } from '../collectives/blocks.js';
 import { separateOutput } from '../collectives/counts.js';
-import { withBlocks } from '../collectives/large.js';
+import { inParts, withBlocks } from '../collectives/large.js';
 import { apartFrom, inputOf, nothing, outputOf, Plan, received } from '../collectives/plan.js';
 import { scalarResult } from '../collectives/reductions.js';
 import type { Context } from '../context.js';
@@ -47,13 +47,10 @@ export function ibcast(context: Context, buf: unknown, root: number): Work<unkno
   );
 }
 
-/** MPI's ops refuse the larger types in which other calls carry a count past an `int`. */
-function* inParts(whole: Plan<unknown>): Steps<unknown> {
-  for (let start = 0; start < whole.send.count; start += OPERANDS_PER_CALL) {
-    const count = Math.min(OPERANDS_PER_CALL, whole.send.count - start);
-    const recv = whole.recv === NO_REGION ? NO_REGION : whole.recv.slice(start, count);
-    yield whole.part({ send: whole.send.slice(start, count), recv, sendCount: count, recvCount: recv.count });
-  }
+function* largeReduction(whole: Plan<unknown>): Steps<unknown> {
+  yield* inParts(whole.send, whole.recv, (send, recv) =>
+    whole.part({ send, recv, sendCount: send.count, recvCount: recv.count }),
+  );
   return whole.result();
 }
 
@@ -72,7 +69,7 @@ export function reduction(
   const input = viewAs(given, operand) ?? copyAs(given, operand);
   const planFor = (room: Region, finish: (plan: Plan<unknown>) => unknown): Work<unknown> => {
     const whole = new Plan(context, kind, apartFrom(room, input), room, root ?? 0, finish).reducing(reducer);
-    return input.count <= INT_MAX ? whole : inParts(whole);
+    return input.count <= INT_MAX ? whole : largeReduction(whole);
   };
   if (root !== undefined && root !== ROOT) return planFor(NO_REGION, nothing);
   if (isScalar(x)) {
