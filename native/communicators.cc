@@ -3,6 +3,8 @@
 
 #include <memory>
 
+#include "forms.h"
+
 namespace mpi4node {
 namespace {
 
@@ -55,8 +57,20 @@ Napi::Value CommCreate(Args args) {
   return Added(MPI_Comm_create(comms[Number(args, 0)], groups[Number(args, 1)], &comm), comm);
 }
 
+// The last argument says that every member makes the call through this function.
 Napi::Value CommCreateGroup(Args args) {
   MPI_Comm comm;
+#ifdef OPEN_MPI
+  // Open MPI sends with the tag on the parent, where a pending receive can take the messages. None matches
+  // a negative tag, which only the function behind MPI's accepts.
+  constexpr int kHiddenTag = -2;
+  static const auto create =
+      reinterpret_cast<decltype(&MPI_Comm_create_group)>(Find("ompi_comm_create_group"));
+  if (create && args[3].ToBoolean()) {
+    const int failure = create(comms[Number(args, 0)], groups[Number(args, 1)], kHiddenTag, &comm);
+    return Added(failure ? MPI_ERR_INTERN : MPI_SUCCESS, comm);
+  }
+#endif
   return Added(MPI_Comm_create_group(comms[Number(args, 0)], groups[Number(args, 1)], IntArg(args, 2), &comm),
                comm);
 }

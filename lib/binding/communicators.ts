@@ -13,7 +13,7 @@ export const communicators = addon as {
   commSplit(comm: number, color: number, key: number): number;
   commSplitShared(comm: number, key: number): number;
   commCreate(comm: number, group: number): number;
-  commCreateGroup(comm: number, group: number, tag: number): number;
+  commCreateGroup(comm: number, group: number, tag: number, allAreOurs: boolean): number;
   commName(comm: number): string;
   commSetName(comm: number, name: string): void;
   commInfo(comm: number): number;

@@ -75,7 +75,9 @@ export class Communicator extends PersistentCollectives {
     return checkGroup(group).withNative(context, (members) =>
       group.rank === undefined
         ? undefined
-        : plain(context.adopt(() => communicators.commCreateGroup(context.id, members, tag))),
+        : plain(
+            context.adopt(() => communicators.commCreateGroup(context.id, members, tag, group.isOneProgram)),
+          ),
     );
   }
 

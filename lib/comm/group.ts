@@ -103,6 +103,11 @@ export class Group extends Handle {
     return ranks.every((rank, i) => rank === i) ? 'identical' : 'similar';
   }
 
+  /** Whether Open MPI started all members as one program. Alike on all of them. @internal */
+  get isOneProgram(): boolean {
+    return process.env.OMPI_NUM_APP_CTX === '1' && this.#processes().every((member) => member < state.size);
+  }
+
   /** The members' ranks in a communicator. Throws if one is not there. @internal */
   ranksIn(context: Context): number[] {
     const theirs = Group.#whole(context).#ranks;

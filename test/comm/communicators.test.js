@@ -69,6 +69,17 @@ test('create and createGroup make a communicator of a group', () => {
   assert.throws(() => world.create([0]), /a Group for group/);
 });
 
+test('createGroup leaves pending receives their messages', () => {
+  const room = new Int32Array(1);
+  const pending = [world.irecv(room), world.objects.irecv()];
+  const comm = world.createGroup(world.group);
+  assert.equal(comm.allreduce(1, 'sum'), size);
+  comm.free();
+  world.send(Int32Array.of(7), (rank + 1) % size);
+  world.objects.send('object', (rank + 1) % size);
+  assert.deepEqual([pending[0].wait().count, room[0], pending[1].wait()], [1, 7, 'object']);
+});
+
 test('splitShared joins the ranks of one host', () => {
   const hosts = world.objects.allgather(hostname());
   const shared = world.splitShared({ key: -rank });
