@@ -1,5 +1,6 @@
 // Makes a failure on one rank a failure on all.
 import { Collective } from '../binding/collectives.js';
+import { scratchArray } from '../datatype/allocation.js';
 import { errorNamed } from '../runtime/errors.js';
 import { type Steps, step } from '../runtime/steps.js';
 import { reduction } from './collectives/reductions.js';
@@ -74,3 +75,36 @@ export function* allOrNone<T>(context: Context, attempt: Steps<T>): Steps<T> {
   const root = yield* combine(context, failure ? context.rank : context.size, 'min');
   return root === context.size ? (result as T) : yield* spread(context, failure, root);
 }
+
+/**
+ * An `allOrNone` whose one message also combines `length` numbers over all ranks. `attempt` gives this rank's.
+ */
+export function* tally(
+  context: Context,
+  op: 'max' | 'sum',
+  length: number,
+  attempt: Steps<readonly number[]>,
+): Steps<Float64Array> {
+  const numbers = scratchArray(Float64Array, length + 1);
+  let failure: Failure;
+  try {
+    const own = yield* attempt;
+    for (let i = 0; i < length; i++) numbers[i] = own[i];
+  } catch (error) {
+    failure = { error };
+    numbers[length] = 1;
+  }
+  yield* step(reduction(context, Collective.allreduce, numbers, op, numbers));
+  if (numbers[length] === 0) return numbers;
+  return yield* spread(
+    context,
+    failure,
+    yield* combine(context, failure ? context.rank : context.size, 'min'),
+  );
+}
+
+/** Steps that throw `error`. */
+export const failing = (error: unknown): Steps<never> =>
+  locally(() => {
+    throw error;
+  });

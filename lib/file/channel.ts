@@ -76,8 +76,6 @@ export class Channel {
   /** This rank's independent transfers, which run in the order of their calls. */
   readonly queue = new StepQueue(() => {});
   view: FileView;
-  /** Whether any rank's view has gaps. */
-  interleaves = false;
   atomic = false;
   /** Whether this rank has freed its handle. */
   retired = false;

@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { files } from '../binding/files.js';
-import { agree } from '../comm/agree.js';
+import { agree, locally, tally } from '../comm/agree.js';
 import { type Communicator, checkCommunicator } from '../comm/communicator.js';
 import type { Datatype } from '../datatype/datatype.js';
 import { checkBoolean, checkInteger, invalid } from '../runtime/arguments.js';
@@ -83,9 +83,8 @@ export class MpiFile extends FileTransfers {
   }
 
   set atomic(atomic: boolean) {
-    const { id, comm } = this.channel;
-    this.#check(() => checkBoolean(atomic, 'atomic'));
-    expectAlike(comm, 'atomic', atomic);
+    const { id } = this.channel;
+    this.#checkAlike('atomic', () => checkBoolean(atomic, 'atomic'));
     this.#together('set the atomicity of', () => files.fileSetAtomicity(id, +atomic));
     this.channel.atomic = atomic;
   }
@@ -102,14 +101,16 @@ export class MpiFile extends FileTransfers {
       const view = new FileView(fileType, byteOffset);
       return { view, hints, type: view.tile.id };
     });
-    this.#together('set the view of', () =>
-      withInfo(hints, (info) => files.fileSetView(channel.id, view.displacement, type, info)),
+    const { hasGaps, displacement } = view;
+    const set = (): number[] => {
+      withInfo(hints, (info) => files.fileSetView(channel.id, displacement, type, info));
+      const pastEnd = channel.appender === undefined ? 0 : displacement - files.fileSize(channel.id);
+      return [+hasGaps, displacement, -displacement, pastEnd];
+    };
+    const [gaps, latest, earliest, pastEnd] = this.errors.guard(() =>
+      this.#greatest(4, () => withPath('set the view of', this.path, set)),
     );
     channel.view = view;
-    const { hasGaps, displacement } = view;
-    const mine = Float64Array.of(+hasGaps, displacement, -displacement, displacement - channel.byteLength);
-    const [gaps, latest, earliest, pastEnd] = channel.comm.allreduce(mine, 'max');
-    channel.interleaves = gaps > 0;
     // Only then do all views have the file's end in common.
     channel.appends = channel.appender !== undefined && gaps === 0 && latest === -earliest && pastEnd <= 0;
     this.ownPosition = this.orderedPosition = 0;
@@ -126,10 +127,10 @@ export class MpiFile extends FileTransfers {
   seekShared(byteOffset: number, options?: SeekOptions): number {
     // The end is known only once every rank's writes are done.
     this.#check(() => {});
-    const position = this.#check(() => this.#resolve(byteOffset, options, this.orderedPosition));
-    expectAlike(this.channel.comm, 'the shared position', position);
-    this.orderedPosition = position;
-    return position;
+    this.orderedPosition = this.#checkAlike('the shared position', () =>
+      this.#resolve(byteOffset, options, this.orderedPosition),
+    );
+    return this.orderedPosition;
   }
 
   #resolve(byteOffset: number, options: SeekOptions | undefined, current: number): number {
@@ -144,11 +145,10 @@ export class MpiFile extends FileTransfers {
   /** Collective. Cuts the file to `byteLength`, or extends it with zeros. The positions stay. */
   truncate(byteLength = 0): void {
     const { channel } = this;
-    this.#check(() => {
+    this.#checkAlike('byteLength', () => {
       if (this.mode === 'r') throw new TypeError(`Cannot truncate '${this.path}', which was opened with 'r'`);
-      checkInteger(byteLength, 'byteLength');
+      return checkInteger(byteLength, 'byteLength');
     });
-    expectAlike(channel.comm, 'byteLength', byteLength);
     this.#together('truncate', () => files.fileSetSize(channel.id, byteLength));
     channel.keptBytes = Math.min(channel.keptBytes, byteLength);
   }
@@ -179,6 +179,24 @@ export class MpiFile extends FileTransfers {
   #check<T>(check: () => T): T {
     this.finishTransfers();
     return agree(this.channel.comm, check);
+  }
+
+  /** Collective. A `#check` that also throws unless its result, the argument `name`, is the same on every rank. */
+  #checkAlike<T extends number | boolean>(name: string, check: () => T): T {
+    this.finishTransfers();
+    let value = 0 as T;
+    const [most, least] = this.#greatest(2, () => {
+      value = check();
+      return [+value, -value];
+    });
+    if (most !== -least) expectAlike(this.channel.comm, name, value);
+    return value;
+  }
+
+  /** Collective. The greatest of each of the `length` numbers that `attempt` gives. Throws on every rank or on none. */
+  #greatest(length: number, attempt: () => number[]): Float64Array {
+    const { comm } = this.channel;
+    return comm.perform(tally(comm.context, 'max', length, locally(attempt)));
   }
 
   #together(action: string, call: () => void): void {

@@ -6,7 +6,7 @@
 
 import { constants } from 'node:os';
 import { FileAccess, fileTransfer, transferErrno } from '../binding/files.js';
-import { allOrNone, combine, locally } from '../comm/agree.js';
+import { allOrNone, locally, tally } from '../comm/agree.js';
 import { basicTypes } from '../datatype/basic.js';
 import { NO_REGION, type Region, regionOf, temporaryRegion, writableRegionOf } from '../datatype/region.js';
 import { checkInteger } from '../runtime/arguments.js';
@@ -23,6 +23,8 @@ const BLOCKING_PIECE_BYTES = 2 ** 30;
 const NONBLOCKING_PIECE_BYTES = 2 ** 20;
 /** A buffer with gaps goes through a packed copy: MPICH would make a system call for each stretch of it. */
 const PACKED_PIECE_BYTES = 2 ** 24;
+/** Copying so many bytes takes less time than asking for the size of a file. */
+const SHORT_READ_BYTES = 2 ** 13;
 /** Room for what a file system needs besides the data. */
 const SPARE_BYTES = 2 ** 24;
 
@@ -51,6 +53,8 @@ export class Transfer {
   readonly #pieceLength: number;
   /** Where it starts, in bytes of the view. */
   offset = 0;
+  /** How many elements `counted` saw moved. */
+  moved = 0;
   #appends = false;
 
   constructor(
@@ -155,8 +159,37 @@ export class Transfer {
     throw fileError(this.#action, channel.path, cause);
   }
 
+  /** Makes a short read without measuring the file. Unless all of it succeeds, the buffer stays as it was. */
+  #triesShortRead(): boolean {
+    const { id, view } = this.channel;
+    const bytes = this.bytes();
+    if (this.writes || bytes === 0 || bytes > SHORT_READ_BYTES || view.hasGaps || view.isEmpty) return false;
+    const region = this.#intactRegion();
+    const memory = temporaryRegion(basicTypes.byte, bytes);
+    try {
+      if (fileTransfer(id, FileAccess.read, this.offset, memory) !== bytes) return false;
+      memory.copyTo(region);
+      return true;
+    } catch (error) {
+      // The usual way then finds the cause.
+      if (error instanceof MpiError) return false;
+      throw error;
+    } finally {
+      memory.discard();
+    }
+  }
+
+  /** Whether it reaches across a gap of the view, so that merging it with other ranks' may pay. */
+  get isWorthMerging(): boolean {
+    const { view } = this.channel;
+    const last = this.bytes() - 1;
+    if (!this.blocks || !view.hasGaps || last < 0) return false;
+    return view.locate(this.offset + last) - view.locate(this.offset) > last;
+  }
+
   /** Moves the data without other ranks, and gives the number of elements. */
   *alone(): Steps<number> {
+    if (this.#triesShortRead()) return this.#region.count;
     const count = this.#countToMove();
     if (this.#appends && count > 0) {
       const { appender, path } = this.channel;
@@ -170,45 +203,41 @@ export class Transfer {
     return count;
   }
 
-  /** Collective. Where views have gaps, MPI merges the ranks' small blocks into large ones. */
-  *together(): Steps<number> {
-    const { channel, writes } = this;
-    const { context } = channel.comm;
-    if (!channel.interleaves || !this.blocks) return yield* allOrNone(context, this.alone());
-
-    const { count, first, end } = yield* allOrNone(context, this.#extent());
-    const room = writes && context.rank === 0 ? channel.freeBytes || 0 : 0;
-    const mine = Float64Array.of(Math.ceil(count / this.#pieceLength), -first, end, room);
-    const [rounds, leastFirst, greatestEnd, free] = yield* combine(context, mine, 'max');
-    // A merged write that fails can leave ranks waiting, and Open MPI misses one that falls short.
-    if (writes && free < greatestEnd + leastFirst + SPARE_BYTES)
-      return yield* allOrNone(context, this.alone());
-    const access = writes ? FileAccess.writeAll : FileAccess.readAll;
-    for (let round = 0; round < rounds; round++) {
-      yield* allOrNone(
-        context,
-        locally(() => this.#move(access, round * this.#pieceLength, count)),
-      );
-    }
-    if (writes) yield* allOrNone(context, this.#repeatUnlessWrittenTo(end));
-    return count;
+  /** Runs `steps`, which move this transfer, and gives their bytes as a number to tally. */
+  *counted(steps: Steps<number>): Steps<number[]> {
+    this.moved = yield* steps;
+    return [this.bytes(this.moved)];
   }
 
-  /** The elements to move, and the part of the file that they span. */
-  #extent(): Steps<{ count: number; first: number; end: number }> {
-    const { view, path } = this.channel;
-    return locally(() =>
-      withPath(this.#action, path, () => {
-        const count = this.#countToMove();
-        if (count === 0) return { count, first: Infinity, end: 0 };
-        const last = view.locate(this.offset + this.bytes(count) - 1);
-        return { count, first: view.locate(this.offset), end: last + 1 };
-      }),
+  /** Collective. MPI merges the ranks' small blocks into large ones. What is left to do is this rank's alone. */
+  *merged(): Steps<Steps<number>> {
+    const { channel, writes } = this;
+    const { context } = channel.comm;
+    let count = 0;
+    let end = 0;
+    const measure = (): number[] => {
+      const room = writes && context.rank === 0 ? channel.freeBytes || 0 : 0;
+      count = this.#countToMove();
+      if (count === 0) return [0, -Infinity, 0, room];
+      end = channel.view.locate(this.offset + this.bytes(count) - 1) + 1;
+      return [Math.ceil(count / this.#pieceLength), -channel.view.locate(this.offset), end, room];
+    };
+    const [rounds, leastFirst, greatestEnd, free] = yield* tally(
+      context,
+      'max',
+      4,
+      locally(() => withPath(this.#action, channel.path, measure)),
     );
+    // A merged write that fails can leave ranks waiting, and Open MPI misses one that falls short.
+    if (writes && free < greatestEnd + leastFirst + SPARE_BYTES) return this.alone();
+    const access = writes ? FileAccess.writeAll : FileAccess.readAll;
+    const move = (round: number) => locally(() => this.#move(access, round * this.#pieceLength, count));
+    for (let round = 0; round < rounds; round++) yield* allOrNone(context, move(round));
+    return this.#repeatUnlessWrittenTo(end, count);
   }
 
   /** A quota can cut a merged write short despite free space. An independent write then tells the cause. */
-  *#repeatUnlessWrittenTo(end: number): Steps<void> {
-    if (this.channel.byteLength < end) yield* this.alone();
+  *#repeatUnlessWrittenTo(end: number, count: number): Steps<number> {
+    return this.writes && this.channel.byteLength < end ? yield* this.alone() : count;
   }
 }

@@ -1,5 +1,6 @@
 import { Collective } from '../binding/collectives.js';
-import { allOrNone, combine, locally } from '../comm/agree.js';
+import { combine, failing, locally, tally } from '../comm/agree.js';
+import { barrier } from '../comm/collectives/regular.js';
 import type { MpiBuffer } from '../datatype/region.js';
 import { checkSignal } from '../runtime/arguments.js';
 import { ErrorScope } from '../runtime/error-scope.js';
@@ -15,15 +16,24 @@ const WRITE = true;
 /** In place of an offset: at this rank's position. */
 const HERE = Symbol('here');
 
-/** The steps of a collective transfer whose arguments are good on this rank. */
-function* agreed({ comm, queue }: Channel, transfer: Transfer): Steps<number> {
+/** Collective. Throws on every rank if `check` does on any. Otherwise says whether some rank's transfer is worth merging. */
+function* agreeToStart({ comm }: Channel, check: Steps<number[]>): Steps<boolean> {
+  return (yield* tally(comm.context, 'max', 1, check))[0] > 0;
+}
+
+/** The steps of a collective transfer whose arguments are good on this rank. `ended` gets the bytes that all moved. */
+function* agreed(channel: Channel, transfer: Transfer, ended?: (bytes: number) => void): Steps<number> {
+  const { comm, queue } = channel;
   // An empty call in the queue ends after this rank's earlier independent ones.
   if (!queue.idle) yield queue.start(locally(() => {}));
-  yield* allOrNone(
-    comm.context,
-    locally(() => {}),
+  const merges = yield* agreeToStart(
+    channel,
+    locally(() => [+transfer.isWorthMerging]),
   );
-  return yield* transfer.together();
+  const rest = merges ? yield* transfer.merged() : transfer.alone();
+  const totals = yield* tally(comm.context, 'sum', 1, transfer.counted(rest));
+  ended?.(totals[0]);
+  return transfer.moved;
 }
 
 /**
@@ -183,19 +193,13 @@ export abstract class FileTransfers extends Handle {
   }
 
   /** Checks the arguments now. If they are bad on any rank, the steps move nothing and throw on all. */
-  #collective(offset: unknown, check: () => Transfer): Steps<number> {
+  #collective(offset: unknown, check: () => Transfer, ended?: (bytes: number) => void): Steps<number> {
     const { channel } = this;
-    const { comm } = channel;
     try {
       const transfer = check();
-      return this.#placed(transfer, offset, agreed(channel, transfer));
+      return this.#placed(transfer, offset, agreed(channel, transfer, ended));
     } catch (error) {
-      return allOrNone(
-        comm.context,
-        locally(() => {
-          throw error;
-        }),
-      );
+      return agreeToStart(channel, failing(error)) as Steps<never>;
     }
   }
 
@@ -225,17 +229,31 @@ export abstract class FileTransfers extends Handle {
   *#ordered(writes: boolean, buf: unknown): Steps<number> {
     const { channel } = this;
     const { context } = channel.comm;
-    const transfer = yield* allOrNone(
-      context,
-      locally(() => new Transfer(channel, writes, buf, true)),
-    );
-    const before = yield* combine(context, transfer.bytes(), 'sum', Collective.exscan);
-    const appends = writes && channel.appends;
-    const start = appends
-      ? yield* combine(context, channel.view.lengthIn(channel.byteLength), 'max')
-      : this.orderedPosition;
-    const count = yield* this.#collective(start + before, () => transfer);
-    this.orderedPosition = start + (yield* combine(context, transfer.bytes(count), 'sum'));
-    return count;
+    let transfer: Transfer | undefined;
+    let failure: unknown;
+    try {
+      transfer = new Transfer(channel, writes, buf, true);
+    } catch (error) {
+      failure = error;
+    }
+    const before = yield* combine(context, transfer?.bytes() ?? 0, 'sum', Collective.exscan);
+    let start = this.orderedPosition;
+    if (writes && channel.appends) {
+      // The end is known only once every rank's earlier writes are done.
+      yield barrier(context);
+      [start] = yield* tally(
+        context,
+        'max',
+        1,
+        locally(() => [channel.view.lengthIn(channel.byteLength)]),
+      );
+    }
+    const check = (): Transfer => {
+      if (transfer === undefined) throw failure;
+      return transfer;
+    };
+    return yield* this.#collective(start + before, check, (bytes) => {
+      this.orderedPosition = start + bytes;
+    });
   }
 }

@@ -32,6 +32,9 @@ function placeOf(layout: Layout, nth: number): number {
   return layout.offsets[i] + placeOf(layout.children[i], nth - (ends[i - 1] ?? 0));
 }
 
+/** The tile of each type that has been a view. */
+const tiles = new WeakMap<Datatype, Datatype>();
+
 /** The bytes of a file that one rank sees: those of a datatype, repeated from some place on. */
 export class FileView {
   /** The type to give MPI, whose data start at 0: libraries disagree on what a lower bound means to a view. */
@@ -53,7 +56,9 @@ export class FileView {
       );
     }
     this.hasGaps = !this.isEmpty && size !== extent;
-    if (this.hasGaps) this.tile = type.hindexed([1], [-trueLb]).resized(0, extent);
+    if (!this.hasGaps) return;
+    this.tile = tiles.get(type) ?? type.hindexed([1], [-trueLb]).resized(0, extent);
+    tiles.set(type, this.tile);
   }
 
   /** Throws unless a number can hold the place of each of the view's first `length` bytes. */
