@@ -111,7 +111,7 @@ export function load<Options extends { type?: unknown }>(
     const { shape, isFortranOrder } = reader.header;
     const type = reader.type as ElementType;
     const layout = team.agreeOn(() => reader.explain(() => layoutFor(shape, settings)));
-    return new Store(team, type, layout).initialized((store) => {
+    return new Store(team, type, layout, true).initialized((store) => {
       const read = (start: number, into: Elements) => team.attempt(() => reader.read(start, bytesIn(into)));
       const room = roomForPiece(store);
       const isTurned = isFortranOrder && shape.filter((extent) => extent > 1).length > 1;

@@ -1,4 +1,5 @@
 import { constants } from 'node:buffer';
+import { BasicType } from '../datatype/basic.js';
 import { allocateSegment } from '../pgas/heap.js';
 import type { Segment } from '../pgas/segment.js';
 import { Handle } from '../runtime/handle.js';
@@ -45,17 +46,20 @@ export class Store extends Handle {
   #memory: Segment;
   #whole: Region;
 
-  /** Collective. The elements are zero on return, and the ranks have met. */
+  /** Collective. The ranks have met on return. The elements are zero, unless the caller `overwrites` every one. */
   constructor(
     readonly team: Team,
     readonly type: ElementType,
     layout: Layout,
+    overwrites = false,
   ) {
     super();
     this.serial = team.nextSerial();
     this.#layout = layout;
-    this.#memory = allocateSegment(team.userComm, checkElementType(type), layout.arrayLength);
     this.#whole = new Region(layout.partition, team.rank);
+    // Halos and the padding of records are no elements, and must not show what the memory held before.
+    const isFilled = overwrites && type instanceof BasicType && this.#whole.count === layout.arrayLength;
+    this.#memory = allocateSegment(team.userComm, checkElementType(type), layout.arrayLength, !isFilled);
   }
 
   get layout(): Layout {

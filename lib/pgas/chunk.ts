@@ -81,11 +81,11 @@ export class Chunk {
     return this.alias?.shift ?? 0n;
   }
 
-  /** The address of `bytes` zeros at `offset` on this rank. */
-  claim(offset: number, bytes: number): bigint {
+  /** The address of `bytes` bytes at `offset` on this rank, which are zeros if `isZeroed`. */
+  claim(offset: number, bytes: number, isZeroed: boolean): bigint {
     const address = (this.shared ?? this.windows[0]).base + this.shift + BigInt(offset);
     const dirty = Math.min(bytes, this.untouched - offset);
-    if (dirty > 0) memory.zeroMemory(address, dirty);
+    if (isZeroed && dirty > 0) memory.zeroMemory(address, dirty);
     this.untouched = Math.max(this.untouched, offset + bytes);
     return address;
   }

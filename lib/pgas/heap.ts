@@ -59,8 +59,13 @@ export class Heap {
     for (const chunk of this.chunks) if (chunk.remote !== undefined || chunk === this.chunks[0]) chunk.sync();
   }
 
-  /** Collective. A zeroed array on every rank. If `isSymmetric`, the lengths must agree. */
-  allocate<A extends Elements>(type: ElementType<A>, length: number, isSymmetric: boolean): Segment<A> {
+  /** Collective. An array on every rank, zeroed unless its owner is about to fill it. If `isSymmetric`, the lengths must agree. */
+  allocate<A extends Elements>(
+    type: ElementType<A>,
+    length: number,
+    isSymmetric: boolean,
+    isZeroed = true,
+  ): Segment<A> {
     const { comm } = this.community;
     const { lengths } = this.community.convene(this.segments, () => {
       checkLength(length, checkElementType(type));
@@ -83,6 +88,7 @@ export class Heap {
       comm.rank,
       longest === shortest ? length : lengths,
       retire,
+      isZeroed,
     );
     // No rank may write to the array before its owner has zeroed it.
     chunk.sync();
@@ -123,11 +129,12 @@ export class Heap {
   }
 }
 
-/** Collective. A zeroed array on each rank of `comm` that all can reach. The lengths may differ. */
+/** Collective. An array on each rank of `comm` that all can reach. The lengths may differ. */
 export function allocateSegment<A extends Elements>(
   comm: Communicator,
   type: ElementType<A>,
   length: number,
+  isZeroed = true,
 ): Segment<A> {
-  return Heap.of(comm).allocate(type, length, false);
+  return Heap.of(comm).allocate(type, length, false, isZeroed);
 }

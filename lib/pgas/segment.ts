@@ -46,6 +46,7 @@ export class Segment<A extends Elements = Elements> {
     rank: number,
     lengths: number | Float64Array,
     retire: () => void,
+    isZeroed: boolean,
   ) {
     this.chunk = chunk;
     this.rank = rank;
@@ -56,7 +57,7 @@ export class Segment<A extends Elements = Elements> {
     this.retire = retire;
     const length = this.lengthOf(rank);
     const bytes = length * type.extent;
-    const buffer = this.loans.lend(chunk.claim(offset, bytes), bytes);
+    const buffer = this.loans.lend(chunk.claim(offset, bytes, isZeroed), bytes);
     pinned.add(buffer);
     this.local = elementsIn(type, buffer, 0, length);
   }
