@@ -4,7 +4,7 @@ import { INT_MAX } from '../binding/constants.js';
 import { datatypes, predefinedTypeId } from '../binding/datatypes.js';
 import { library } from '../runtime/library.js';
 import { state } from '../runtime/state.js';
-import { type Layout, perLayout } from './layout/layout.js';
+import { type Layout, perLayout, type Sequence } from './layout/layout.js';
 import { extentOf, type Shape } from './layout/shape.js';
 
 /** What a count too large for MPI's `int` is cut into. */
@@ -17,13 +17,20 @@ const BYTE = predefinedTypeId('byte');
 const COMPLEX_IDS = [predefinedTypeId('complex64'), predefinedTypeId('complex128')];
 
 /** The size of the largest number in `layout`; NaN if an offset or stride is no multiple of the numbers it leads to. */
-const grainOf: (layout: Layout) => number = perLayout((layout): number => {
-  const at = (bytes: number, child: Layout): number =>
-    bytes % grainOf(child) === 0 ? grainOf(child) : Number.NaN;
+function grainOf(layout: Layout): number {
   if (layout.kind === 'run') return layout.type.size;
-  if (layout.kind === 'repeat') return at(layout.stride, layout.child);
-  if (COMPLEX_IDS.includes(layout.id as number)) return layout.size;
-  return layout.children.reduce((grain, child, i) => Math.max(grain, at(layout.offsets[i], child)), 1);
+  return layout.kind === 'repeat' ? grainAt(layout.stride, layout.child) : grainOfSequence(layout);
+}
+
+function grainAt(bytes: number, child: Layout): number {
+  const grain = grainOf(child);
+  return bytes % grain === 0 ? grain : Number.NaN;
+}
+
+const grainOfSequence = perLayout((layout): number => {
+  const { id, size, children, offsets } = layout as Sequence;
+  if (COMPLEX_IDS.includes(id as number)) return size;
+  return children.reduce((grain, child, i) => Math.max(grain, grainAt(offsets[i], child)), 1);
 });
 
 /** Open MPI 5 can move the wrong data when numbers lie a fraction of their size apart, but not when they are bytes. */

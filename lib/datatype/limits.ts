@@ -33,9 +33,9 @@ export interface Bulk {
 
 const ONE_RUN: Bulk = { levels: 0, blocks: 1 };
 
-const bulkOfTree = perLayout((layout): Bulk => {
+const bulkOfSequence = perLayout((layout): Bulk => {
   let [levels, blocks] = [0, 0];
-  for (const child of layout.kind === 'repeat' ? [layout.child] : (layout as Sequence).children) {
+  for (const child of (layout as Sequence).children) {
     const bulk = bulkOf(child);
     levels = Math.max(levels, bulk.levels);
     blocks += bulk.blocks;
@@ -44,7 +44,11 @@ const bulkOfTree = perLayout((layout): Bulk => {
 });
 
 /** How large the description of `layout` is. */
-export const bulkOf = (layout: Layout): Bulk => (layout.kind === 'run' ? ONE_RUN : bulkOfTree(layout));
+export function bulkOf(layout: Layout): Bulk {
+  if (layout.kind !== 'repeat') return layout.kind === 'run' ? ONE_RUN : bulkOfSequence(layout);
+  const { levels, blocks } = bulkOf(layout.child);
+  return { levels: levels + 1, blocks };
+}
 
 /** Returns `count`, which is `name`, unless it is past `limit`. */
 export function checkLimit(count: number, name: string, limit: number): number {

@@ -25,7 +25,7 @@ export function operandTypeOf(op: unknown, type: Datatype): Datatype {
 
 /** `region` as an array of `operand`, not copied; undefined if it is not laid out as one. */
 export function viewAs(region: Region, operand: Datatype): Region | undefined {
-  if (region.view === region.source && operand instanceof BasicType) return region;
+  if (region.view === region.source && region.type === operand) return region;
   const { type, buffer, start, size } = region;
   if (start % operand.shape.alignment !== 0) return undefined;
   if (operand instanceof BasicType) {

@@ -3,10 +3,11 @@ import { checkInteger, invalid, outOfRange } from '../runtime/arguments.js';
 import { MpiError } from '../runtime/errors.js';
 import { checkOptions } from '../runtime/options.js';
 import { fresh } from './allocation.js';
-import type { ScalarOf } from './basic.js';
+import { BasicType, type ScalarOf } from './basic.js';
+import type { Datatype } from './datatype.js';
 import { prefix } from './layout/layout.js';
 import { sameSignature } from './layout/signature.js';
-import { type ReduceOp, reducerFor } from './op.js';
+import { type ReduceOp, type Reducer, reducerFor } from './op.js';
 import { combine, copyAs, operandTypeOf, roomFor, viewAs } from './operands.js';
 import type { RecordArray } from './record/record-array.js';
 import { type MpiBuffer, type Region, regionOf, writableRegionOf } from './region.js';
@@ -54,6 +55,22 @@ export function pack(buf: MpiBuffer, options?: { out?: Uint8Array; position?: nu
   return packed.view as Uint8Array;
 }
 
+/** The ops whose operands can change places. Minima and maxima cannot: their order decides between zeros and NaNs. */
+const IN_ANY_ORDER = new Set<unknown>(['sum', 'prod', 'band', 'bor', 'bxor']);
+
+/** Combines `packed` into `target` without copying `packed`, if it is an array of `operand` as it lies. */
+function combinesInPlace(reducer: Reducer, packed: Region, target: Region, operand: Datatype): boolean {
+  const addend =
+    operand instanceof BasicType && !packed.overlaps(target) ? viewAs(packed, operand) : undefined;
+  if (addend === undefined) return false;
+  const direct = viewAs(target, operand);
+  const result = direct ?? copyAs(target, operand);
+  combine(reducer, addend, result);
+  if (direct === undefined) result.copyTo(target);
+  result.discard();
+  return true;
+}
+
 /**
  * Fills `buf` from the bytes at `position`, and returns the position after them. With an `op`, each element
  * becomes `old op new`. Not collective; only MPI's own ops need `init()`.
@@ -70,6 +87,8 @@ export function unpack<B extends MpiBuffer>(
   else if (op !== 'noOp') {
     const operand = operandTypeOf(op, target.type);
     const reducer = reducerFor(op, operand);
+    if (IN_ANY_ORDER.has(op) && combinesInPlace(reducer, packed, target, operand))
+      return position + packed.count;
     const result = roomFor(target, operand);
     packed.copyTo(result);
     const old = viewAs(target, operand) ?? copyAs(target, operand);

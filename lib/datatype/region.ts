@@ -92,7 +92,12 @@ export class Region implements Memory {
   }
 
   get place(): Place {
-    this.knownPlace ??= { buffer: this.buffer, byteOffset: byteOffsetOf(this.view), data: undefined };
+    this.knownPlace ??= {
+      buffer: this.buffer,
+      byteOffset: byteOffsetOf(this.view),
+      data: undefined,
+      words: undefined,
+    };
     return this.knownPlace;
   }
 

@@ -2,7 +2,7 @@
 import { INT_MAX } from '../../binding/constants.js';
 import { recycle, uninitialized } from '../allocation.js';
 import { forEachStretch, type Layout, perLayout, prefix, sameBytes } from './layout.js';
-import { type MoveLoop, moveLoop, Spread } from './move-loops.js';
+import { MAX_WORD_STEP, type MoveLoop, moveLoop, Reach, Spread, WORDS } from './move-loops.js';
 
 /** A place in memory. */
 export interface Place {
@@ -10,6 +10,8 @@ export interface Place {
   readonly byteOffset: number;
   /** All of `buffer`, once a copy has needed that. */
   data?: DataView;
+  /** The same as one of WORDS. */
+  words?: ArrayBufferView & { BYTES_PER_ELEMENT?: number };
 }
 
 /** Past this many bytes, one `set` beats a loop. */
@@ -40,7 +42,9 @@ const itemOf = perLayout((layout) => {
     table[1] <= SMALL_ITEM &&
     table.every((x, t) => (t % 2 === 0 ? Math.abs(x) < INT_MAX : x === table[1]));
   const starts = isList ? Int32Array.from(table.filter((_, t) => t % 2 === 0)) : undefined;
-  return { table: isList ? [0, table[1]] : table, starts, loops: [] as MoveLoop[] };
+  const isWord =
+    WORDS[table[1]] !== undefined && (isList || table.length === 2) && table.every((x) => x % table[1] === 0);
+  return { table: isList ? [0, table[1]] : table, starts, isWord, loops: [] as MoveLoop[] };
 });
 
 function copyStretch(from: DataView, a: number, to: DataView, b: number, size: number): void {
@@ -58,18 +62,26 @@ function dataOf(place: Place): DataView {
   return place.data;
 }
 
+function wordsOf(place: Place, size: number): ArrayBufferView {
+  const { buffer, words } = place;
+  // Over detached memory, an array would read as zeros. Making a new one throws.
+  if (words?.BYTES_PER_ELEMENT === size && words.byteLength > 0) return words;
+  place.words = new (WORDS[size] as Int8ArrayConstructor)(buffer, 0, Math.floor(buffer.byteLength / size));
+  return place.words;
+}
+
 /** One copy, between memory that does not overlap. A spread side counts from the layout's offset 0. */
 class Move {
-  declare private readonly from: DataView;
-  declare private readonly to: DataView;
+  declare private readonly from: Place;
+  declare private readonly to: Place;
   declare private readonly spread: Spread;
   /** On a packed side, where the next byte is. */
   declare private a: number;
   declare private b: number;
 
   constructor(from: Place, fromShift: number, to: Place, toShift: number, spread: Spread) {
-    this.from = dataOf(from);
-    this.to = dataOf(to);
+    this.from = from;
+    this.to = to;
     this.spread = spread;
     this.a = from.byteOffset + fromShift;
     this.b = to.byteOffset + toShift;
@@ -87,7 +99,13 @@ class Move {
 
   private stretch(at: number, size: number): void {
     const { spread, a, b } = this;
-    copyStretch(this.from, spread & Spread.from ? a + at : a, this.to, spread & Spread.to ? b + at : b, size);
+    copyStretch(
+      dataOf(this.from),
+      spread & Spread.from ? a + at : a,
+      dataOf(this.to),
+      spread & Spread.to ? b + at : b,
+      size,
+    );
     this.advance(size);
   }
 
@@ -116,15 +134,32 @@ class Move {
     count: number,
     stride: number,
   ): void {
-    const { from, to, spread, a, b } = this;
+    const { spread, a, b } = this;
     const { table, starts, loops } = item;
-    const isWide =
-      Math.max(from.byteLength, to.byteLength, count, Math.abs(at) + Math.abs(table[0])) > INT_MAX / 2;
-    const variant = isWide ? spread + 3 : spread;
-    loops[variant] ??= moveLoop(table, spread, starts !== undefined, isWide);
-    const [isFromSpread, isToSpread] = [spread !== Spread.to, spread !== Spread.from];
-    const [aStep, bStep] = [isFromSpread ? stride : size, isToSpread ? stride : size];
-    const [aFirst, bFirst] = [isFromSpread ? a + at : a, isToSpread ? b + at : b];
+    const isFromSpread = spread !== Spread.to;
+    const isToSpread = spread !== Spread.from;
+    const isFar =
+      Math.max(
+        this.from.buffer.byteLength,
+        this.to.buffer.byteLength,
+        count,
+        Math.abs(at) + Math.abs(table[0]),
+      ) >
+      INT_MAX / 2;
+    const bits = (isFromSpread ? a + at : a) | (isToSpread ? b + at : b) | stride;
+    const isWords =
+      !isFar && item.isWord && (bits & (size - 1)) === 0 && stride >= 0 && stride <= MAX_WORD_STEP;
+    const reach = isWords ? Reach.words : isFar ? Reach.farBytes : Reach.bytes;
+    const variant = spread + 3 * reach;
+    loops[variant] ??= moveLoop(table, spread, starts !== undefined, reach);
+    const from = isWords ? wordsOf(this.from, size) : dataOf(this.from);
+    const to = isWords ? wordsOf(this.to, size) : dataOf(this.to);
+    const unit = isWords ? size : 1;
+    const first = isWords ? at + table[0] : at;
+    const aStep = (isFromSpread ? stride : size) / unit;
+    const bStep = (isToSpread ? stride : size) / unit;
+    const aFirst = (isFromSpread ? a + first : a) / unit;
+    const bFirst = (isToSpread ? b + first : b) / unit;
     for (let i = 0; i < count; i += ITEMS_PER_CALL) {
       const end = Math.min(count, i + ITEMS_PER_CALL);
       loops[variant](from, to, aFirst + i * aStep, bFirst + i * bStep, aStep, bStep, i, end, starts);
@@ -150,7 +185,7 @@ export function copyBytes(source: Layout, from: Place, room: Layout, to: Place):
   else if (apart && source.dense) new Move(from, source.low, to, 0, Spread.to).walk(target, 0);
   else if (apart && sameBytes(source, target)) new Move(from, 0, to, 0, Spread.both).walk(source, 0);
   else {
-    const between = { buffer: uninitialized(size), byteOffset: 0, data: undefined };
+    const between = { buffer: uninitialized(size), byteOffset: 0, data: undefined, words: undefined };
     new Move(from, 0, between, 0, Spread.from).walk(source, 0);
     new Move(between, 0, to, 0, Spread.to).walk(target, 0);
     recycle(between.buffer);
