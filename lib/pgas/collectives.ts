@@ -22,6 +22,16 @@ export type Operand = number | bigint | PgasBuffer;
 /** What a reduction of `X` returns. */
 export type Total<X> = X extends SymmetricArray<infer A> ? A : Reduced<X>;
 
+/** A rank's part in a scatter or gather. `total` is right on the root. */
+interface Share {
+  readonly share: MpiBuffer;
+  readonly total: number;
+  readonly counts: number[] | undefined;
+}
+
+/** In place of the size that all ranks have. */
+const UNEVEN = -1;
+
 // Tags on the private communicator.
 const SHIFT = { sendTag: 0x3000, recvTag: 0x3000 };
 const SWAP = { sendTag: 0x3001, recvTag: 0x3001 };
@@ -55,13 +65,11 @@ export abstract class PgasCollectives extends Handle {
     this.rank = comm.rank;
     this.size = comm.size;
     this.#own = comm.internal();
-    this.#sizes = new Float64Array(comm.size);
     this.space = new Space(this.#own);
   }
 
   readonly #own: Communicator;
-  /** Where the root of a scatter or gather puts the ranks' sizes, and where this rank's arrives. */
-  readonly #sizes: Float64Array;
+  /** Where this rank's size arrives in a scatter or gather. */
   readonly #ownSize = new Float64Array(1);
 
   /** The private communicator, for a blocking collective. @internal */
@@ -116,36 +124,37 @@ export abstract class PgasCollectives extends Handle {
       throw outOfRange('the length of buf', `${status.count}, as on rank ${partner},`, count);
   }
 
-  /** This rank's part of `mine`, as the root sizes it, and every rank's size as far as this rank needs to know. */
-  #shares(mine: PgasBuffer, root: number, options: SizesOption | undefined): [MpiBuffer, number[]] {
+  /** This rank's part of `mine`, as the root sizes it. With uneven sizes, also each rank's as far as this one needs to know. */
+  #shares(mine: PgasBuffer, root: number, options: SizesOption | undefined): Share {
     const { sizes } = checkOptions(options, 'sizes');
-    const all = (count: number): number[] => new Array<number>(this.size).fill(count);
     const length = lengthOf(mine, 'mine');
     const isRoot = this.space.checkRank(root, 'root') === this.rank;
-    const counts = isRoot && sizes !== undefined ? checkIntegers(sizes, 'sizes', this.size) : all(length);
-    if (isRoot) this.#sizes.set(counts);
-    const own = this.own.scatter(isRoot ? this.#sizes : null, this.#ownSize, { root })[0];
-    return [front(mine, own, 'mine'), isRoot ? counts : all(own)];
+    const given = isRoot && sizes !== undefined ? checkIntegers(sizes, 'sizes', this.size) : undefined;
+    const { own } = this;
+    const cell = this.#ownSize;
+    cell[0] = given === undefined ? length : UNEVEN;
+    own.bcast(cell, { root });
+    if (cell[0] !== UNEVEN)
+      return { share: front(mine, cell[0], 'mine'), total: cell[0] * this.size, counts: undefined };
+    own.scatter(given ? Float64Array.from(given) : null, cell, { root });
+    const counts = given ?? new Array<number>(this.size).fill(cell[0]);
+    return { share: front(mine, cell[0], 'mine'), total: counts.reduce((a, b) => a + b), counts };
   }
 
   /** Collective. Fills each rank's `mine` with its block of the root's `all`. */
   scatter(mine: PgasBuffer, root: number, all: PgasBuffer | null, options?: SizesOption): void {
-    const [share, counts] = this.#shares(mine, root, options);
-    this.own.scatterv(root === this.rank ? bufferOf(all) : null, share, { root, counts });
+    const { share, total, counts } = this.#shares(mine, root, options);
+    const blocks = root === this.rank ? front(all, total, 'all') : null;
+    if (counts === undefined) this.own.scatter(blocks, share, { root });
+    else this.own.scatterv(blocks, share, { root, counts });
   }
 
   /** Collective. Joins every rank's `mine` in the root's `all`. */
   gather(all: PgasBuffer | null, root: number, mine: PgasBuffer, options?: SizesOption): void {
-    const [share, counts] = this.#shares(mine, root, options);
-    const out =
-      root === this.rank
-        ? front(
-            all,
-            counts.reduce((a, b) => a + b),
-            'all',
-          )
-        : undefined;
-    this.own.gatherv(share, { root, counts, out });
+    const { share, total, counts } = this.#shares(mine, root, options);
+    const out = root === this.rank ? front(all, total, 'all') : undefined;
+    if (counts === undefined) this.own.gather(share, { root, out });
+    else this.own.gatherv(share, { root, counts, out });
   }
 
   #reduce<X extends Operand>(x: X, op: 'sum' | 'min' | 'max', root: number): Total<X> | undefined {

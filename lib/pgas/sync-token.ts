@@ -29,21 +29,30 @@ export class SyncToken extends MpiRequest<void> {
 
 /** Tokens that have not ended. */
 export class Outstanding {
-  private readonly tokens = new Set<SyncToken>();
+  /** Ended ones stay until the list has doubled, which is quicker than taking each out. */
+  private tokens: SyncToken[] = [];
+  private longest = 0;
 
   /** Keeps `token` until it ends, and returns it. */
   add(token: SyncToken): SyncToken {
-    this.tokens.add(token);
-    return token.whenDone(() => this.tokens.delete(token));
+    if (token.done) return token;
+    if (this.tokens.length >= this.longest) {
+      this.tokens = this.list();
+      this.longest = 2 * this.tokens.length + 16;
+    }
+    this.tokens.push(token);
+    return token;
   }
 
   /** The tokens as they stand. */
   list(): SyncToken[] {
-    return [...this.tokens];
+    return this.tokens.filter((token) => !token.done);
   }
 
   /** Blocks until all have ended. */
   wait(): void {
-    for (const token of this.tokens) token.wait();
+    if (this.tokens.length === 0) return;
+    for (const token of this.tokens) if (!token.done) token.wait();
+    this.tokens = this.list();
   }
 }
