@@ -22,7 +22,7 @@ import {
 } from './elements.js';
 import { Exposure } from './exposure.js';
 import { preferHugePages } from './huge-pages.js';
-import { newTable, Registry } from './registry.js';
+import { Registry, TABLE_BYTES } from './registry.js';
 
 /** How a window was made. */
 export type Flavor = 'allocate' | 'shared' | 'create' | 'dynamic';
@@ -180,15 +180,36 @@ export function elementsRegion(array: unknown): Region {
   return region;
 }
 
+/** A dynamic window's tables go to /dev/shm only if that has room for so many times their size. */
+const ROOM_FOR_TABLES = 32;
+
+/** Collective. On one host, MPI reaches memory of its own ten times as fast as the caller's. */
+function openRegistry(community: Community): Registry {
+  const { rank, size } = community.comm;
+  const unit = Float64Array.BYTES_PER_ELEMENT;
+  if (
+    community.isOneHost &&
+    community.hasSharedRoom(new Float64Array(size).fill(ROOM_FOR_TABLES), TABLE_BYTES)
+  ) {
+    const id = open(community, {}, (comm, hints) => windows.winAllocate(comm, hints, TABLE_BYTES, unit));
+    // Opening the window itself makes every rank wait for this.
+    memory.zeroMemory(windows.winBase(id), TABLE_BYTES);
+    return new Registry(id, rank);
+  }
+  // The system supplies only the pages that are used.
+  const table = new Float64Array(TABLE_BYTES / unit);
+  return new Registry(
+    open(community, {}, (comm, hints) => windows.winCreate(comm, hints, TABLE_BYTES, unit, table)),
+    rank,
+    table,
+  );
+}
+
 /** Collective. A window with no memory yet. */
 export function createDynamic(comm: unknown, options?: InfoOption): Allocation {
   const made = convene(comm, 'dynamic', options, () => ({ type: basicTypes.byte as ElementType, length: 0 }));
   const { community } = made;
-  const table = newTable();
-  const tables = open(community, {}, (id, hints) =>
-    windows.winCreate(id, hints, table.byteLength, table.BYTES_PER_ELEMENT, table),
-  );
-  const registry = new Registry(tables, community.comm.rank, table);
+  const registry = openRegistry(community);
   let exposure: Exposure;
   try {
     const id = open(community, made.info, (id, hints) => windows.winCreateDynamic(id, hints));

@@ -98,6 +98,6 @@ export class Epochs {
   become(access: Epoch): void {
     this.access = access;
     this.issued = false;
-    this.targets.clear();
+    if (this.targets.size > 0) this.targets.clear();
   }
 }

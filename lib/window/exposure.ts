@@ -14,6 +14,7 @@ import type { Community } from './community.js';
 import { Loans } from './elements.js';
 import { Epoch, Epochs } from './epochs.js';
 import { Origins } from './origins.js';
+import { Partners } from './partners.js';
 
 /** How long a window waits for other ranks to end an access that should be over. */
 export const PATIENCE_MS = 2000;
@@ -37,6 +38,7 @@ export class Exposure extends ErrorScope {
   readonly community: Community;
   readonly epochs: Epochs = new Epochs(this);
   readonly origins = new Origins();
+  readonly partners = new Partners();
   readonly loans = new Loans();
   /** JavaScript's memory that other ranks can reach, by the id of its region. */
   readonly attached = new Map<number, Region>();
@@ -126,6 +128,7 @@ export class Exposure extends ErrorScope {
     else comm.barrier();
     if (this.epochs.exposed) this.endExposure();
     if (this.fenced) this.synchronize(Sync.fence, 0, ASSERTIONS.noSucceed);
+    this.partners.clear();
     if (isSending) return;
     this.freeInMpi();
     this.attached.clear();

@@ -17,8 +17,8 @@ const USERS = 2 ** 22;
 const WORDS = 3;
 const FEW_CLAIMS = 4;
 
-/** Memory for one rank's table. The system supplies only the pages that are used. */
-export const newTable = (): Float64Array => new Float64Array(SLOTS * WORDS);
+/** The size of one rank's table. */
+export const TABLE_BYTES = SLOTS * WORDS * Float64Array.BYTES_PER_ELEMENT;
 
 const stampOf = (id: number): number => Math.floor(id / SLOTS);
 const isListed = (id: number, state: number): boolean =>
@@ -42,11 +42,11 @@ export class Registry {
   private stamp = randomInt(STAMPS);
   private freed = false;
 
-  /** Takes over the window `id`, which exposes `table` and whose context id has been reserved. */
+  /** Takes over the window `id`, whose context id has been reserved. It exposes zeros: `table`, or MPI's own. */
   constructor(
     private readonly id: number,
     private readonly rank: number,
-    readonly table: Float64Array,
+    readonly table?: Float64Array,
   ) {
     synchronize(id, Sync.lockAll, 0, ASSERTIONS.noCheck);
   }

@@ -142,8 +142,10 @@ export abstract class Synchronized extends Handle {
     const exposure = this.#opening('post', Epoch.start);
     const { epochs, community } = exposure;
     epochs.requireExposure('post', false);
-    checkGroup(group).withNative(community.comm.context, (id) =>
-      exposure.synchronize(Sync.post, id, assertions),
+    exposure.synchronize(
+      Sync.post,
+      exposure.partners.of(checkGroup(group), community.comm.context).id,
+      assertions,
     );
     if (epochs.access === Epoch.fence) epochs.become(Epoch.none);
     epochs.exposed = true;
@@ -153,10 +155,10 @@ export abstract class Synchronized extends Handle {
   start(group: Group, options?: AssertOption): void {
     const assertions = checkAssertions(options, 'noCheck');
     const exposure = this.#opening('start');
-    const { context } = exposure.community.comm;
-    checkGroup(group).withNative(context, (id) => exposure.synchronize(Sync.start, id, assertions));
+    const { id, ranks } = exposure.partners.of(checkGroup(group), exposure.community.comm.context);
+    exposure.synchronize(Sync.start, id, assertions);
     exposure.epochs.become(Epoch.start);
-    for (const rank of group.ranksIn(context)) exposure.epochs.targets.add(rank);
+    for (const rank of ranks) exposure.epochs.targets.add(rank);
   }
 
   /** Closes the epoch that `start` opened. Its buffers may then be reused. */
