@@ -12,8 +12,8 @@ import type { DynamicExposure } from './dynamic.js';
 
 /** Memory that a rank has attached to a dynamic window. It can be sent to other ranks, and holds until `detach`. */
 export interface AttachedRegion {
-  /** Names the memory among its rank's in this window. It is no address, and is not used again. */
-  readonly id: bigint;
+  /** Names the memory among its rank's in this window. It is not a pointer, and is not used again. */
+  readonly address: bigint;
   readonly byteLength: number;
   /** The rank that attached it. */
   readonly rank?: number;
@@ -46,14 +46,14 @@ export interface Area {
 function checkRegion(region: unknown, rank: number, exposure: DynamicExposure): Area {
   if (typeof region !== 'object' || region === null)
     throw invalid('region', "the result of the target's attach()", region);
-  const { id, byteLength, rank: owner, type } = region as AttachedRegion;
+  const { address, byteLength, rank: owner, type } = region as AttachedRegion;
   if (owner !== undefined && owner !== rank)
     throw outOfRange('rank', `${owner}, which attached the region,`, rank);
-  const number = checkInteger(typeof id === 'bigint' ? Number(id) : id, 'region.id');
+  const id = checkInteger(typeof address === 'bigint' ? Number(address) : address, 'region.address');
   const length = checkInteger(byteLength, 'region.byteLength');
   const named =
     typeof type === 'string' && Object.hasOwn(basicTypes, type) ? basicTypes[type as 'byte'] : undefined;
-  const start = exposure.claim(rank, number, length);
+  const start = exposure.claim(rank, id, length);
   return { start, byteLength: length, unit: named?.extent, type: named && typed(named) };
 }
 

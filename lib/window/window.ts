@@ -170,9 +170,9 @@ export class Window<A extends Elements = Elements> extends Atomic<A> {
     const region = elementsRegion(array);
     const exposure = this.exposure as DynamicExposure;
     const byteLength = region.count * region.type.extent;
-    const id = BigInt(byteLength === 0 ? 0 : exposure.attach(region));
+    const address = BigInt(byteLength === 0 ? 0 : exposure.attach(region));
     const type = region.type instanceof BasicType ? { type: region.type.name } : {};
-    const attached = Object.freeze({ id, byteLength, rank: this.rank, ...type });
+    const attached = Object.freeze({ address, byteLength, rank: this.rank, ...type });
     this.#regions.set(array, attached);
     return attached;
   }
@@ -182,7 +182,7 @@ export class Window<A extends Elements = Elements> extends Atomic<A> {
     const exposure = this.exposure as DynamicExposure;
     const attached = this.#regions.get(array);
     if (attached === undefined) throw outOfRange('array', 'an array that has been attached', array);
-    if (attached.byteLength > 0) exposure.detach(Number(attached.id));
+    if (attached.byteLength > 0) exposure.detach(Number(attached.address));
     this.#regions.delete(array);
   }
 

@@ -40,6 +40,11 @@ const tasks = {
     for (const end = Date.now() + 10_000; !existsSync(path) && Date.now() < end; );
     return existsSync(path);
   },
+  keep(tile) {
+    globalThis.keptTile = tile.data;
+    return 0;
+  },
+  lastKept: () => globalThis.keptTile.at(-1),
   resident: () => process.memoryUsage.rss(),
 };
 
@@ -274,6 +279,17 @@ inPool(
     assert.ok(before - (await resident()) > 2 ** 24);
   },
 );
+
+inPool('a tile that a task keeps has its values after the matrix is freed', async (pool) => {
+  const [small, large] = [
+    pool.matrix(Float64Array.of(1), 1, 1),
+    pool.matrix(new Float64Array(2 ** 20).fill(7), 1, 2 ** 20),
+  ];
+  await pool.compute('keep', [large.byRows({ inPlace: true })]);
+  large.free();
+  for (let i = 0; i < 3; i++)
+    assert.equal((await (await pool.compute('lastKept', [small.byRows()])).read()).data[0], 7);
+});
 
 inPool('bad computes are refused, and the pool goes on', async (pool) => {
   const [x, y] = [place(pool, ramp(8, 2)), place(pool, ramp(9, 2))];

@@ -245,25 +245,25 @@ test('an exclusive lock protects a read, change and write', () => {
 
 test('all ranks append to one linked list in a dynamic window', () => {
   const win = Window.dynamic(world);
-  // A node is the next node's rank plus one, that node's id, and a value.
-  const nodeAt = (id) => ({ region: { id, byteLength: 24 } });
-  const attach = (value) => win.attach(BigInt64Array.of(0n, 0n, BigInt(value))).id;
-  const head = { rank: 0, id: world.objects.bcast(rank === 0 && attach(-1)) };
-  const read = (node, field) => win.fetchAndOp(0n, node.rank, field, 'noOp', nodeAt(node.id));
+  // A node is the next node's rank plus one, that node's address, and a value.
+  const nodeAt = (address) => ({ region: { address, byteLength: 24 } });
+  const attach = (value) => win.attach(BigInt64Array.of(0n, 0n, BigInt(value))).address;
+  const head = { rank: 0, address: world.objects.bcast(rank === 0 && attach(-1)) };
+  const read = (node, field) => win.fetchAndOp(0n, node.rank, field, 'noOp', nodeAt(node.address));
   const follow = (node, link) => {
-    let id = 0n;
-    for (; id === 0n; win.sync()) id = read(node, 1);
-    return { rank: Number(link) - 1, id };
+    let address = 0n;
+    for (; address === 0n; win.sync()) address = read(node, 1);
+    return { rank: Number(link) - 1, address };
   };
   const COUNT = size > 3 ? 15 : 80;
   passively(win, () => {
     let tail = head;
     for (let i = 0; i < COUNT; i++) {
-      const id = attach(rank * COUNT + i);
-      const append = () => win.compareAndSwap(0n, BigInt(rank + 1), tail.rank, 0, nodeAt(tail.id));
+      const address = attach(rank * COUNT + i);
+      const append = () => win.compareAndSwap(0n, BigInt(rank + 1), tail.rank, 0, nodeAt(tail.address));
       for (let link = append(); link !== 0n; link = append()) tail = follow(tail, link);
-      win.fetchAndOp(id, tail.rank, 1, 'replace', nodeAt(tail.id));
-      tail = { rank, id };
+      win.fetchAndOp(address, tail.rank, 1, 'replace', nodeAt(tail.address));
+      tail = { rank, address };
     }
   });
   gc();
@@ -287,8 +287,8 @@ test('a region that is stale, made up or enlarged is refused at the origin', () 
   const [stale, live, foreign] = world.objects.allgather(mine)[next];
   const ones = Float64Array.of(1, 1);
   const refuseAll = () => {
-    const madeUp = [0n, 1n, live.id + 1n, live.id + 2n ** 16n, 2n ** 52n].map((id) => ({
-      id,
+    const madeUp = [0n, 1n, live.address + 1n, live.address + 2n ** 16n, 2n ** 52n].map((address) => ({
+      address,
       byteLength: 16,
     }));
     for (const region of [stale, foreign, ...madeUp]) {

@@ -111,9 +111,10 @@ export class Depot {
 
   drop(id: number): void {
     const array = this.arrays.get(id);
-    discard(array);
-    if (array && array.byteLength >= WORTH_HUGE_PAGES && !this.lent.has(array)) this.spare = array;
     this.arrays.delete(id);
+    if (array === undefined || this.lent.has(array)) return;
+    discard(array);
+    if (array.byteLength >= WORTH_HUGE_PAGES) this.spare = array;
   }
 
   close(): void {
