@@ -40,6 +40,9 @@ const NOT_A_CALL = /^(constructor|toString|freedError|(assert|check)[A-Z].*)$/;
 /** Methods whose function argument is the user's program going on, with calls of its own. */
 const RUNS_PROGRAM = /^(with|withFence|withLock|withLockAll|batch|parallelReduction)$/;
 
+/** Private functions that the program's own code resumes. */
+const PUBLIC_NAMES: Record<string, string> = { '#stream': 'objects.messages' };
+
 /** The name of an object's class, or of a class. */
 export function classNameOf(object: unknown): string {
   if (object instanceof Communicator) return 'Communicator';
@@ -78,7 +81,8 @@ export class Call {
     this.isDirect = caller !== undefined;
     const { site, functions } = this.isDirect ? { site: caller, functions: [] } : pathFromUser();
     const name = (site !== undefined && functions.at(-1)) || this.name || 'background work';
-    this.text = site === undefined ? name : `${name} at ${site}`;
+    const shown = PUBLIC_NAMES[name] ?? name;
+    this.text = site === undefined ? shown : `${shown} at ${site}`;
     return this.text;
   }
 

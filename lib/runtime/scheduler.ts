@@ -32,7 +32,7 @@ let lastActivity = 0;
 let workingUntil = 0;
 
 /** Check mode keeps the process alive itself, which tells it when nothing else does. */
-export const awaiting = { holdsProcess: true, isUnderWay: (): boolean => awaited > 0 };
+export const awaiting = { holdsProcess: true, isUnderWay: (): boolean => awaited > 0, wake };
 
 /** The promise of a request that somebody awaits. */
 export class Awaiter {

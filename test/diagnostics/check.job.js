@@ -20,13 +20,18 @@ const at = (name) =>
 const start = (name, options) =>
   launch([PROGRAM, name, join(scratchDirectory(), 'data')], { ranks, env, timeout: 50_000, ...options });
 
-/** Declares a test for each case. Their jobs run a few at a time, as most of them only wait. */
+/** Has the search ask all ranks at once, as it does in a large job. */
+const wide = { ranks: 5, env: { ...env, MPI4NODE_TEST_WIDE_SEARCH: '1' } };
+const OPTIONS = { chain: wide, slowChain: wide, wakers: { ranks: 8 } };
+
+/** Declares a test for each case. Later cases start while earlier ones run, as most of them only wait. */
 function cases(title, atOnce, table, verify) {
   const names = Object.keys(table);
   const jobs = new Map();
   for (const [i, name] of names.entries()) {
     test(`${title}: ${name}`, async () => {
-      if (!jobs.has(name)) for (const next of names.slice(i, i + atOnce)) jobs.set(next, start(next));
+      for (const next of names.slice(i, i + atOnce))
+        if (!jobs.has(next)) jobs.set(next, start(next, OPTIONS[next]));
       verify(await jobs.get(name), table[name]);
     });
   }
@@ -53,6 +58,7 @@ cases(
     count: ['differ in the count', `${last}: iallreduce ${at('count')} \\(2000 × float64`],
     givenCounts: ['whether they give the receive counts'],
     wrongCounts: ['differ in the counts', 'rank 0: .*expects \\[1, 1', `${last}: .*sends 2 × float64`],
+    emptyShare: ['differ in the counts', 'rank 0: scatterv .*sends \\[1, .*0\\]', 'expects 1 × float64'],
     vector: [
       `DistributedVector.fill ${at('vector-fill')}`,
       `${last}: DistributedVector.sum ${at('vector-sum')}`,
@@ -71,13 +77,16 @@ cases(
 
 cases(
   'a deadlock is reported once',
-  5,
+  12,
   {
     ring: [`rank 0: waiting for rank 1 in recv ${at('ring')}`, `${last}: waiting for rank 0 in recv`],
     awaited: [
       `rank 1: waiting for rank 0 in an await of objects.irecv ${at('awaited')} \\(tag 2\\)`,
       `not received tag 1 from rank 0's isend ${at('awaited-send')}`,
     ],
+    wakersGone: [`waiting for any rank in an await of objects.messages ${at('wakersGone')}`],
+    pool: [`rank 0: waiting for any rank in an await of Pool.map ${at('pool-map')}\n`, at('pool-task')],
+    chain: ['rank 0: still running', `rank 4: waiting for rank 1 in recv ${at('chain')}`],
     finished: [`${others}: finished`, `${last}: waiting for any rank in waitAll ${at('finished')}`],
     besideSlow: ['rank 0: still running', `${last}: waiting for rank 1 in ssend ${at('besideSlow')}`],
     pgasLock: [
@@ -100,8 +109,10 @@ cases(
 
 cases(
   'nothing is reported',
-  6,
-  Object.fromEntries(['slow', 'timer', 'unrefTimer', 'threadPool', 'polling', 'legal'].map((name) => [name])),
+  7,
+  Object.fromEntries(
+    ['wakers', 'slow', 'slowChain', 'timer', 'beforeInit', 'polling', 'legal'].map((name) => [name]),
+  ),
   ({ code, stderr }) => assert.deepEqual({ code, stderr }, { code: 0, stderr: '' }),
 );
 

@@ -18,8 +18,8 @@ const ROUNDS = 2;
 const ROUND_MS = 1200;
 /** How long the ranks outside the set get to add themselves to the report. */
 const LAST_WORDS_MS = 300;
-/** Past this many answers all ranks are asked at once, as a chain of them would take too long. */
-const WIDE_SEARCH = 128;
+/** Past this many answers all ranks are asked at once, as a chain of them would take too long. Tests lower it. */
+const WIDE_SEARCH = Number(process.env.MPI4NODE_TEST_WIDE_SEARCH ?? 128);
 
 /** Of the ranks that could search, the first in this order does. It is scattered, so that few follow a long chain. */
 const priorityOf = (rank: number): number => Math.imul(rank, 0x9e3779b1) >>> 0;

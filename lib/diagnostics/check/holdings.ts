@@ -1,27 +1,12 @@
 // The requests and handles that the program has, each with the call that made it.
+import { inspect } from 'node:util';
 import { SymmetricArray } from '../../pgas/index.js';
+import { Pool } from '../../pool/pool.js';
 import { Persistent } from '../../runtime/persistent-request.js';
 import { MpiRequest } from '../../runtime/request.js';
-import { actingCall, type Call, classNameOf, origins, owners, watchCalls, wrap } from '../calls.js';
+import { actingCall, Call, classNameOf, origins, owners, watchCalls, wrap } from '../calls.js';
 import { life } from './life.js';
-
-/** Things that are listed until they are over. The list is thinned whenever it has doubled. */
-export class Roster<K, V> {
-  private readonly entries = new Map<K, V>();
-  private limit = 64;
-
-  constructor(private readonly isOver: (key: K) => boolean) {}
-
-  add(key: K, value: V): void {
-    if (this.entries.set(key, value).size > this.limit) this.limit = 64 + 2 * this.current().size;
-  }
-
-  /** Those that are not over. */
-  current(): Map<K, V> {
-    for (const key of this.entries.keys()) if (this.isOver(key)) this.entries.delete(key);
-    return this.entries;
-  }
-}
+import { Roster } from './roster.js';
 
 type Request = MpiRequest<unknown>;
 
@@ -33,6 +18,24 @@ export const awaited = new Roster<Request, Call>(isDone);
 export const abortable = new Roster<Request, undefined>(isDone);
 /** Requests that end when another rank writes to this one's memory. */
 export const onMemory = new Roster<Request, undefined>(isDone);
+
+/** The promises that a pool has yet to settle. They are inspected, as a handler would hide a rejection. */
+export const promised = new Roster<WeakRef<object>, Call>(
+  (promise) => !/^Promise \{\s+<pending>/.test(inspect(promise.deref(), { depth: 0, colors: false })),
+);
+
+function watchPools(): void {
+  for (const name of ['call', 'map', 'compute', 'load']) {
+    wrap(Pool.prototype, name, (inner) => {
+      const entry: typeof inner = function (...args) {
+        const promise = inner.apply(this, args) as object;
+        promised.add(new WeakRef(promise), new Call(name, this, entry).remembered());
+        return promise;
+      };
+      return entry;
+    });
+  }
+}
 
 /** A handle that the program made. It may be collected, so whether it was freed is kept apart from it. */
 interface Holding {
@@ -117,6 +120,7 @@ export function trackHoldings(): void {
     return result;
   };
   watchRequests();
+  watchPools();
   watchFreeing([...types, Persistent]);
   watchCalls({
     leave: life.stir,

@@ -14,7 +14,7 @@ import { pathFromUser } from '../stack.js';
 import { heldBack } from './collectives.js';
 import type { Sent } from './elements.js';
 import { exposures } from './epochs.js';
-import { awaited, onMemory, started } from './holdings.js';
+import { awaited, onMemory, promised, started } from './holdings.js';
 import { life, type Need } from './life.js';
 import { meetings, neededBy } from './meetings.js';
 import { ranksAt, searches } from './transfers.js';
@@ -57,9 +57,29 @@ export function watchTraffic(): void {
 
 const few = (texts: Iterable<string>): string[] => [...new Set(texts)].slice(0, MOST_SHOWN);
 
+interface Activity {
+  readonly doing: string;
+  /** Whether the program chose the tags that are waited for. */
+  readonly hasOwnTags: boolean;
+  readonly isOnMemory?: boolean;
+}
+
+const takesTags = (call: string): boolean => /^(request\.|objects\.|[a-z]+ )/.test(call);
+
+/** What an idle rank awaits. The library's own requests are named only if the program has none. */
+function awaitingWhat(): Activity {
+  const all = [...promised.current().values(), ...awaited.current().values()].map(String);
+  const placed = all.filter((call) => call.includes(' at '));
+  const shown = few(placed.length > 0 ? placed : all.map((call) => `the library's ${call}`));
+  return {
+    doing: `an await of ${shown.join(' and ')}`,
+    hasOwnTags: placed.length === all.length && all.every(takesTags),
+  };
+}
+
 /** What the rank is inside; undefined if that is not a wait. */
-function blockedIn(): { doing: string; isOnMemory: boolean } | undefined {
-  if (life.isFinished) return { doing: 'its exit', isOnMemory: false };
+function blockedIn(): Activity | undefined {
+  if (life.isFinished) return { doing: 'its exit', hasOwnTags: false };
   const { site, functions } = pathFromUser();
   // A step that a wait takes may be long work of its own.
   const nearest = functions.find((name) => name === 'drive' || WAITS.test(name)) ?? 'drive';
@@ -67,7 +87,8 @@ function blockedIn(): { doing: string; isOnMemory: boolean } | undefined {
   const call = runningCall() ?? new Call('');
   const origin = origins.get(Object(call.receiver));
   const isOnMemory = !life.need && functions.includes('waitUntil');
-  return { doing: origin ? `${call}, for ${origin}` : String(call), isOnMemory };
+  const doing = origin ? `${call}, for ${origin}` : String(call);
+  return { doing, hasOwnTags: takesTags(doing), isOnMemory };
 }
 
 function hintsFor(need: Need | undefined, doing: string): string[] {
@@ -120,10 +141,8 @@ export function standstill(isIdle: boolean): Standstill | undefined {
   const own = need && [need.meeting, ...(need.requests ?? []).map((request) => heldBack.get(request))];
   const tags = new Set([need?.tag, ...addresses.map(({ tag }) => tag)].filter((tag) => tag !== undefined));
   const [tag] = tags;
-  const doing =
-    blocked?.doing ?? `an await of ${few([...awaited.current().values()].map(String)).join(' and ')}`;
-  const showsTag =
-    tags.size === 1 && tag !== ANY_TAG && /^(an await of |request\.|objects\.|[a-z]+ )/.test(doing);
+  const { doing, hasOwnTags } = blocked ?? awaitingWhat();
+  const showsTag = hasOwnTags && tags.size === 1 && tag !== ANY_TAG;
   return {
     pulse,
     needs: isAny || needs.length > MOST_RANGES ? [[0, state.size - 1]] : needs,

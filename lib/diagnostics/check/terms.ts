@@ -82,6 +82,25 @@ function balanceBlocks(terms: Terms, call: CollectiveArguments, { rank, members 
   return balance | 0;
 }
 
+/**
+ * The same for a scatterv. MPI accepts a block that is shorter than its buffer and reports one that is longer, but
+ * a rank skips an empty block: if only one side does, the other hangs or the data is lost.
+ */
+function balanceShares(terms: Terms, call: CollectiveArguments, { rank }: Scope): number {
+  const { root, send, recv, sendCounts } = call;
+  if (rank !== root || !sendCounts) {
+    if (recv.bytes > 0) terms.runs = recv.type.runs;
+    terms.amounts = `expects ${nameData(recv.type.runs, recv.bytes)}`;
+    return recv.bytes > 0 ? -weigh(root, rank, 0) | 0 : 0;
+  }
+  if (sendCounts.some(Boolean)) terms.runs = send.type.runs;
+  terms.amounts = `sends ${list(sendCounts)} ${nameData(send.type.runs, 0).slice(2)}`;
+  let balance = 0;
+  for (const [other, count] of sendCounts.entries())
+    if (other !== root && count * send.type.size > 0) balance += weigh(root, other, 0);
+  return balance | 0;
+}
+
 /** The offer of one of MPI's collectives on a communicator. */
 export function offerOf(call: CollectiveArguments, scope: Scope): Offer {
   const { name, send, recv, recvCounts } = call;
@@ -95,13 +114,7 @@ export function offerOf(call: CollectiveArguments, scope: Scope): Offer {
     Object.assign(terms, { runs: bytes > 0 ? type.runs : undefined, bytes });
     return offer;
   };
-  if (name === 'scatterv') {
-    // Only the root has the counts.
-    const { type } = call.sendCounts?.some(Boolean) ? send : recv;
-    if (call.sendCounts?.some(Boolean) || recv.bytes > 0) terms.runs = type.runs;
-    terms.amounts = `of ${nameData(type.runs, 0).slice(4)}`;
-    return offer;
-  }
+  if (name === 'scatterv') return { terms, balance: balanceShares(terms, call, scope) };
   if (name === 'reduceScatter') {
     const counts = recvCounts as Int32Array | Float64Array;
     const digest = [...counts].reduce(
@@ -142,7 +155,8 @@ export function describeTerms(
   callsDiffer: boolean,
 ): string {
   const details = [
-    amounts ?? (bytes !== undefined && nameData(runs, bytes)),
+    // The bytes in which an object travels mean nothing to the user.
+    !text.startsWith('objects.') && (amounts ?? (bytes !== undefined && nameData(runs, bytes))),
     op && `op ${op}`,
     root !== undefined && `root ${root}`,
   ]
