@@ -1,8 +1,11 @@
 // Makes a failure on one rank a failure on all.
 import { Collective } from '../binding/collectives.js';
-import { scratchArray } from '../datatype/allocation.js';
+import { basicTypes } from '../datatype/basic.js';
+import { reducerFor } from '../datatype/op.js';
+import { temporaryRegion } from '../datatype/region.js';
 import { errorNamed } from '../runtime/errors.js';
 import { type Steps, step } from '../runtime/steps.js';
+import { nothing, Plan } from './collectives/plan.js';
 import { reduction } from './collectives/reductions.js';
 import type { Communicator } from './communicator.js';
 import type { Context } from './context.js';
@@ -85,16 +88,20 @@ export function* tally(
   length: number,
   attempt: Steps<readonly number[]>,
 ): Steps<Float64Array> {
-  const numbers = scratchArray(Float64Array, length + 1);
+  const region = temporaryRegion(basicTypes.float64, length + 1);
+  const numbers = region.view as Float64Array;
   let failure: Failure;
   try {
     const own = yield* attempt;
     for (let i = 0; i < length; i++) numbers[i] = own[i];
   } catch (error) {
     failure = { error };
-    numbers[length] = 1;
+    numbers.fill(0);
   }
-  yield* step(reduction(context, Collective.allreduce, numbers, op, numbers));
+  numbers[length] = failure ? 1 : 0;
+  yield new Plan(context, Collective.allreduce, region, region, 0, nothing).reducing(
+    reducerFor(op, region.type),
+  );
   if (numbers[length] === 0) return numbers;
   return yield* spread(
     context,

@@ -71,6 +71,12 @@ test('a read leaves a last element that is not whole', () => {
   assert.deepEqual([...into], [0x01010101, 0x01010101, 0, 0]);
   assert.equal(file.read(new Uint8Array(8)), 3);
   assert.equal(file.seek(-2, { from: 'current' }), 9);
+  file.setView(undefined, { byteOffset: 5 });
+  for (const read of ['readAt', 'readAtAll']) {
+    assert.equal(file[read](into.fill(9), 0), 1);
+    assert.equal(file[read](into, 6), 0);
+    assert.deepEqual([...into], [0x01010101, 9, 9, 9]);
+  }
   file.close();
 });
 
