@@ -153,6 +153,17 @@ Napi::Value Decode(MPI_Datatype type, bool is_part) {
 
 Napi::Value TypeDecode(Args args) { return Decode(TYPE_FROM_INT(IntArg(args, 0)), false); }
 
+// Packs one element of a type from the first array into the bytes of the second, or unpacks it from them.
+Napi::Value TypePack(Args args) {
+  void* const spread = Address(args.Env(), args[1]);
+  void* const packed = Address(args.Env(), args[2]);
+  const int bytes = IntArg(args, 3);
+  int position = 0;
+  return Done(IntArg(args, 4)
+                  ? MPI_Unpack(packed, bytes, &position, spread, 1, TypeArg(args, 0), MPI_COMM_SELF)
+                  : MPI_Pack(spread, 1, TypeArg(args, 0), packed, bytes, &position, MPI_COMM_SELF));
+}
+
 const Chapter chapter{{"addPredefinedTypes", Cold<AddPredefinedTypes>},
                       {"typeContiguous", Cold<TypeContiguous>},
                       {"typeHvector", Cold<TypeHvector>},
@@ -160,6 +171,7 @@ const Chapter chapter{{"addPredefinedTypes", Cold<AddPredefinedTypes>},
                       {"typeCommitResized", Cold<TypeCommitResized>},
                       {"typeDup", Cold<TypeDup>},
                       {"typeFree", Cold<TypeFree>},
+                      {"typePack", Cold<TypePack>},
                       {"typeToFortran", Cold<TypeToFortran>},
                       {"typeDecode", Cold<TypeDecode>}};
 

@@ -54,6 +54,7 @@ export const datatypes = addon as {
   typeCommitResized(type: number, lb: number, extent: number): number;
   typeDup(type: number): number;
   typeFree(type: number): void;
+  typePack(type: number, spread: Uint8Array, packed: Uint8Array, bytes: number, unpacks: number): void;
   typeToFortran(type: number): number;
   /** Undefined for an integer that is no datatype's handle. */
   typeDecode(fortran: number): Envelope | undefined;

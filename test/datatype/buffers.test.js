@@ -407,3 +407,63 @@ test('long strided copies keep every bit, at any alignment', () => {
     }
   }
 });
+
+test('evenly spaced and listed words of each size are copied exactly, and their gaps are kept', () => {
+  for (const type of [int8, types.int16, types.float32, float64]) {
+    for (const [count, stride, isListed] of [
+      [37, 3],
+      [37, -2],
+      [700, 5, true],
+      [20_001, 2],
+      [16_384, 3],
+    ]) {
+      const places = list(
+        count,
+        (i) => (stride < 0 ? count - 1 - i : i) * Math.abs(stride) + 1 + (isListed ? i % 2 : 0),
+      );
+      const layout = isListed
+        ? type.indexedBlock(
+            1,
+            places.map((at) => at - places[0]),
+          )
+        : type.vector(count, 1, stride);
+      const length = (count * Math.abs(stride) + 2) * type.size;
+      const over = (bytes) => layout.over(bytes, { count: 1, byteOffset: places[0] * type.size });
+      // Many of these are NaNs, as floats.
+      const source = new Uint8Array(length).map((_, i) => (i % 3 ? 255 : i % 251));
+      const [packed, spread] = [new Uint8Array(count * type.size), new Uint8Array(length).fill(7)];
+      for (const [i, at] of places.entries()) {
+        const word = source.subarray(at * type.size, (at + 1) * type.size);
+        packed.set(word, i * type.size);
+        spread.set(word, at * type.size);
+      }
+      assert.deepEqual(pack(over(source)), packed);
+      for (const fill of [(to) => unpack(packed, to), (to) => copy(over(source), to)]) {
+        const target = new Uint8Array(length).fill(7);
+        fill(over(target));
+        assert.deepEqual(target, spread);
+      }
+    }
+  }
+});
+
+test('unpack adds bytes that are aligned, unaligned or part of the buffer itself', () => {
+  const ones = pack(floats(4, () => 1));
+  for (const position of [0, 3, 8]) {
+    const bytes = new Uint8Array(40);
+    bytes.set(ones, position);
+    const [plain, gapped] = [floats(4), floats(7)];
+    assert.equal(unpack(bytes, plain, { position, op: 'sum' }), position + 32);
+    unpack(bytes, float64.vector(4, 1, 2).over(gapped), { position, op: 'sum' });
+    assert.deepEqual(
+      [[...plain], [...gapped]],
+      [
+        [1, 2, 3, 4],
+        [1, 1, 3, 3, 5, 5, 7],
+      ],
+    );
+  }
+  const own = floats(5);
+  unpack(new Uint8Array(own.buffer, 0, 32), own.subarray(1), { op: 'sum' });
+  assert.deepEqual([...own], [0, 1, 3, 5, 7]);
+});

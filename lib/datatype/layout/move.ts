@@ -3,6 +3,7 @@ import { INT_MAX } from '../../binding/constants.js';
 import { recycle, uninitialized } from '../allocation.js';
 import { forEachStretch, type Layout, perLayout, prefix, sameBytes } from './layout.js';
 import { MAX_WORD_STEP, type MoveLoop, moveLoop, Reach, Spread, WORDS } from './move-loops.js';
+import { isWorthPacking, packWords } from './mpi-pack.js';
 
 /** A place in memory. */
 export interface Place {
@@ -127,6 +128,20 @@ class Move {
     }
   }
 
+  /** The two views end where the data do, so making them checks the bounds. */
+  private throughMpi(at: number, size: number, count: number, stride: number): void {
+    const { from, to, a, b } = this;
+    const unpacks = this.spread === Spread.to;
+    const spread = new Uint8Array(
+      (unpacks ? to : from).buffer,
+      (unpacks ? b : a) + at,
+      (count - 1) * stride + size,
+    );
+    const packed = new Uint8Array((unpacks ? from : to).buffer, unpacks ? a : b, count * size);
+    packWords(spread, stride, packed, size, unpacks);
+    this.advance(count * size);
+  }
+
   private loop(
     item: ReturnType<typeof itemOf>,
     size: number,
@@ -149,6 +164,10 @@ class Move {
     const bits = (isFromSpread ? a + at : a) | (isToSpread ? b + at : b) | stride;
     const isWords =
       !isFar && item.isWord && (bits & (size - 1)) === 0 && stride >= 0 && stride <= MAX_WORD_STEP;
+    if (isWords && starts === undefined && spread !== Spread.both && stride > 0 && isWorthPacking(count)) {
+      this.throughMpi(at + table[0], size, count, stride);
+      return;
+    }
     const reach = isWords ? Reach.words : isFar ? Reach.farBytes : Reach.bytes;
     const variant = spread + 3 * reach;
     loops[variant] ??= moveLoop(table, spread, starts !== undefined, reach);
