@@ -54,7 +54,10 @@ export const declarationOf = (id) => (id?.file ? declarationsOf(id.name, id.file
 export const annotationOf = (node) => node.typeAnnotation?.typeAnnotation;
 export const nameOf = (parameter) => parameter.name ?? parameter.argument?.name ?? 'options';
 
-const isPublic = (member) => member.key && member.key.type !== 'PrivateIdentifier' && !member.accessibility;
+/** A key such as `[brand]` only tells types apart, and is not there at run time. */
+const isBrand = ({ key, computed }) => computed && key.type === 'Identifier';
+const isPublic = (member) =>
+  member.key && member.key.type !== 'PrivateIdentifier' && !member.accessibility && !isBrand(member);
 
 /** The members of a class or an interface with those it inherits, each with the declaration that it is in. */
 function membersOf(node) {
