@@ -1,6 +1,6 @@
 import { addon } from './addon.js';
 
-/** The local loops of native/kernels/sparse.cc. Below, z is `scaling` times r, or r if there is no scaling. */
+/** The local loop of native/kernels/sparse.cc. */
 export const sparseKernels = addon as {
   /**
    * Sets the elements `start` … `end` of y to those rows' products with `x`, and returns their dot product with
@@ -21,21 +21,4 @@ export const sparseKernels = addon as {
     bands?: Int32Array,
     rows?: Int32Array,
   ): number;
-  /** r -= alpha·q. Leaves r·r and r·z in `sums`. */
-  stepResidual(
-    alpha: number,
-    r: Float64Array,
-    q: Float64Array,
-    sums: Float64Array,
-    scaling?: Float64Array,
-  ): void;
-  /** x += alpha·p, and then p = z + beta·p. */
-  stepDirection(
-    alpha: number,
-    beta: number,
-    x: Float64Array,
-    p: Float64Array,
-    r: Float64Array,
-    scaling?: Float64Array,
-  ): void;
 };

@@ -9,6 +9,8 @@ export interface LoopSource {
   readonly body: string;
   /** Whether the loop is so light that reading and writing its arrays is much of its time. */
   readonly isLight: boolean;
+  /** Another body for when the arrays are constants, and statements that derive more constants from them. */
+  readonly specialized?: { readonly constants: string; readonly body: string };
 }
 
 /** A copy of a loop costs a few milliseconds to optimize, which it saves again on about this many elements. */
@@ -37,7 +39,7 @@ export class ArrayLoop<F> {
   isWarm = false;
   #elements = 0;
   readonly #source: LoopSource;
-  readonly #uses: Use<F>[] = [];
+  readonly #uses = new WeakMap<object, Use<F>[]>();
 
   private constructor(source: LoopSource) {
     this.#source = source;
@@ -53,16 +55,17 @@ export class ArrayLoop<F> {
 
   /**
    * The best function for a run over `elements` elements of exactly these arrays. The loop may keep them
-   * reachable, so pass only arrays whose memory is freed explicitly, and otherwise undefined.
+   * reachable as long as `owner` is. With no owner, pass only arrays whose memory is freed explicitly, or undefined.
    */
-  over(arrays: readonly unknown[] | undefined, elements: number): F {
-    const { isLight, parameters, body } = this.#source;
+  over(arrays: readonly unknown[] | undefined, elements: number, owner: object = this): F {
+    const { isLight, parameters } = this.#source;
     this.isWarm = this.#elements >= WARM;
     this.#elements += elements;
     if (!isLight || !arrays || elements < SHORT_RUN) return this.general;
-    const use = this.#useOf(arrays);
+    const use = this.#useOf(arrays, owner);
     if (!use.copy && use.elements >= WORTH_A_COPY) {
-      const source = `function (arrays) { ${this.#bindings()} return function (_, ${parameters}) { ${body} }; }`;
+      const { constants, body } = this.#source.specialized ?? { constants: '', body: this.#source.body };
+      const source = `function (arrays) { ${this.#bindings()} ${constants} return function (_, ${parameters}) { ${body} }; }`;
       use.copy = instantiate<(arrays: unknown) => F>(source)(use.arrays);
       use.elements = 0;
     }
@@ -72,8 +75,12 @@ export class ArrayLoop<F> {
   }
 
   /** The uses are kept with the latest first. */
-  #useOf(arrays: readonly unknown[]): Use<F> {
-    const uses = this.#uses;
+  #useOf(arrays: readonly unknown[], owner: object): Use<F> {
+    let uses = this.#uses.get(owner);
+    if (!uses) {
+      uses = [];
+      this.#uses.set(owner, uses);
+    }
     const at = uses.findIndex((use) => use.arrays.every((array, i) => array === arrays[i]));
     if (at !== 0) uses.unshift(at > 0 ? uses.splice(at, 1)[0] : { arrays: [...arrays], elements: 0 });
     if (uses.length > MAX_TRACKED) uses.pop();

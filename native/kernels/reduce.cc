@@ -1,5 +1,6 @@
 // Sums, dot products and extremes of stored elements, in loops that the compiler vectorizes.
 #include <algorithm>
+#include <cstring>
 #include <type_traits>
 
 #include "element.h"
@@ -9,19 +10,36 @@
 namespace mpi4node {
 namespace {
 
-// Independent partial sums, which fill several vector registers.
-constexpr size_t kLanes = 16;
+// Multiplies `product` by the next elements at `at`, and asks for those further on, since the CPU's own
+// prefetcher stops at the end of each page.
+template <typename Doubles, typename T>
+void MultiplyBy(Doubles& product, const T* at) {
+  typedef T Stored __attribute__((vector_size(sizeof(Doubles) / sizeof(double) * sizeof(T))));
+  Stored stored;
+  std::memcpy(&stored, at, sizeof stored);
+  product *= __builtin_convertvector(stored, Doubles);
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(at) + 2048), 0, 3);
+}
 
-template <typename Term>
-double SumFloats(size_t count, Term term) {
-  double sums[kLanes] = {}, total = 0;
-  size_t i = 0;
-  for (; i + kLanes <= count; i += kLanes) {
-#pragma GCC unroll 16
-    for (size_t lane = 0; lane < kLanes; lane++) sums[lane] += term(i + lane);
+// Sums the products of the arrays' elements. Several streams draw more from memory than one.
+template <typename... T>
+double SumFloats(size_t count, const T*... arrays) {
+  constexpr size_t kLanes = 8, kStreams = 2;
+  using Doubles = double __attribute__((vector_size(kLanes * sizeof(double))));
+  const size_t length = count / (kStreams * kLanes) * kLanes;
+  Doubles sums[kStreams] = {};
+  for (size_t i = 0; i < length; i += kLanes) {
+    for (size_t stream = 0; stream < kStreams; stream++) {
+      Doubles product = Doubles{} + 1;
+      (MultiplyBy(product, arrays + stream * length + i), ...);
+      sums[stream] += product;
+    }
   }
-  for (; i < count; i++) total += term(i);
-  for (const double sum : sums) total += sum;
+  double total = 0;
+  for (size_t i = kStreams * length; i < count; i++) total += (double{arrays[i]} * ...);
+  for (const Doubles& sum : sums) {
+    for (size_t lane = 0; lane < kLanes; lane++) total += sum[lane];
+  }
   return total;
 }
 
@@ -49,8 +67,7 @@ Halves SumIntegers(size_t count, Term term) {
 template <typename T>
 Halves SumOfProducts(const T* a, const T* b, size_t count) {
   if constexpr (std::is_floating_point_v<T>) {
-    if (b) return {0, SumFloats(count, [=](size_t i) { return double{a[i]} * b[i]; })};
-    return {0, SumFloats(count, [=](size_t i) { return double{a[i]}; })};
+    return {0, b ? SumFloats(count, a, b) : SumFloats(count, a)};
   } else {
     using Wide = std::conditional_t<std::is_signed_v<T>, int64_t, uint64_t>;
     if constexpr (sizeof(T) < 8) {

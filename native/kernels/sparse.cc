@@ -1,4 +1,4 @@
-// The sparse product, and the fused vector updates of the conjugate gradient method.
+// The sparse product.
 #include <algorithm>
 #include <cstring>
 #include <type_traits>
@@ -202,63 +202,7 @@ Napi::Value MultiplyRows(Args args) {
   }));
 }
 
-// Independent partial sums, which fill several vector registers.
-constexpr size_t kLanes = 16;
-
-template <bool kScaled>
-void UpdateResidual(size_t count, double alpha, double* __restrict r, const double* __restrict q,
-                    const double* __restrict scaling, double* __restrict sums) {
-  double rr[kLanes] = {}, rz[kLanes] = {};
-  const auto update = [&](size_t i, size_t lane) {
-    const double value = r[i] -= alpha * q[i];
-    rr[lane] += value * value;
-    if constexpr (kScaled) rz[lane] += value * value * scaling[i];
-  };
-  size_t i = 0;
-  for (; i + kLanes <= count; i += kLanes) {
-#pragma GCC unroll 1
-    for (size_t lane = 0; lane < kLanes; lane++) update(i + lane, lane);
-  }
-  for (; i < count; i++) update(i, i % kLanes);
-  sums[0] = sums[1] = 0;
-  for (size_t lane = 0; lane < kLanes; lane++) {
-    sums[0] += rr[lane];
-    sums[1] += kScaled ? rz[lane] : rr[lane];
-  }
-}
-
-// Arguments: alpha, r, q, sums, and optionally scaling.
-Napi::Value StepResidual(Args args) {
-  const double alpha = Number(args, 0);
-  const Doubles r(args, 1), q(args, 2), sums(args, 3), scaling(args, 4);
-  if (q.length != r.length || sums.length < 2 || (scaling.data && scaling.length != r.length))
-    return Mismatch(args);
-  Vectorized([=] {
-    if (scaling.data) return UpdateResidual<true>(r.length, alpha, r.data, q.data, scaling.data, sums.data);
-    UpdateResidual<false>(r.length, alpha, r.data, q.data, nullptr, sums.data);
-  });
-  return {};
-}
-
-// Arguments: alpha, beta, x, p, r, and optionally scaling.
-Napi::Value StepDirection(Args args) {
-  const double alpha = Number(args, 0), beta = Number(args, 1);
-  const Doubles x(args, 2), p(args, 3), r(args, 4), scaling(args, 5);
-  if (p.length != x.length || r.length != x.length || (scaling.data && scaling.length != x.length))
-    return Mismatch(args);
-  Vectorized([=] {
-    for (size_t i = 0; i < x.length; i++) {
-      const double direction = p.data[i];
-      x.data[i] += alpha * direction;
-      p.data[i] = (scaling.data ? r.data[i] * scaling.data[i] : r.data[i]) + beta * direction;
-    }
-  });
-  return {};
-}
-
-const Chapter chapter{{"multiplyRows", Cold<MultiplyRows>},
-                      {"stepResidual", Cold<StepResidual>},
-                      {"stepDirection", Cold<StepDirection>}};
+const Chapter chapter{{"multiplyRows", Cold<MultiplyRows>}};
 
 }  // namespace
 }  // namespace mpi4node

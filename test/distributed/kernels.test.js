@@ -1,11 +1,115 @@
 // Local loops over every number type, against the same work in plain JavaScript.
 import assert from 'node:assert/strict';
-import { DistributedVector, Distribution, random, types } from 'mpi4node';
+import { createRequire } from 'node:module';
+import {
+  blockRange,
+  conjugateGradient,
+  DistributedGrid,
+  DistributedVector,
+  Distribution,
+  random,
+  SparseMatrix,
+  types,
+} from 'mpi4node';
 import { test, world } from '../harness/index.js';
 import { gives, holds, NUMBER_TYPES, numerically, range } from './model.js';
 
 const from = (array, options) => DistributedVector.from(world, array, options);
 const AWKWARD = [0, -0, Number.NaN, Infinity, -Infinity, 0.1, -2.5, 3, 5e-324, 1.7e308, 2 ** 52 + 0.5];
+
+/** Runs `body` with the kernels for each narrower kind of CPU too. */
+function testOnEachCpu(name, body) {
+  for (const bits of [128, 256, 512]) {
+    test(`${name}, in registers of up to ${bits} bits`, () => {
+      const modules = Object.values(createRequire(import.meta.url).cache);
+      const { limitVectorBits } = modules.find(({ exports }) => exports?.limitVectorBits).exports;
+      try {
+        assert.ok(limitVectorBits(bits) <= bits);
+        body();
+      } finally {
+        limitVectorBits(512);
+      }
+    });
+  }
+}
+
+/** A matrix with -1 beside a diagonal that varies. */
+function tridiagonal(order) {
+  const { start, end } = blockRange(order, world);
+  const [rows, columns, values] = [[], [], []];
+  for (let row = start; row < end; row++) {
+    for (let column = Math.max(row - 1, 0); column <= Math.min(row + 1, order - 1); column++) {
+      rows.push(row);
+      columns.push(column);
+      values.push(row === column ? 3 + (row % 5) : -1);
+    }
+  }
+  return SparseMatrix.fromTriplets(world, [order, order], rows, columns, values);
+}
+
+testOnEachCpu('sums, dot products and extremes take every element once', () => {
+  for (const length of [1, 15, 16, 17, 100, 9001].map((share) => share * world.size)) {
+    const values = range(length, (i) => (i * 37 + 5) % 101);
+    const total = (term) => values.reduce((sum, x) => sum + term(x), 0);
+    const wide = from(values);
+    for (const name of NUMBER_TYPES) {
+      const v = wide.materialize({ type: types[name] });
+      assert.deepEqual(
+        [v.sum(), v.dot(v), v.dot(wide), v.map((x) => x / 2).sum(), v.argmax(), v.argmin()],
+        [
+          total((x) => x),
+          total((x) => x * x),
+          total((x) => x * x),
+          total((x) => x / 2),
+          values.indexOf(Math.max(...values)),
+          values.indexOf(Math.min(...values)),
+        ],
+      );
+      v.free();
+    }
+    wide.free();
+  }
+});
+
+testOnEachCpu('a banded product is exact', () => {
+  const order = 203 * world.size;
+  const at = (i) => (i >= 0 && i < order ? i % 7 : 0);
+  holds(
+    tridiagonal(order).multiply(from(range(order, at))),
+    range(order, (i) => (3 + (i % 5)) * at(i) - at(i - 1) - at(i + 1)),
+  );
+});
+
+test('a solver gives the same bits once its loops are specialized', () => {
+  const order = 70_001 * world.size;
+  const A = tridiagonal(order);
+  const b = DistributedVector.create(world, types.float64, order).generate((i) => i % 11);
+  const solve = () => conjugateGradient(A, b, { tolerance: 1e-12 });
+  const first = solve();
+  assert.ok(first.converged);
+  for (let done = 0; done * 70_001 < 2 ** 24; done += first.iterations) solve().x.free();
+  assert.deepEqual(solve().x.local, first.x.local);
+});
+
+test('a stencil gives the same cells and errors once its loop is specialized', () => {
+  const shape = [301 * world.size, 303];
+  const cell = (i, j) => (i * 31 + j * j) % 97;
+  const a = DistributedGrid.create(world, types.float64, shape, { processGrid: [world.size, 1] }).generate(
+    cell,
+  );
+  const b = a.like();
+  const step = (reach) => b.stencil(a, (at, i, j) => at(-1, 1) + 2 * at(reach, 0) + 4 * at(0, -1) + i - j);
+  for (let n = 0; n < 200; n++) step(1);
+  b.generate(() => -1);
+  step(1);
+  const wrong = b.count((x, index) => {
+    const [i, j] = [Math.floor(index / shape[1]), index % shape[1]];
+    if (i % (shape[0] - 1) === 0 || j % (shape[1] - 1) === 0) return x !== cell(i, j);
+    return x !== cell(i - 1, j + 1) + 2 * cell(i + 1, j) + 4 * cell(i, j - 1) + i - j;
+  });
+  assert.equal(wrong, 0);
+  for (const reach of [2, -2, 0.5]) assert.throws(() => step(reach), /within the halo/);
+});
 
 test('arithmetic reads and writes every number type, and stops at the value that does not fit', () => {
   const length = 700 * world.size;
@@ -45,7 +149,7 @@ test('extremes and histograms of computed views cross their blocks', () => {
   }
 });
 
-test('sorts of every size keep the order of zeros, and put NaN last', () => {
+testOnEachCpu('sorts of every size keep the order of zeros, and put NaN last', () => {
   const generator = random(11, 0);
   const draws = [
     () => generator.uniform() * 2 ** 31,
@@ -61,7 +165,9 @@ test('sorts of every size keep the order of zeros, and put NaN last', () => {
     for (const [i, length] of lengths.entries()) {
       for (const draw of length > 4096 ? draws : [draws[i % 5]]) {
         const keys = type.ArrayType.from({ length }, (_, at) => element(draw(at)));
-        gives(from(keys).sort(), [...keys].sort(numerically));
+        const v = from(keys);
+        gives(v.sort(), [...keys].sort(numerically));
+        v.free();
       }
     }
   }
@@ -159,5 +265,13 @@ test('long index lists reach a vector that is larger than the cache', () => {
   );
   const last = new Map([...indices].map((index, i) => [index, (i + 1) * world.size - 1]));
   assert.deepEqual([...v.gatherAt([...last.keys()])], [...last.values()]);
+  v.fill(0).scatterAt(
+    indices,
+    range(indices.length, () => 1),
+    { op: 'sum' },
+  );
+  const hits = new Map();
+  for (const index of indices) hits.set(index, (hits.get(index) ?? 0) + world.size);
+  assert.deepEqual([...v.gatherAt([...hits.keys()])], [...hits.values()]);
   v.free();
 });

@@ -68,11 +68,10 @@ function gatherDirectly(
   const space = { partition: store.layout.partition, storage, start, length: view.length };
   const offsetsType = offsetType(space, view.team.size);
   const locate = locator(indices, space, view.team.size, offsetsType);
-  const owners = new Int32Array(Math.min(BLOCK, values.length));
-  const offsets = offsetsType.array(owners.length);
+  const offsets = offsetsType.array(Math.min(BLOCK, values.length));
   for (let first = 0; first < values.length; first += BLOCK) {
     const count = Math.min(BLOCK, values.length - first);
-    locate(first, count, owners, offsets);
+    locate(first, count, offsets);
     new Offsets(offsets.subarray(0, count)).gather(type, all, values.subarray(first, first + count));
   }
 }

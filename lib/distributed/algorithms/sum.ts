@@ -8,15 +8,7 @@ import type { Pieces } from '../loop/pieces.js';
 import type { Team } from '../team.js';
 import { ExactSum, sumBigInts } from './exact-sum.js';
 
-/** Sums the product of the roots. Independent partial sums keep the adder busy and the error small. */
-const FLOAT_SUM: Sink = {
-  key: 'sum',
-  before: 'let sum0 = 0, sum1 = 0, sum2 = 0, sum3 = 0;',
-  each: ({ values, lane }) => `sum${lane % 4} += ${values.join(' * ')};`,
-  after: 'state.sum += (sum0 + sum1) + (sum2 + sum3);',
-};
-
-/** Below 2^52 a sum of integers and each step towards it are exact; the rest spills into a bigint. */
+/** For products that the kernel does not take. Below 2^52 a sum of integers and each step towards it are exact; the rest spills into a bigint. */
 const INTEGER_SUM: Sink = {
   key: 'integer sum',
   before: 'let sum = +state.sum;',
@@ -71,22 +63,33 @@ export function sumOfProducts(
   return finishIntegerSum(name, team, total, whole, kind === 'bigint');
 }
 
-const SINKS = { float: FLOAT_SUM, integer: INTEGER_SUM, bigint: BIGINT_SUM };
 const halves = new Float64Array(new ArrayBuffer(16));
 
 /** This rank's sum of the product of the roots, as `sum + spill`. */
-export function localSum(evaluation: Evaluation, kind: keyof typeof SINKS): { sum: number; spill: bigint } {
+export function localSum(
+  evaluation: Evaluation,
+  kind: 'float' | 'integer' | 'bigint',
+): { sum: number; spill: bigint } {
   const state = { sum: 0, spill: 0n };
-  const isDot = evaluation.roots.length > 1;
-  const pieces = isDot && kind === 'bigint' ? undefined : evaluation.plainPieces();
-  if (!pieces) evaluation.run(SINKS[kind], state);
-  while (pieces?.next()) {
-    const { count, arrays, offsets } = pieces as Pieces & { arrays: TypedArray[] };
-    const last = arrays.length - 1;
-    if (isDot) kernels.sumRange(count, halves, arrays[0], offsets[0], arrays[last], offsets[last]);
-    else kernels.sumRange(count, halves, arrays[0], offsets[0]);
+  const add = () => {
     if (kind === 'float') state.sum += halves[1];
     else state.spill += (BigInt(halves[0]) << 32n) + BigInt(halves[1]);
+  };
+  const isDot = evaluation.roots.length > 1;
+  const pieces = isDot && kind !== 'bigint' ? evaluation.plainPieces() : undefined;
+  if (pieces) {
+    while (pieces.next()) {
+      const { count, arrays, offsets } = pieces as Pieces & { arrays: TypedArray[] };
+      const last = arrays.length - 1;
+      kernels.sumRange(count, halves, arrays[0], offsets[0], arrays[last], offsets[last]);
+      add();
+    }
+  } else if (isDot && kind !== 'float') evaluation.run(kind === 'integer' ? INTEGER_SUM : BIGINT_SUM, state);
+  else {
+    evaluation.forEachBlock((array, offset, count) => {
+      kernels.sumRange(count, halves, array, offset);
+      add();
+    });
   }
   return state;
 }

@@ -1,5 +1,6 @@
 import { isTypedArray } from 'node:util/types';
 import { compile } from '../../codegen/compile.js';
+import { unrolledLoop } from '../../codegen/unrolled-loop.js';
 import { type BasicType, types } from '../../datatype/index.js';
 import { checkInteger, invalid } from '../../runtime/arguments.js';
 import { typeKey } from '../elements.js';
@@ -43,8 +44,8 @@ export function offsetType({ partition, storage }: IndexSpace, ranks: number): B
   return types.int32;
 }
 
-/** Checks `count` of the indices, from the one at `first` on, and finds the owner of each and its offset there. */
-export type Locate = (first: number, count: number, owners: Int32Array, offsets: OffsetArray) => void;
+/** Checks `count` of the indices, from the one at `first` on, and finds the offset of each at its owner, and that owner. */
+export type Locate = (first: number, count: number, offsets: OffsetArray, owners?: Int32Array) => void;
 
 export function locator(
   indices: Indices,
@@ -55,34 +56,35 @@ export function locator(
   const { partition, storage, start, length } = space;
   const ranges = type === types.int32 ? rangesOf(space, ranks, indices.length) : undefined;
   const kinds = [indices, partition, storage].map((value) => value.constructor.name);
-  const locate = compile<(...args: unknown[]) => void>(
-    `locate ${kinds} ${typeKey(type)} ${!ranges}`,
-    () => `function locate(indices, first, count, start, length, partition, storage, ranges, owners, offsets, reject) {
-      ${ranges ? 'const { ends, shifts, guesses } = ranges, bits = ranges.bits | 0; start |= 0; length |= 0;' : ''}
-      for (let i = 0; i < count; i++) {
-        let index = indices[first + i];
-        if (typeof index === 'bigint') index = Number(index);
-        if (typeof index !== 'number') reject(index, first + i);
-        ${ranges ? BY_RANGES : BY_PARTITION}
-      }
-    }`,
-  );
   const reject = (index: unknown, i: number) => checkInteger(index, `indices[${i}]`, 0, length - 1);
-  return (first, count, owners, offsets) =>
-    locate(indices, first, count, start, length, partition, storage, ranges, owners, offsets, reject);
+  return (first, count, offsets, owners) => {
+    const each = () => `let index = indices[first + at | 0];
+      if (typeof index === 'bigint') index = Number(index);
+      if (typeof index !== 'number') throw reject(index, first + at);
+      ${ranges ? BY_RANGES : BY_PARTITION}
+      ${owners ? 'owners[at] = owner;' : ''}`;
+    const isSmall = count < 2 ** 30;
+    compile<(...args: unknown[]) => void>(
+      `locate ${kinds} ${typeKey(type)} ${!ranges} ${!owners} ${isSmall}`,
+      () => `function locate(indices, first, begin, end, start, length, partition, storage, ranges, owners, offsets, reject) {
+        ${ranges ? 'const { ends, shifts, guesses } = ranges, bits = ranges.bits | 0; start |= 0; length |= 0;' : ''}
+        ${unrolledLoop(ranges ? 4 : 1, each, isSmall)}
+      }`,
+    )(indices, first, 0, count, start, length, partition, storage, ranges, owners, offsets, reject);
+  };
 }
 
-const BY_PARTITION = `if (!(index >= 0 && index < length) || Math.floor(index) !== index) reject(index, first + i);
-  const owner = owners[i] = partition.owner(index += start);
-  offsets[i] = storage.offsetOf(owner, partition.countBelow(owner, index));`;
+const BY_PARTITION = `if (!(index >= 0 && index < length) || Math.floor(index) !== index) reject(index, first + at);
+  const owner = partition.owner(index += start);
+  offsets[at] = storage.offsetOf(owner, partition.countBelow(owner, index));`;
 
+/** A call that returned would make V8 check every array again, hence the `throw`. */
 const BY_RANGES = `const whole = index | 0;
-  if (whole !== index || whole < 0 || whole >= length) reject(index, first + i);
-  const at = whole + start | 0;
-  let owner = guesses[at >> bits];
-  while (at >= ends[owner]) owner++;
-  owners[i] = owner;
-  offsets[i] = at + shifts[owner] | 0;`;
+  if (whole !== index || whole >>> 0 >= length >>> 0) throw reject(index, first + at);
+  const global = whole + start | 0;
+  let owner = guesses[global >> bits];
+  if (global >= ends[owner]) do owner++; while (global >= ends[owner]);
+  offsets[at] = global + shifts[owner] | 0;`;
 
 interface Ranges {
   /** By rank: where its indices end, and what turns one into an offset. */
@@ -138,7 +140,7 @@ export class IndexList {
     const type = offsetType(space, team.size);
     const owners = borrow(types.int32, size);
     const offsets = borrow(type, size);
-    locator(indices, space, team.size, type)(0, size, owners, offsets);
+    locator(indices, space, team.size, type)(0, size, offsets, owners);
 
     this.length = size;
     this.#type = type;

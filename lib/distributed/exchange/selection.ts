@@ -1,10 +1,26 @@
-import { kernels } from '../../binding/kernels.js';
 import { compile } from '../../codegen/compile.js';
-import { type Elements, type ElementType, typeKey, wordsOf, wordsPerElement } from '../elements.js';
+import type { TypedArray } from '../../datatype/index.js';
+import {
+  type Elements,
+  type ElementType,
+  isNumeric,
+  typeKey,
+  wordsOf,
+  wordsPerElement,
+} from '../elements.js';
 import type { Combiner } from '../loop/combiner.js';
 import { convert, load, store } from '../loop/fragments.js';
 
 type Move = (...args: unknown[]) => void;
+
+/** What a loop does to each element. Its `statement` has the array's offset in `at` and the ordinal in `nth`. */
+interface Step {
+  readonly key: string;
+  readonly isGather: boolean;
+  /** Whether each element is one entry of a typed array, and no function of the user's is called. */
+  readonly isPlain: boolean;
+  statement(): string;
+}
 
 /** An ordered choice of an array's elements. */
 export abstract class Selection {
@@ -16,67 +32,68 @@ export abstract class Selection {
   /** Finding the loop takes longer than a halo's few elements do. */
   #gatherer: { type: ElementType; loop: Move } | undefined;
 
-  /** A loop over `table` that runs `statement` with the array's offset in `at` and the ordinal in `nth`. */
+  /** A loop over `table` that runs a step's `statement`. */
   protected abstract loop(statement: string): string;
-
-  /** Runs a compiled `loop`. */
-  protected run(move: Move, _type: ElementType, array: Elements, packed: Elements, combine?: unknown): void {
-    move(array, packed, this.table, combine, convert, 0, this.count);
-  }
 
   /** Copies the chosen elements of `array` into `packed`. */
   gather(type: ElementType, array: Elements, packed: Elements): void {
-    if (this.#gatherer?.type !== type) {
-      const source = () => copyElement(type, 'packed', 'nth', 'array', 'at');
-      this.#gatherer = { type, loop: this.#compiled(`gather ${typeKey(type)}`, source) };
-    }
-    this.run(this.#gatherer.loop, type, wordsOf(type, array), wordsOf(type, packed));
+    const words = wordsOf(type, array);
+    if (this.#gatherer?.type !== type)
+      this.#gatherer = { type, loop: this.compiled(copying(type, true), words) };
+    this.#gatherer.loop(words, wordsOf(type, packed), this.table, this.count);
   }
 
   /** Copies `packed` over the chosen elements of `array`, or combines it into them, in order. */
   scatter(type: ElementType, packed: Elements, array: Elements, combiner?: Combiner): void {
+    const { table, count } = this;
     if (combiner) {
-      const source = () => `let value = ${load(type, 'array', 'at')};
-        const next = ${load(type, 'packed', 'nth')};
-        ${combiner.source('value', 'next')} ${store(type, 'array', 'at', 'value')}`;
-      this.run(this.#compiled(`combine ${combiner.key}`, source), type, array, packed, combiner.fn);
-    } else if (this.adjacentAt >= 0) {
-      wordsOf(type, array).set(wordsOf(type, packed) as never, this.adjacentAt * wordsPerElement(type));
-    } else {
-      const source = () => copyElement(type, 'array', 'at', 'packed', 'nth');
-      this.run(
-        this.#compiled(`scatter ${typeKey(type)}`, source),
-        type,
-        wordsOf(type, array),
-        wordsOf(type, packed),
-      );
+      this.compiled(combining(type, combiner), array)(array, packed, table, count, combiner.fn, convert);
+      return;
     }
+    const words = wordsOf(type, array);
+    if (this.adjacentAt >= 0)
+      words.set(wordsOf(type, packed) as never, this.adjacentAt * wordsPerElement(type));
+    else this.compiled(copying(type, false), words)(words, wordsOf(type, packed), table, count);
   }
 
-  #compiled(key: string, statement: () => string): Move {
+  /** The loop that takes `step` on arrays like `array`. */
+  protected compiled({ key, statement }: Step, _array: Elements): Move {
     return compile(
       `${this.kind} ${key}`,
-      () =>
-        `function move(array, packed, table, combine, convert, first, last) { ${this.loop(statement())} }`,
+      () => `function move(array, packed, table, count, combine, convert) { ${this.loop(statement())} }`,
     );
   }
 }
 
-/** A statement that copies one element between two arrays of `wordsOf`. */
-function copyElement(
-  type: ElementType,
-  to: string,
-  toIndex: string,
-  from: string,
-  fromIndex: string,
-): string {
+/** Copies between two arrays of `wordsOf`. */
+function copying(type: ElementType, isGather: boolean): Step {
   const width = wordsPerElement(type);
-  if (width === 1) return `${to}[${toIndex}] = ${from}[${fromIndex}];`;
-  return `for (let w = 0; w < ${width}; w++) ${to}[${toIndex} * ${width} + w] = ${from}[${fromIndex} * ${width} + w];`;
+  const statement = () => {
+    const word = width === 1 ? '' : ` * ${width} + w`;
+    const [spread, dense] = [`array[at${word}]`, `packed[nth${word}]`];
+    const copy = isGather ? `${dense} = ${spread};` : `${spread} = ${dense};`;
+    return width === 1 ? copy : `for (let w = 0; w < ${width}; w++) ${copy}`;
+  };
+  return {
+    key: `${isGather ? 'gather' : 'scatter'} ${typeKey(type)}`,
+    isGather,
+    isPlain: width === 1,
+    statement,
+  };
 }
 
-/** The cache lines of this many elements fit the second-level cache many times over. */
-const PREFETCHED = 1024;
+function combining(type: ElementType, combiner: Combiner): Step {
+  return {
+    key: `combine ${combiner.key}`,
+    isGather: false,
+    isPlain: isNumeric(type) && !combiner.callback,
+    statement: () => `let value = ${load(type, 'array', 'at')};
+      const next = ${load(type, 'packed', 'nth')};
+      ${combiner.source('value', 'next')} ${store(type, 'array', 'at', 'value')}`,
+  };
+}
+
+const STAGED = 2048;
 const CACHED_BYTES = 2 ** 23;
 
 /** Elements at arbitrary offsets, which may repeat. */
@@ -88,30 +105,38 @@ export class Offsets extends Selection {
   constructor(protected readonly table: Int32Array | Uint32Array | Float64Array) {
     super();
     this.count = table.length;
-    this.kind = table.constructor.name;
+    this.kind = table[Symbol.toStringTag];
   }
 
-  protected override run(
-    move: Move,
-    type: ElementType,
-    array: Elements,
-    packed: Elements,
-    combine?: unknown,
-  ): void {
-    const { table, count } = this;
-    const isFar = count >= PREFETCHED && array.byteLength > CACHED_BYTES;
-    for (let first = 0, step = isFar ? PREFETCHED : count; first < count; first += step) {
-      const size = Math.min(step, count - first);
-      if (isFar) kernels.prefetchAt(wordsOf(type, array), type.extent, table, first, size);
-      move(array, packed, table, combine, convert, first, first + size);
-    }
+  /**
+   * Beyond the cache, the fewer instructions an element takes, the more misses are under way at once. So offsets
+   * and elements pass through two short arrays that are constants to V8.
+   */
+  protected override compiled(step: Step, array: Elements): Move {
+    const isFar = this.count >= STAGED && array.byteLength > CACHED_BYTES;
+    if (!isFar || !step.isPlain) return super.compiled(step, array);
+    const source = () => `(() => {
+      const table = new ${this.kind}(${STAGED}), packed = new ${(array as TypedArray)[Symbol.toStringTag]}(${STAGED});
+      function move(array, count, convert) { ${this.loop(step.statement())} }
+      return (array, elements, offsets, total, _, convert) => {
+        for (let first = 0; first < total; first += ${STAGED}) {
+          const count = Math.min(${STAGED}, total - first);
+          table.set(offsets.subarray(first, first + count));
+          ${step.isGather ? '' : 'packed.set(elements.subarray(first, first + count));'}
+          move(array, count, convert);
+          ${step.isGather ? 'elements.set(packed.subarray(0, count), first);' : ''}
+        }
+      };
+    })()`;
+    return compile(`staged ${this.kind} ${step.key}`, source);
   }
 
   protected loop(statement: string): string {
-    const turn = (lane: number) => `{ const nth = done + ${lane}, at = table[nth]; ${statement} }`;
-    return `let done = first;
-      for (const lastTurn = last - 8; done <= lastTurn; done += 8) { ${[0, 1, 2, 3, 4, 5, 6, 7].map(turn).join(' ')} }
-      for (; done < last; done++) ${turn(0)}`;
+    const turn = (lane: number) => `{ const nth = done + ${lane} | 0, at = table[nth]; ${statement} }`;
+    const turns = [0, 1, 2, 3, 4, 5, 6, 7].map(turn).join(' ');
+    return `let done = 0;
+      for (const lastTurn = count - 8; done <= lastTurn; done += 8) { ${turns} }
+      for (; done < count; done++) ${turn(0)}`;
   }
 }
 

@@ -33,12 +33,18 @@ function readsIn(text: string, readers: number): number | undefined {
  * Makes room for a loop that calls `fn` with `readers` readers of `axes` offsets, and returns how many cells
  * one turn of it can compute. Unrolling halves a light loop's time.
  */
-export function reserveInlining(fn: AnyFunction, readers: number, axes: number, unrolls: boolean): number {
+export function reserveInlining(
+  fn: AnyFunction,
+  readers: number,
+  axes: number,
+  unrolls: boolean,
+  extraPerRead = 0,
+): number {
   const text = Function.prototype.toString.call(fn);
   const reads = readsIn(text, readers);
   if (readers === 0 && reads === undefined) return 1;
   const own = reads === undefined ? MOST / 4 : 2 * text.replace(/\s+/g, '').length;
-  const cost = reads === undefined ? MOST : own + reads * (32 + 25 * axes);
+  const cost = reads === undefined ? MOST : own + reads * (32 + 25 * axes + extraPerRead);
   const lanes = (unrolls && [4, 2].find((n) => (n + 1) * cost <= MOST)) || 1;
   raise('max-inlined-bytecode-size', Math.min(own, MOST / 4));
   raise('max-inlined-bytecode-size-cumulative', Math.min(lanes > 1 ? (lanes + 1) * cost : 1.2 * cost, MOST));

@@ -49,20 +49,61 @@ export function beyondHalo(input: number, reach: number[], offsets: unknown[], e
   );
 }
 
-/** Each input's `at` is a closure over the cell's offset, which V8 inlines and folds to a load. */
+/** The bytecode that a reader takes to choose among three layers. */
+const LAYERED_READ = 32;
+
+/** The loop over `fields`, of which the last is the target. */
 export function kernelSource(fields: readonly Field[], callback: Callback): LoopSource {
+  const { array, block } = fields[fields.length - 1];
+  const isLight = fields.every(({ type }) => isNumeric(type));
+  const unrolls = isLight && array.length >= WORTH_UNROLLING;
+  const lanesWith = (extra: number) =>
+    reserveInlining(callback.fn, fields.length - 1, block.strides.length, unrolls, extra);
+  const lanes = lanesWith(0);
+  const isLayered =
+    fields.length > 1 &&
+    lanes > 1 &&
+    block.strides.length > 1 &&
+    fields.every((field) => placeOf(field, 0) === placeOf(fields[0], 1) && field.reach[0] === 1) &&
+    lanesWith(LAYERED_READ) === lanes;
+  return {
+    arrayCount: fields.length,
+    parameters: 'offsets, index, rows, count, fn, convert, reject',
+    isLight,
+    body: bodyOf(fields, callback, lanes, false),
+    specialized: isLayered
+      ? { constants: layersOf(fields), body: bodyOf(fields, callback, lanes, true) }
+      : undefined,
+  };
+}
+
+/** Equal for grids that lie alike, which share one offset. */
+const placeOf = ({ block, isStored }: Field, n: number) =>
+  isStored ? `${block.strides} ${block.origin}` : n;
+
+/**
+ * Three views of each array, one step apart along the first axis. They have one length, so one bounds check serves
+ * a cell, the cells before and after it, and the target.
+ */
+function layersOf(fields: readonly Field[]): string {
+  const [stride] = fields[0].block.strides;
+  const views = fields.flatMap((_, n) =>
+    ['before', 'level', 'after'].map(
+      (name, k) => `${name}${n} = array${n}.subarray(${k * stride}, ${k * stride} + span)`,
+    ),
+  );
+  return `const span = Math.min(${fields.map((_, n) => `array${n}.length`)}) - ${2 * stride}, ${views};`;
+}
+
+/** Each input's `at` is a closure over the cell's offset, which V8 inlines and folds to a load. */
+function bodyOf(fields: readonly Field[], callback: Callback, lanes: number, isLayered: boolean): string {
   const target = fields.length - 1;
-  const { type, array, block: targetBlock } = fields[target];
+  const { type, block: targetBlock } = fields[target];
   const last = targetBlock.strides.length - 1;
   const wrap = fields.every(({ isSmall }) => isSmall) ? ' | 0' : '';
-  // Grids that lie alike share one offset.
-  const placeOf = ({ block, isStored }: Field, n: number) =>
-    isStored ? `${block.strides} ${block.origin}` : n;
   const leaders = fields.map(placeOf).map((place, _, places) => places.indexOf(place));
   const cursors = [...new Set(leaders)].map((n) => ({ n, strides: fields[n].block.strides }));
   const lead = `next${leaders[target]}`;
-  const isLight = fields.every(({ type }) => isNumeric(type));
-  const lanes = reserveInlining(callback.fn, target, last + 1, isLight && array.length >= WORTH_UNROLLING);
   const inLanes = (count: number, line: (lane: number) => string) =>
     Array.from({ length: count }, (_, lane) => line(lane)).join('\n');
 
@@ -73,9 +114,22 @@ export function kernelSource(fields: readonly Field[], callback: Callback): Loop
     const fits = offsets.map((d, axis) => `(${d} % ${reach[axis] + 1} | 0) === ${d}`);
     const shift = offsets.map((d, axis) => (strides[axis] === 1 ? d : `${d} * ${strides[axis]}`));
     const reader = (lane: number) => {
+      const rejection = `reject${n}(extra, ${offsets})`;
+      if (isLayered) {
+        const offset = [...shift.slice(1), lane - strides[0], `at${leaders[n]}`].join(' + ');
+        return `const read${n}_${lane} = (${offsets}, extra) => {
+          if (extra === undefined && ${fits.slice(1).join(' && ')}) {
+            const i = ${offset}${wrap};
+            if (d0 === 0) return level${n}[i];
+            if (d0 === 1) return after${n}[i];
+            if (d0 === -1) return before${n}[i];
+          }
+          return ${rejection};
+        };`;
+      }
       const offset = [...shift, ...(lane > 0 ? [lane * strides[last]] : []), `at${leaders[n]}`].join(' + ');
       return `const read${n}_${lane} = (${offsets}, extra) => extra === undefined && ${fits.join(' && ')}
-        ? ${load(type, `array${n}`, offset + wrap)} : reject${n}(extra, ${offsets});`;
+        ? ${load(type, `array${n}`, offset + wrap)} : ${rejection};`;
     };
     return `${inLanes(lanes, reader)}
       var reject${n} = (extra, ...offsets) => reject(${n}, [${reach}], offsets, extra);`;
@@ -91,18 +145,18 @@ export function kernelSource(fields: readonly Field[], callback: Callback): Loop
   const compute = (lane: number) =>
     `let value${lane} = fn(${[...readers.map((_, n) => `read${n}_${lane}`), ...indexOf(lane)]});
     ${fit(type, `value${lane}`)}`;
+  const write = (lane: number) =>
+    isLayered
+      ? `level${target}[${lead} + ${lane - targetBlock.strides[0]}${wrap}] = value${lane};`
+      : store(type, `array${target}`, `${lead} + ${lane}${wrap}`, `value${lane}`);
   const loop = (count: number) => `
     for (const end = stop - ${count}${wrap}; ${lead} <= end; ) {
       ${cursors.map(({ n }) => `at${n} = next${n}`)};
       ${inLanes(count, compute)}
-      ${inLanes(count, (lane) => store(type, `array${target}`, `${lead} + ${lane}${wrap}`, `value${lane}`))}
+      ${inLanes(count, write)}
       ${cursors.map(({ n, strides }) => `next${n} = next${n} + ${count * strides[last]}${wrap};`).join(' ')}
     }`;
-  return {
-    arrayCount: fields.length,
-    parameters: 'offsets, index, rows, count, fn, convert, reject',
-    isLight,
-    body: `const ${targetBlock.strides.map((_, axis) => `i${axis} = index[${axis}]`)};
+  return `const ${targetBlock.strides.map((_, axis) => `i${axis} = index[${axis}]`)};
       var ${cursors.map(({ n }) => `at${n} = 0`)};
       ${readers.join('\n')}
       for (let row = 0; row < rows; row++) {
@@ -110,6 +164,5 @@ export function kernelSource(fields: readonly Field[], callback: Callback): Loop
         const stop = ${lead} + count${wrap}, toIndex = i${last} - ${lead}${wrap};
         ${lanes > 1 ? loop(lanes) : ''}
         ${loop(1)}
-      }`,
-  };
+      }`;
 }

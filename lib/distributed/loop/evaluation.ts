@@ -1,4 +1,4 @@
-import type { TypedArray } from '../../datatype/index.js';
+import { type TypedArray, types } from '../../datatype/index.js';
 import { type Elements, type ElementType, typeName } from '../elements.js';
 import { Region } from '../layout/region.js';
 import type { Team } from '../team.js';
@@ -9,7 +9,9 @@ import { asSmallInteger, type Kernel, Program, type Sink } from './kernel.js';
 import { Operand } from './operand.js';
 import { Pieces } from './pieces.js';
 
-const BLOCK_LENGTH = 2048;
+const BLOCK_LENGTH = 8192;
+/** By type, the block that no loop is using. Always the same array, it can be a constant in a loop's copy. */
+const idleBlocks = new Map<ElementType, Elements | undefined>();
 
 /** What algorithms need of a view. */
 export interface Source<E extends Expression = Expression> {
@@ -136,7 +138,7 @@ export class Evaluation {
   ): void {
     const { frame } = this;
     const nodes = this.#nodes;
-    const program = new Program(nodes, this.roots, targetType);
+    const program = new Program(nodes, this.roots, targetType, visit !== undefined);
     const pieces = new Pieces(frame, operands, false, !frame.partition.isContiguous && nodes.some(usesIndex));
     const { arrays, offsets } = pieces;
     const kernels: (Kernel | undefined)[] = [undefined, undefined, undefined, undefined];
@@ -161,19 +163,29 @@ export class Evaluation {
     return isPlain ? new Pieces(this.frame, this.#operands, true) : undefined;
   }
 
-  /** Shows `visit` this rank's values of the only root, a block at a time and in order: where they lie, if they are stored. */
+  /**
+   * Shows `visit` this rank's values of the only root, or the roots' products in float64, a block at a time and in
+   * order. Stored values are shown where they lie.
+   */
   forEachBlock(visit: (array: TypedArray, offset: number, count: number, nth: number) => void): void {
-    const { type } = this.roots[0];
+    const isProduct = this.roots.length > 1;
     const show = ({ arrays, offsets, count, nth }: Pieces) =>
       visit(arrays[arrays.length - 1] as TypedArray, offsets[arrays.length - 1], count, nth);
-    const pieces = this.plainPieces();
-    if (pieces) while (pieces.next()) show(pieces);
-    else {
-      const block = type.array(Math.min(this.frame.count, BLOCK_LENGTH));
-      this.#loop(WRITE, undefined, [...this.#operands, Operand.reused(block, this.frame)], type, show);
+    const pieces = isProduct ? undefined : this.plainPieces();
+    if (pieces) {
+      while (pieces.next()) show(pieces);
+      return;
     }
+    const type = isProduct ? types.float64 : this.roots[0].type;
+    const block = idleBlocks.get(type) ?? type.array(BLOCK_LENGTH);
+    idleBlocks.set(type, undefined);
+    const operands = [...this.#operands, Operand.reused(block, this.frame)];
+    this.#loop(isProduct ? WRITE_PRODUCT : WRITE, undefined, operands, type, show);
+    idleBlocks.set(type, block);
   }
 }
+
+const WRITE_PRODUCT: Sink = { key: 'write product', each: ({ values, write }) => write(values.join(' * ')) };
 
 /** Stores the first root in the target, whose type it has. */
 export const WRITE: Sink = { key: 'write', each: ({ values, write }) => write(values[0]) };

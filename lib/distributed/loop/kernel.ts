@@ -1,4 +1,5 @@
 import { ArrayLoop, type LoopSource } from '../../codegen/array-loop.js';
+import { unrolledLoop } from '../../codegen/unrolled-loop.js';
 import { RecordType } from '../../datatype/record/record.js';
 import { codecOf } from '../../datatype/record/value.js';
 import { type ElementType, isBigInt, isNumeric } from '../elements.js';
@@ -54,8 +55,10 @@ export class Program {
     readonly nodes: readonly Expression[],
     readonly roots: readonly Expression[],
     private readonly targetType: ElementType | undefined,
+    /** Whether the target is a block that each piece fills from its start, whatever the operands' offsets. */
+    private readonly fillsBlock: boolean,
   ) {
-    let key = '';
+    let key = fillsBlock ? 'block ' : '';
     for (const node of nodes) {
       key += node.key;
       for (const input of node.inputs) key += SLOT_KEYS[nodes.indexOf(input)];
@@ -77,7 +80,9 @@ export class Program {
   #source(sink: Sink, sameOffsets: boolean): LoopSource {
     const { nodes, targetType } = this;
     const leaves = nodes.filter((node) => node.kind === 'leaf') as Expression[];
-    const offsetIn = (array: number) => (sameOffsets || array === 0 ? 'at' : `at + shift${array} | 0`);
+    const isBlock = (array: number) => this.fillsBlock && array === leaves.length;
+    const offsetIn = (array: number) =>
+      (sameOffsets && !isBlock(array)) || array === 0 ? 'at' : `at + shift${array} | 0`;
     const nameOf = (node: Expression) => `v${nodes.indexOf(node)}`;
 
     const arrayCount = leaves.length + (targetType ? 1 : 0);
@@ -145,20 +150,13 @@ export class Program {
       targetType && !isNumeric(targetType)
         ? `codec${target}.write(${recordAt(target, targetType)}, ${value}, 'each element');`
         : `array${target}[${offsetIn(target)}] = ${value};`;
-    // The mask tells V8 that the sum cannot overflow.
-    const turn = (lane: number) => `{
-      const at = (i & 0x3fffffff) + ${lane};
-      ${statements.join('\n')}
-      ${sink.each({ values, lane, nth: '(nth + (at - begin))', write })}
-    }`;
+    const each = (lane: number) => `${statements.join('\n')}
+      ${sink.each({ values, lane, nth: '(nth + (at - begin))', write })}`;
     const lanes = this.#lanes(sink);
-    const unrolled = Array.from({ length: lanes }, (_, lane) => turn(lane)).join('\n');
     const body = `const begin = offsets[0] | 0, end = begin + count | 0;
       ${declarations.join('\n')}
       ${sink.before ?? ''}
-      let i = begin;
-      ${lanes > 1 ? `for (const lastTurn = end - ${lanes} | 0; i <= lastTurn; i += ${lanes}) { ${unrolled} }` : ''}
-      for (; i < end; i++) ${turn(0)}
+      ${unrolledLoop(lanes, each)}
       ${sink.after ?? ''}`;
     return {
       arrayCount,

@@ -24,9 +24,10 @@ export class Operand {
   /** Set by `seek`. */
   array: Elements;
   offset = 0;
+  isReused = false;
 
   constructor(
-    /** The array of the operand's store, if it has one. */
+    /** The operand's array, if a compiled loop may hold on to it. */
     readonly stored: Elements | undefined,
     private readonly own: Elements,
     private readonly storage: Storage,
@@ -50,9 +51,11 @@ export class Operand {
     return new Operand(undefined, array, frame.packed(), frame.rank, frame.first);
   }
 
-  /** A short private array that takes each piece in turn. */
+  /** A short, lasting array that takes each piece in turn. */
   static reused(array: Elements, frame: Region): Operand {
-    return new Operand(undefined, array, new ReusedStorage(array.length), frame.rank, 0);
+    const operand = new Operand(array, array, new ReusedStorage(array.length), frame.rank, 0);
+    operand.isReused = true;
+    return operand;
   }
 
   /**

@@ -16,8 +16,9 @@ export class Pieces {
   /** Where the piece starts in each operand. */
   readonly arrays: Elements[];
   readonly offsets: number[];
+  /** Whether those are equal, a reused block aside. */
   sameOffsets = true;
-  /** Whether all the arrays are those of stores. */
+  /** Whether a compiled loop may hold on to all the arrays. */
   isStored = true;
   #nextPoll = ELEMENTS_BETWEEN_POLLS;
 
@@ -54,7 +55,7 @@ export class Pieces {
       const isNear = offset < MAX_OFFSET;
       arrays[i] = isNear ? array : array.subarray(offset, offset + count);
       offsets[i] = isNear ? offset | 0 : 0;
-      if (offsets[i] !== offsets[0]) this.sameOffsets = false;
+      if (offsets[i] !== offsets[0] && !operand.isReused) this.sameOffsets = false;
       if (!isNear || array !== operand.stored) this.isStored = false;
     }
     this.nth = nth;

@@ -1,4 +1,3 @@
-import { sparseKernels } from '../../binding/sparse.js';
 import { badNumber, checkFunction, checkInteger, invalid, outOfRange } from '../../runtime/arguments.js';
 import { checkOptions } from '../../runtime/options.js';
 import type { AnyElements } from '../elements.js';
@@ -9,6 +8,7 @@ import type { View } from '../view.js';
 import { SparseMatrix } from './matrix.js';
 import { checkOperand, liesOn, Scratch } from './operands.js';
 import { type LinearOperator, workspaceOfFunction, workspaceOfRows } from './operator.js';
+import { updatesOf } from './updates.js';
 
 /** The options of `conjugateGradient`. */
 export interface SolverOptions {
@@ -100,9 +100,10 @@ function solve(
   const vector = () => scratch.vector(given.length, settings.work ? undefined : given);
   const x = vector();
   const b = liesOn(given, x.store.region()) ? (given as DistributedVector) : vector().assign(given);
-  const { r, p, q, scaling, multiply } =
-    settings.work ?? workspaceOfFunction(team, A as LinearOperator, vector);
+  const work = settings.work ?? workspaceOfFunction(team, A as LinearOperator, vector);
+  const { r, p, scaling, multiply } = work;
   const solution = x.local;
+  const { stepResidual, stepDirection } = updatesOf(work, solution);
 
   const sums = new Float64Array(2);
   const intoSums = { out: sums };
@@ -110,15 +111,13 @@ function solve(
   let hasFailed = false;
   /** Returns the relative residual, and leaves r·z in `sums[1]`. */
   const updateResidual = (alpha: number) => {
-    sparseKernels.stepResidual(alpha, r, q, ownSums, scaling);
+    stepResidual(alpha, ownSums);
     // A NaN makes every rank break down, and so meet and learn of the callback's error.
     if (hasFailed) ownSums[0] = NaN;
     if (scaling) team.comm.allreduce(ownSums, 'sum', intoSums);
     else sums[0] = sums[1] = team.comm.allreduce(ownSums[0], 'sum');
     return Math.sqrt(sums[0]) / norm;
   };
-  const stepDirection = (alpha: number, beta: number) =>
-    sparseKernels.stepDirection(alpha, beta, solution, p, r, scaling);
   const residualFrom = (alpha: number) => {
     r.set(b.local);
     multiplyBy(scale, r);
