@@ -114,6 +114,8 @@ export function observe(observer: Observer): () => void {
   const persistent = new Map<number, Traffic>();
   const claims = new Map<number, Traffic>();
   const listBytes = new Map<number, number>();
+  // Check mode makes a sendrecv of a send and a receive, which come by here again.
+  let isInSendrecv = false;
 
   const isReal = ({ kind, peer }: Traffic): boolean => kind === 'collective' || peer !== PROC_NULL;
   const begin = (traffic: Traffic): void => void (isReal(traffic) && observer.began?.(traffic));
@@ -160,12 +162,17 @@ export function observe(observer: Observer): () => void {
 
   return intercept(
     {
-      send: (call) => issue(call, transferOf('send', call)),
-      recv: (call) => issue(call, transferOf('receive', call)),
+      send: (call) => (isInSendrecv ? call.run() : issue(call, transferOf('send', call))),
+      recv: (call) => (isInSendrecv ? call.run() : issue(call, transferOf('receive', call))),
       sendrecv(call) {
         const both = [transferOf('receive', call.recv), transferOf('send', call.send)];
         for (const traffic of both) begin(traffic);
-        attempt(call, ...both);
+        isInSendrecv = true;
+        try {
+          attempt(call, ...both);
+        } finally {
+          isInSendrecv = false;
+        }
         for (const traffic of both) end(traffic, false);
       },
       mprobe(call) {

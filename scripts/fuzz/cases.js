@@ -54,7 +54,7 @@ async function useResult(scene, result) {
     const memory = new Uint8Array(256);
     void result.flags;
     if (result.size <= memory.length)
-      mpi.self().sendrecv(result.commit().over(memory), 0, new Uint8Array(2 ** 16), 0);
+      mpi.self().sendrecv(result.commit().over(memory), 0, mpi.types.byte.over(new Uint8Array(2 ** 16)), 0);
   } else if (result instanceof mpi.SparseMatrix) scene.own(result.transpose());
   else if (result.toArray && result.materialize) result.toArray();
   else await result.next?.();

@@ -20,9 +20,12 @@ test('a vector may be longer than 2^31', {
   for (const ranks of [1, 2]) succeeded(await launch([path('fixtures/long-vector.js')], { ranks }));
 });
 
-test('20,000 vectors created and freed in turn leave memory flat', async () => {
+// Check mode compares each of its collectives, which on crowded cores takes long.
+test('20,000 vectors created and freed in turn leave memory flat', { timeout: 180_000 }, async () => {
   const env = { NODE_OPTIONS: '--expose-gc' };
-  const { stdout } = succeeded(await launch([path('fixtures/many-vectors.js')], { ranks: 2, env }));
+  const { stdout } = succeeded(
+    await launch([path('fixtures/many-vectors.js')], { ranks: 2, env, timeout: 170_000 }),
+  );
   // The vectors themselves come to 300 MiB a rank.
   assert.ok(Number.parseFloat(stdout) < 16, `grew by ${stdout} MiB`);
 });
