@@ -129,6 +129,13 @@ test('what is left at exit is listed, and the job succeeds', async () => {
   assert.match(stderr, new RegExp(`^${expected.join('\n')}\n$`));
 });
 
+test('handles that a synchronous loop frees are not kept', async () => {
+  const options = { ranks: 1, env: { ...env, NODE_OPTIONS: '--expose-gc' } };
+  const { code, stdout, stderr } = await start('manyHandles', options);
+  assert.deepEqual({ code, stderr }, { code: 0, stderr: '' });
+  assert.ok(Number.parseInt(stdout, 10) < 1_000_000, stdout);
+});
+
 test('a report of more ranks than one level of the tree groups them', {
   skip: ranks < 3 && 'needs 11 ranks',
 }, async () => {

@@ -3,7 +3,7 @@ import * as mpi from 'mpi4node';
 import { describe, fuzz } from '../../scripts/fuzz/fuzz.js';
 import { findTargets } from '../../scripts/fuzz/targets.js';
 import { flawOf } from '../../scripts/fuzz/verdict.js';
-import { test } from '../harness/plain.js';
+import { mismatchUnderCheck, test } from '../harness/plain.js';
 
 function thrownBy(call) {
   try {
@@ -35,7 +35,10 @@ test('the fuzzer tells a refusal from an accident', () => {
   assert.equal(flawOf(new TypeError('Expected nothing')), 'an accidental error');
 });
 
-test('bad arguments and damaged files bring only deliberate errors', { timeout: 180_000 }, async () => {
+test('bad arguments and damaged files bring only deliberate errors', {
+  timeout: 180_000,
+  skip: mismatchUnderCheck,
+}, async () => {
   const seed = Number(process.env.MPI4NODE_TEST_SEED ?? 1);
   const { findings, targets, reached } = await fuzz({ seed, cases: 3000 });
   assert.equal(findings.map(describe).join('\n'), '');

@@ -39,18 +39,31 @@ function watchPools(): void {
 
 /** A handle that the program made. It may be collected, so whether it was freed is kept apart from it. */
 interface Holding {
-  readonly handle: WeakRef<object>;
+  handle?: WeakRef<object>;
   wasFreed: boolean;
 }
 
 const holdings = new WeakMap<object, Holding>();
+/**
+ * The handles made since the program last yielded. A WeakRef would keep each alive until it does, even once freed,
+ * so a long synchronous loop would grow.
+ */
+const young = new Roster<Holding, object>(isOver);
+let isAgeing = false;
+
+function holdWeakly(): void {
+  for (const [holding, handle] of young.current()) holding.handle = new WeakRef(handle);
+  young.clear();
+  isAgeing = false;
+}
+
+function isOver(holding: Holding): boolean {
+  holding.wasFreed ||= Object(young.get(holding) ?? holding.handle?.deref()).freed === true;
+  return holding.wasFreed;
+}
 
 /** The handles that have not been freed, each with its class and the call that made it. */
-export const handles = new Roster<Holding, string>(
-  ({ handle, wasFreed }) => wasFreed || isFreed(handle.deref()),
-);
-
-const isFreed = (handle: unknown): boolean => Object(handle).freed === true;
+export const handles = new Roster<Holding, string>(isOver);
 
 /** Hears of the library's own calls too, such as those by which a `Pgas` frees its arrays. */
 function watchFreeing(types: { prototype: object }[]): void {
@@ -114,7 +127,10 @@ export function trackHoldings(): void {
     // The same text is made for any call, and says whether the program made this one.
     const text = `${isPersistent ? 'PersistentRequest' : classNameOf(result)} from ${call}`;
     if (!call.isDirect || holdings.has(result as object)) return result;
-    const holding = { handle: new WeakRef(result as object), wasFreed: false };
+    const holding = { wasFreed: false };
+    young.add(holding, result as object);
+    if (!isAgeing) queueMicrotask(holdWeakly);
+    isAgeing = true;
     holdings.set(result as object, holding);
     handles.add(holding, text);
     return result;

@@ -9,6 +9,15 @@ export class Roster<K, V> {
     if (this.entries.set(key, value).size > this.limit) this.limit = 64 + 2 * this.current().size;
   }
 
+  get(key: K): V | undefined {
+    return this.entries.get(key);
+  }
+
+  clear(): void {
+    this.entries.clear();
+    this.limit = 64;
+  }
+
   /** Those that are not over. */
   current(): Map<K, V> {
     for (const key of this.entries.keys()) if (this.isOver(key)) this.entries.delete(key);
