@@ -64,12 +64,14 @@ interface Activity {
   readonly isOnMemory?: boolean;
 }
 
+/** Whether a call is known to come from a line of the program. */
+const isPlaced = (call: string): boolean => call.includes(' at ');
 const takesTags = (call: string): boolean => /^(request\.|objects\.|[a-z]+ )/.test(call);
 
 /** What an idle rank awaits. The library's own requests are named only if the program has none. */
 function awaitingWhat(): Activity {
   const all = [...promised.current().values(), ...awaited.current().values()].map(String);
-  const placed = all.filter((call) => call.includes(' at '));
+  const placed = all.filter(isPlaced);
   const shown = few(placed.length > 0 ? placed : all.map((call) => `the library's ${call}`));
   return {
     doing: `an await of ${shown.join(' and ')}`,
@@ -96,7 +98,9 @@ function hintsFor(need: Need | undefined, doing: string): string[] {
     ({ from, tag, remarks }) =>
       `it has not received tag ${tag} from rank ${from}'s ${(remarks.check as Sent).call}`,
   );
-  const requests = [...started.current()].filter(([, call]) => !doing.includes(String(call)));
+  const requests = [...started.current()]
+    .map(([request, call]) => [request, String(call)] as const)
+    .filter(([, call]) => isPlaced(call) && !doing.includes(call));
   const pending = requests.map(([request, call]) =>
     need !== undefined && request instanceof SteppedRequest
       ? `its ${call} has several steps, and takes none while this call blocks`
