@@ -1,4 +1,5 @@
 import { compile } from '../../codegen/compile.js';
+import { unrolledLoop } from '../../codegen/unrolled-loop.js';
 import type { TypedArray } from '../../datatype/index.js';
 import {
   type Elements,
@@ -93,7 +94,7 @@ function combining(type: ElementType, combiner: Combiner): Step {
   };
 }
 
-const STAGED = 2048;
+const STAGED = 1024;
 const CACHED_BYTES = 2 ** 23;
 
 /** Elements at arbitrary offsets, which may repeat. */
@@ -117,18 +118,20 @@ export class Offsets extends Selection {
     if (!isFar || !step.isPlain) return super.compiled(step, array);
     const source = () => `(() => {
       const table = new ${this.kind}(${STAGED}), packed = new ${(array as TypedArray)[Symbol.toStringTag]}(${STAGED});
-      function move(array, count, convert) { ${this.loop(step.statement())} }
-      return (array, elements, offsets, total, _, convert) => {
-        for (let first = 0; first < total; first += ${STAGED}) {
-          const count = Math.min(${STAGED}, total - first);
-          table.set(offsets.subarray(first, first + count));
-          ${step.isGather ? '' : 'packed.set(elements.subarray(first, first + count));'}
-          move(array, count, convert);
-          ${step.isGather ? 'elements.set(packed.subarray(0, count), first);' : ''}
-        }
+      return function move(array, elements, offsets, first, count, convert) {
+        const begin = 0, end = count & ${2 * STAGED - 1};
+        table.set(offsets.subarray(first, first + end));
+        ${step.isGather ? '' : 'packed.set(elements.subarray(first, first + end));'}
+        ${unrolledLoop(16, () => `const nth = at; { const at = table[nth]; ${step.statement()} }`)}
+        ${step.isGather ? 'elements.set(packed.subarray(0, end), first);' : ''}
       };
     })()`;
-    return compile(`staged ${this.kind} ${step.key}`, source);
+    const move = compile<Move>(`staged ${this.kind} ${step.key}`, source);
+    return (spread, elements) => {
+      const { table, count } = this;
+      for (let first = 0; first < count; first += STAGED)
+        move(spread, elements, table, first, Math.min(STAGED, count - first), convert);
+    };
   }
 
   protected loop(statement: string): string {
