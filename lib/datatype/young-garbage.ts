@@ -15,6 +15,8 @@ let bytesLeft = LEAST_INTERVAL;
 
 /** V8 gives `gc` to the contexts that are made while its flag is set, so the program's own gains no global. */
 function findCollector(): Collect {
+  // A rank keeps its core busy, so V8's thread would free the collected arrays too late to be of use.
+  setFlagsFromString('--no-concurrent-array-buffer-sweeping');
   const exposed = (): Collect | undefined => runInNewContext('globalThis.gc');
   const given = exposed();
   if (given !== undefined) return given;

@@ -6,7 +6,7 @@ import { init } from 'mpi4node';
 /** A row is warm when so many samples' time has brought no gain of 5%, or at the latest after the longer time. */
 const [SETTLED, LONGEST_WARM_UP] = [5, 50];
 /** V8 compiles a function after thousands of calls, so an operation of fewer seconds must also run that often. */
-const [BRIEF, CALLS] = [5e-5, 12_000];
+const [BRIEF, CALLS] = [1e-3, 12_000];
 const [NAP_MS, MOST_NAPS] = [0.2, 500];
 const bed = new Int32Array(new SharedArrayBuffer(4));
 
