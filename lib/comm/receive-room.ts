@@ -67,15 +67,17 @@ function boundedType(count: number, typeId: number, firstByte: number): number {
   }
 }
 
+function asBytes({ layout, buffer, start, size }: Region): Memory | undefined {
+  if (!layout.dense || size === 0 || size > INT_MAX) return undefined;
+  return { view: new Uint8Array(buffer, start, size), address: 0, count: size, typeId: BYTE };
+}
+
 /** Calls `post` with a safe description of `room`. Only for a receive that `needsCare`. */
 export function postSafely(room: Region, post: (memory: Memory) => void): void {
-  const { dense, low } = room.layout;
-  const { view, address, size } = room;
   disguised.room = room.wire;
   try {
     if (faults.overruns) postBounded(room, post);
-    else
-      post(dense && low === 0 && size <= INT_MAX ? { view, address, count: size, typeId: BYTE } : room.wire);
+    else post(asBytes(room) ?? room.wire);
   } finally {
     disguised.room = undefined;
   }
