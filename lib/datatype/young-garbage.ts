@@ -11,7 +11,8 @@ const LEAST_INTERVAL = 2 ** 22;
 const BYTES_PER_MS = 24 * 2 ** 20;
 
 let collect: Collect | undefined;
-let bytesLeft = LEAST_INTERVAL;
+let interval = LEAST_INTERVAL;
+let bytesLeft = interval;
 
 /** V8 gives `gc` to the contexts that are made while its flag is set, so the program's own gains no global. */
 function findCollector(): Collect {
@@ -32,7 +33,10 @@ export function makeRoomFor(bytes: number): void {
     collect ??= findCollector();
     const started = performance.now();
     collect({ type: 'minor' });
-    bytesLeft = Math.max(LEAST_INTERVAL, (performance.now() - started) * BYTES_PER_MS);
+    // One slow collection may only have finished a full one, and a long interval would bring on the next.
+    const affordable = (performance.now() - started) * BYTES_PER_MS;
+    interval = Math.max(LEAST_INTERVAL, Math.min(affordable, 1.25 * interval));
+    bytesLeft = interval;
   }
   bytesLeft -= bytes;
 }
