@@ -33,7 +33,8 @@ test('finished requests leave nothing behind while a later one is pending', () =
     gc();
     return process.memoryUsage().heapUsed;
   };
-  const before = heapAfter(10_000);
+  // The first pass fills whatever is bounded, such as the records of check mode.
+  const before = heapAfter(200_000);
   const growth = heapAfter(200_000) - before;
   later.cancel();
   assert.ok(growth < 800_000, `the heap grew by ${growth} bytes`);
