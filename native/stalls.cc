@@ -26,7 +26,14 @@ void Hook(bool on) {
   static const auto remove = reinterpret_cast<int (*)(int (*)())>(Find("opal_progress_unregister"));
   if (add && remove) (on ? add : remove)(CallIfDue);
 }
-#elif defined(MPICH)
+#else
+// For a library without a hook of its own. The probe has this one, if it has wrapped UCX.
+void HookIntoUcx(bool on) {
+  static const auto hook = static_cast<void (**)()>(Find("mpi4node_after_ucx_progress"));
+  if (hook) *hook = on ? +[] { CallIfDue(); } : nullptr;
+}
+
+#ifdef MPICH
 // MPIX_STREAM_NULL, MPIX_ASYNC_NOPROGRESS and MPIX_ASYNC_DONE, which older headers lack.
 constexpr int kNoStream = 0x3c000000, kPending = 0, kDone = 1;
 bool wanted = false, started = false;
@@ -39,11 +46,13 @@ int Poll(void*) {
 
 void Hook(bool on) {
   static const auto start = reinterpret_cast<int (*)(int (*)(void*), void*, int)>(Find("MPIX_Async_start"));
+  if (!start) return HookIntoUcx(on);
   wanted = on;
-  if (on && !started && start) started = start(Poll, nullptr, kNoStream) == MPI_SUCCESS;
+  if (on && !started) started = start(Poll, nullptr, kNoStream) == MPI_SUCCESS;
 }
 #else
-void Hook(bool) {}
+void Hook(bool on) { HookIntoUcx(on); }
+#endif
 #endif
 
 Napi::Value OnStall(Args args) {

@@ -15,6 +15,10 @@ namespace {
 // The largest MPI_MAX_LIBRARY_VERSION_STRING of the three ABIs.
 constexpr size_t kVersionBytes = 8192;
 
+// The library that was opened last, and whether a wait in UCX gives up its core.
+void* libmpi = nullptr;
+bool yields = false;
+
 const char* AbiOf(void* library) {
   // MPICH 5 has this function under its own ABI too, and there it reports -1.
   auto abiVersion = reinterpret_cast<int (*)(int*, int*)>(dlsym(library, "MPI_Abi_get_version"));
@@ -41,6 +45,7 @@ Napi::Value Open(const Napi::CallbackInfo& info) {
     dlclose(library);
     return Fail(env, "not an MPI 3 library: it has no MPI_Get_library_version");
   }
+  libmpi = library;
   std::vector<char> version(kVersionBytes + 1);
   int length = 0;
   reinterpret_cast<int (*)(char*, int*)>(getVersion)(version.data(), &length);
@@ -97,8 +102,9 @@ Napi::Value KeepHeapPageFree(const Napi::CallbackInfo& info) {
   return Napi::Boolean::New(info.Env(), kept);
 }
 
-// Puts this file's ucp_worker_progress in front of UCX's, for libraries that are opened afterwards.
-void YieldInUcx(const Napi::CallbackInfo&) {
+// wrapUcx(yields). Puts this file's ucp_worker_progress in front of UCX's, for libraries opened afterwards.
+void WrapUcx(const Napi::CallbackInfo& info) {
+  yields = info[0].ToBoolean();
   Dl_info self;
   if (dladdr(reinterpret_cast<void*>(&AbiOf), &self)) {
     dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
@@ -111,22 +117,36 @@ Napi::Object Register(Napi::Env env, Napi::Object exports) {
   exports["isSocket"] = Napi::Function::New<IsSocket>(env);
   exports["cores"] = Napi::Function::New<Cores>(env);
   exports["keepHeapPageFree"] = Napi::Function::New<KeepHeapPageFree>(env);
-  exports["yieldInUcx"] = Napi::Function::New<YieldInUcx>(env);
+  exports["wrapUcx"] = Napi::Function::New<WrapUcx>(env);
   return exports;
 }
 
 }  // namespace
 
 #ifdef __linux__
-// MPICH 4 waits by spinning on this function and has no setting that yields, so each wait burns a whole
-// time slice when ranks share a core. Nothing calls this wrapper unless YieldInUcx has run.
-extern "C" __attribute__((visibility("default"))) unsigned ucp_worker_progress(void* worker) {
-  static auto progress = reinterpret_cast<unsigned (*)(void*)>(
-      dlsym(dlopen("libucp.so.0", RTLD_LAZY | RTLD_NOLOAD), "ucp_worker_progress"));
-  unsigned events = progress(worker);
-  if (events == 0) sched_yield();
+#pragma GCC visibility push(default)
+extern "C" {
+
+// Runs after each round of UCX's progress, where MPI may be called again. The addon sets it.
+void (*mpi4node_after_ucx_progress)() = nullptr;
+
+// MPICH waits by spinning on this function. Version 4 has no setting that yields, so each wait burns a whole
+// time slice when ranks share a core. Nor has it a progress hook, and the standard ABI hides that of
+// version 5. Nothing calls this wrapper unless WrapUcx has run.
+unsigned ucp_worker_progress(void* worker) {
+  // A bundled UCX may have any file name, and one that a plug-in loads is not among libmpi's dependencies.
+  static const auto progress = [] {
+    void* const linked = dlsym(libmpi, "ucp_worker_progress");
+    return reinterpret_cast<unsigned (*)(void*)>(
+        linked ? linked : dlsym(dlopen("libucp.so.0", RTLD_LAZY | RTLD_NOLOAD), "ucp_worker_progress"));
+  }();
+  const unsigned events = progress(worker);
+  if (mpi4node_after_ucx_progress) mpi4node_after_ucx_progress();
+  if (yields && events == 0) sched_yield();
   return events;
 }
+}
+#pragma GCC visibility pop
 #endif
 
 NODE_API_MODULE(probe, Register)

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { blockRange, library, Op, types, Window } from 'mpi4node';
+import { blockRange, Op, types, Window } from 'mpi4node';
 import { test, world } from '../harness/index.js';
 import { forAll } from '../harness/samples.js';
 import { ARRAY_TYPES, arrayOf, filled } from './arrays.js';
@@ -337,12 +337,7 @@ test('a sum or product of bigints throws where it would wrap', () => {
   }
 });
 
-const { vendor, version } = library();
-const noHook = vendor === 'MPICH' && /^[34]\./.test(version) && 'needs the progress hook of MPICH 5';
-
-test('a call of several steps moves during a blocking collective on another communicator', {
-  skip: noHook,
-}, () => {
+test('a call of several steps moves during a blocking collective on another communicator', () => {
   const other = world.dup();
   const win = Window.allocate(other, types.int32, 1);
   const blocking = [

@@ -24,7 +24,7 @@ export interface Probe {
   isSocket(descriptor: number): boolean;
   cores(pid: number): number;
   keepHeapPageFree(): boolean;
-  yieldInUcx(): void;
+  wrapUcx(yields: boolean): void;
 }
 
 /** The folder of package.json. This code runs from a bundle in dist/. */

@@ -38,7 +38,9 @@ export function configureBeforeOpen(probe: Probe, launcher: Launcher | undefined
     setDefault(probe, 'MPIR_CVAR_CH4_PROGRESS_THROTTLE', '1');
     setDefault(probe, 'MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT', '1');
   }
-  if (process.env.MPIR_CVAR_CH4_PROGRESS_THROTTLE === '1') probe.yieldInUcx();
+  // The wrapper also gives MPICH a progress hook, which Open MPI has of its own.
+  const yields = process.env.MPIR_CVAR_CH4_PROGRESS_THROTTLE === '1';
+  if (yields || launcher?.family !== 'openmpi') probe.wrapUcx(yields);
 }
 
 /** Settings that `MPI_Init` reads. */
