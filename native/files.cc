@@ -1,4 +1,6 @@
 // MPI-IO. Only the blocking calls are here: lib/file/transfer.ts says why.
+#include <unistd.h>
+
 #include <cerrno>
 
 #include "call.h"
@@ -49,18 +51,26 @@ Napi::Value FileInfo(Args args) {
 }
 
 // The order is that of FileAccess in lib/binding/files.ts.
-enum Access { kRead, kWrite, kReadAll, kWriteAll };
+enum Access { kRead, kWrite, kReadAll, kWriteAll, kSystemRead, kSystemWrite };
 
 // The result is errno, the only place where most libraries leave the cause of a failure.
 int FileTransfer(const Buffers<1>& buffers) {
+  const int access = Int(frame->kind);
+  void* const data = buffers.at(0, frame->sendAddress);
+  if (access >= kSystemRead) {
+    const auto call = [&](auto function) {
+      return function(Int(frame->peer), data, static_cast<size_t>(frame->recvCount),
+                      static_cast<off_t>(frame->targetOffset));
+    };
+    frame->statusBytes = static_cast<double>(access == kSystemRead ? call(pread) : call(pwrite));
+    return MPI_SUCCESS;
+  }
   MPI_Status status{};
   const auto call = [&](auto function) {
-    void* const data = buffers.at(0);
     errno = 0;
     return function(files[frame->window], static_cast<MPI_Offset>(frame->targetOffset), data,
                     Int(frame->sendCount), datatypes[frame->sendType], &status);
   };
-  const int access = Int(frame->kind);
   const int code = access == kRead      ? call(MPI_File_read_at)
                    : access == kWrite   ? call(MPI_File_write_at)
                    : access == kReadAll ? call(MPI_File_read_at_all)

@@ -1,9 +1,9 @@
 // Makes a failure on one rank a failure on all.
 import { Collective } from '../binding/collectives.js';
-import { basicTypes } from '../datatype/basic.js';
 import { reducerFor } from '../datatype/op.js';
-import { temporaryRegion } from '../datatype/region.js';
+import { locate, regionOf } from '../datatype/region.js';
 import { errorNamed } from '../runtime/errors.js';
+import type { Operation } from '../runtime/native-request.js';
 import { type Steps, step } from '../runtime/steps.js';
 import { nothing, Plan } from './collectives/plan.js';
 import { reduction } from './collectives/reductions.js';
@@ -60,58 +60,51 @@ export function combine<T>(context: Context, x: T, op: string, kind = Collective
   return step(reduction(context, kind, x, op, undefined)) as Steps<T>;
 }
 
-/** Steps that only run `call`. */
-// biome-ignore lint/correctness/useYield: there is nothing to wait for
-export function* locally<T>(call: () => T): Steps<T> {
-  return call();
-}
-
-/** `agree` as steps, for calls that have a nonblocking form. */
-export function* allOrNone<T>(context: Context, attempt: Steps<T>): Steps<T> {
-  let result: T | undefined;
-  let failure: Failure;
-  try {
-    result = yield* attempt;
-  } catch (error) {
-    failure = { error };
-  }
-  const root = yield* combine(context, failure ? context.rank : context.size, 'min');
-  return root === context.size ? (result as T) : yield* spread(context, failure, root);
-}
-
 /**
- * An `allOrNone` whose one message also combines `length` numbers over all ranks. `attempt` gives this rank's.
+ * `agree` as a step, for calls that have a nonblocking form. Its one message also combines a few numbers over all
+ * ranks. It serves any number of rounds, one after the other.
  */
-export function* tally(
-  context: Context,
-  op: 'max' | 'sum',
-  length: number,
-  attempt: Steps<readonly number[]>,
-): Steps<Float64Array> {
-  const region = temporaryRegion(basicTypes.float64, length + 1);
-  const numbers = region.view as Float64Array;
-  let failure: Failure;
-  try {
-    const own = yield* attempt;
-    for (let i = 0; i < length; i++) numbers[i] = own[i];
-  } catch (error) {
-    failure = { error };
-    numbers.fill(0);
-  }
-  numbers[length] = failure ? 1 : 0;
-  yield new Plan(context, Collective.allreduce, region, region, 0, nothing).reducing(
-    reducerFor(op, region.type),
-  );
-  if (numbers[length] === 0) return numbers;
-  return yield* spread(
-    context,
-    failure,
-    yield* combine(context, failure ? context.rank : context.size, 'min'),
-  );
-}
+export class Tally {
+  /** This rank's numbers, and after a round those of all. */
+  readonly numbers: Float64Array;
+  private readonly plan: Plan<undefined>;
+  /** Where a failure is noted. */
+  private readonly last: number;
+  private failure: Failure = undefined;
 
-/** Steps that throw `error`. */
-export const failing = (error: unknown): Steps<never> =>
-  locally(() => {
-    throw error;
-  });
+  constructor(context: Context, op: 'max' | 'sum', length: number) {
+    this.numbers = new Float64Array(new ArrayBuffer(8 * (length + 1)));
+    this.last = length;
+    const region = locate(regionOf(this.numbers, 'numbers'));
+    this.plan = new Plan(context, Collective.allreduce, region, region, 0, nothing).reducing(
+      reducerFor(op, region.type),
+    );
+  }
+
+  /** The operation of a round. `attempt` sets this rank's numbers, which start as zeros. */
+  round(attempt: (numbers: Float64Array) => void): Operation<undefined> {
+    const { numbers, last } = this;
+    for (let i = 0; i <= last; i++) numbers[i] = 0;
+    this.failure = undefined;
+    try {
+      attempt(numbers);
+    } catch (error) {
+      this.failure = { error };
+      numbers[last] = 1;
+    }
+    return this.plan;
+  }
+
+  /** Whether the last round's attempt threw on any rank. Then all must `raise`. */
+  get failed(): boolean {
+    return this.numbers[this.last] !== 0;
+  }
+
+  /** Collective. Throws what `agree` would. */
+  *raise(): Steps<never> {
+    const { failure } = this;
+    const { context } = this.plan;
+    const root = yield* combine(context, failure ? context.rank : context.size, 'min');
+    return yield* spread(context, failure, root);
+  }
+}

@@ -1,12 +1,12 @@
 // Writing at the end of a file. The system finds the end and writes in one step, which MPI has no call for.
-import { closeSync, constants, openSync, statfsSync, writeSync } from 'node:fs';
+import { closeSync, constants, openSync, writeSync } from 'node:fs';
 import { type Region, regionOf } from '../datatype/region.js';
 import { bytesOf } from '../datatype/typed-array.js';
 import { MpiError } from '../runtime/errors.js';
+import { isOnNfs } from './file-systems.js';
 
 /** The most that Linux writes in one call, with pages of up to 64 KiB. */
 const BLOCK_BYTES = 2 ** 31 - 2 ** 16;
-const NFS = 0x6969;
 
 function packed(region: Region): Uint8Array {
   if (region.source === region.view) return bytesOf(region.view);
@@ -24,7 +24,7 @@ export class Appender {
   /** `isAlone` says that no other rank has the file open. */
   constructor(path: string, isAlone: boolean) {
     this.#isAlone = isAlone;
-    this.#isOnNfs = statfsSync(path).type === NFS;
+    this.#isOnNfs = isOnNfs(path);
     this.#descriptor = openSync(path, constants.O_WRONLY | constants.O_APPEND);
   }
 

@@ -1,8 +1,9 @@
 import { closeSync, constants, fstatSync, openSync, statfsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { files } from '../binding/files.js';
-import { agree } from '../comm/agree.js';
+import { FileAccess, files, fileTransfer, systemTransfer } from '../binding/files.js';
+import { agree, Tally } from '../comm/agree.js';
 import type { Communicator } from '../comm/communicator.js';
+import type { Region } from '../datatype/region.js';
 import { invalid, outOfRange } from '../runtime/arguments.js';
 import { releaseContextId, reserveContextId } from '../runtime/context-ids.js';
 import { MpiError } from '../runtime/errors.js';
@@ -12,9 +13,13 @@ import { checkOptions } from '../runtime/options.js';
 import { StepQueue } from '../runtime/steps.js';
 import { Appender } from './appender.js';
 import { withPath } from './errors.js';
+import { isCoherent } from './file-systems.js';
 import { FileView } from './view.js';
 
 const MODES = ['r', 'r+', 'w', 'w+', 'wx', 'wx+', 'a', 'a+', 'ax', 'ax+'] as const;
+
+/** Up to this size, MPI's own work on a transfer is a noticeable part of it. */
+const SYSTEM_CALL_BYTES = 2 ** 20;
 
 /** How a file is opened, as in `fs.open`. */
 export type FileMode = (typeof MODES)[number];
@@ -58,6 +63,8 @@ const aliasOf = (descriptor: number): string =>
 function openInMpi(comm: Communicator, descriptor: number, mode: FileMode, hints: Info): number {
   // Open MPI reads this at the first open. Its other shared file pointers need one name on all ranks.
   process.env.OMPI_MCA_sharedfp ??= 'individual';
+  // For the reason of `romio_ds_write`.
+  process.env.OMPI_MCA_fbtl_posix_write_datasieving ??= 'false';
   return withInfo(hints, (info) =>
     files.fileOpen(comm.context.id, aliasOf(descriptor), +(mode !== 'r'), info),
   );
@@ -83,6 +90,13 @@ export class Channel {
   keptBytes: number;
   /** Whether a write without an offset goes to the end of the file. Alike on all ranks. */
   appends: boolean;
+  /** Whether this rank has written since it last met the others in a collective transfer. */
+  hasNews = false;
+  /** For the rounds in which the ranks agree. */
+  readonly sums: Tally;
+  readonly maxima: Tally;
+  /** Whether MPI's locks add nothing, unless the file is atomic. */
+  private readonly needsNoLocks: boolean;
 
   private constructor(
     readonly id: number,
@@ -97,6 +111,10 @@ export class Channel {
     this.appends = appender !== undefined;
     this.view = new FileView();
     this.keptBytes = mode[0] === 'a' ? this.byteLength : 0;
+    this.sums = new Tally(comm.context, 'sum', 3);
+    this.maxima = new Tally(comm.context, 'max', 4);
+    this.needsNoLocks =
+      isCoherent(aliasOf(descriptor)) && process.env.OMPI_MCA_fbtl_posix_write_datasieving === 'false';
     comm.context.retain();
     channels.add(this);
   }
@@ -166,6 +184,25 @@ export class Channel {
       'min',
     );
     for (const [i, channel] of own.entries()) if (retired[i]) channel.close();
+  }
+
+  /**
+   * Makes one blocking transfer at `offset` of the view, and returns the bytes that were moved. A short array
+   * takes one system call, to which Open MPI 5 would add two for a lock. MPI repeats one that falls short.
+   */
+  transfer(access: FileAccess, offset: number, memory: Region): number {
+    const { view } = this;
+    const { size } = memory;
+    const isSimple =
+      access <= FileAccess.write &&
+      size <= SYSTEM_CALL_BYTES &&
+      memory.source === memory.view &&
+      !this.atomic;
+    if (isSimple && this.needsNoLocks && !view.hasGapWithin(offset, size)) {
+      const writes = access === FileAccess.write;
+      if (systemTransfer(this.descriptor, writes, view.locate(offset), memory, size) === size) return size;
+    }
+    return fileTransfer(this.id, access, offset, memory.wire);
   }
 
   get byteLength(): number {

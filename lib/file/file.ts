@@ -1,6 +1,6 @@
 import { inspect } from 'node:util';
 import { files } from '../binding/files.js';
-import { agree, locally, tally } from '../comm/agree.js';
+import { agree } from '../comm/agree.js';
 import { type Communicator, checkCommunicator } from '../comm/communicator.js';
 import type { Datatype } from '../datatype/datatype.js';
 import { checkBoolean, checkInteger, invalid } from '../runtime/arguments.js';
@@ -9,7 +9,7 @@ import { checkInfo, type Info, type InfoOption, readInfo, withInfo } from '../ru
 import { checkOptions } from '../runtime/options.js';
 import { Channel, expectAlike, type FileMode } from './channel.js';
 import { withPath } from './errors.js';
-import { FileTransfers } from './transfers.js';
+import { FileTransfers } from './read-write.js';
 import { FileView } from './view.js';
 
 /** Where a view starts. */
@@ -22,6 +22,11 @@ export interface ViewOptions extends InfoOption {
 export interface SeekOptions {
   /** By default, `'start'`. */
   from?: 'start' | 'current' | 'end';
+}
+
+function originIn(options: SeekOptions | undefined): unknown {
+  const { from = 'start' } = checkOptions(options, 'from');
+  return from;
 }
 
 /** A file that the ranks of a communicator have open together. A collective call throws on every rank or on none. */
@@ -102,13 +107,15 @@ export class MpiFile extends FileTransfers {
       return { view, hints, type: view.tile.id };
     });
     const { hasGaps, displacement } = view;
-    const set = (): number[] => {
+    const set = (numbers: Float64Array): void => {
       withInfo(hints, (info) => files.fileSetView(channel.id, displacement, type, info));
-      const pastEnd = channel.appender === undefined ? 0 : displacement - files.fileSize(channel.id);
-      return [+hasGaps, displacement, -displacement, pastEnd];
+      numbers[0] = +hasGaps;
+      numbers[1] = displacement;
+      numbers[2] = -displacement;
+      if (channel.appender !== undefined) numbers[3] = displacement - files.fileSize(channel.id);
     };
     const [gaps, latest, earliest, pastEnd] = this.errors.guard(() =>
-      this.#greatest(4, () => withPath('set the view of', this.path, set)),
+      this.#greatest((numbers) => withPath('set the view of', this.path, () => set(numbers))),
     );
     channel.view = view;
     // Only then do all views have the file's end in common.
@@ -119,22 +126,30 @@ export class MpiFile extends FileTransfers {
   /** Moves this rank's position, and returns it. Not collective. */
   seek(byteOffset: number, options?: SeekOptions): number {
     this.channel.queue.drain();
-    this.ownPosition = this.#resolve(byteOffset, options, this.ownPosition);
+    this.ownPosition = this.#resolve(byteOffset, originIn(options), this.ownPosition);
     return this.ownPosition;
   }
 
   /** Collective. Moves the shared position, which all ranks pass alike, and returns it. */
   seekShared(byteOffset: number, options?: SeekOptions): number {
-    // The end is known only once every rank's writes are done.
-    this.#check(() => {});
-    this.orderedPosition = this.#checkAlike('the shared position', () =>
-      this.#resolve(byteOffset, options, this.orderedPosition),
-    );
+    this.finishTransfers();
+    let origin: unknown;
+    let position = 0;
+    const resolve = (): number => this.#resolve(byteOffset, origin, this.orderedPosition);
+    const numbers = this.#greatest((own) => {
+      origin = originIn(options);
+      if (origin !== 'end') position = resolve();
+      own[0] = position;
+      own[1] = -position;
+      own[2] = +(origin === 'end');
+    });
+    // The end is known only now that every rank's writes are done.
+    const isSettled = numbers[0] === -numbers[1] && numbers[2] === 0;
+    this.orderedPosition = isSettled ? position : this.#checkAlike('the shared position', resolve);
     return this.orderedPosition;
   }
 
-  #resolve(byteOffset: number, options: SeekOptions | undefined, current: number): number {
-    const { from = 'start' } = checkOptions(options, 'from');
+  #resolve(byteOffset: number, from: unknown, current: number): number {
     let origin = 0;
     if (from === 'current') origin = current;
     else if (from === 'end') origin = this.channel.view.lengthIn(this.byteLength);
@@ -185,18 +200,21 @@ export class MpiFile extends FileTransfers {
   #checkAlike<T extends number | boolean>(name: string, check: () => T): T {
     this.finishTransfers();
     let value = 0 as T;
-    const [most, least] = this.#greatest(2, () => {
+    const numbers = this.#greatest((own) => {
       value = check();
-      return [+value, -value];
+      own[0] = +value;
+      own[1] = -value;
     });
-    if (most !== -least) expectAlike(this.channel.comm, name, value);
+    if (numbers[0] !== -numbers[1]) expectAlike(this.channel.comm, name, value);
     return value;
   }
 
-  /** Collective. The greatest of each of the `length` numbers that `attempt` gives. Throws on every rank or on none. */
-  #greatest(length: number, attempt: () => number[]): Float64Array {
-    const { comm } = this.channel;
-    return comm.perform(tally(comm.context, 'max', length, locally(attempt)));
+  /** Collective. The greatest of each of the numbers that `attempt` sets. Throws on every rank or on none. */
+  #greatest(attempt: (numbers: Float64Array) => void): Float64Array {
+    const { maxima, comm } = this.channel;
+    comm.perform(maxima.round(attempt));
+    if (maxima.failed) comm.perform(maxima.raise());
+    return maxima.numbers;
   }
 
   #together(action: string, call: () => void): void {

@@ -5,8 +5,7 @@
 // transfer in each poll.
 
 import { constants } from 'node:os';
-import { FileAccess, fileTransfer, transferErrno } from '../binding/files.js';
-import { allOrNone, locally, tally } from '../comm/agree.js';
+import { FileAccess, transferErrno } from '../binding/files.js';
 import { basicTypes } from '../datatype/basic.js';
 import { NO_REGION, type Region, regionOf, temporaryRegion, writableRegionOf } from '../datatype/region.js';
 import { checkInteger } from '../runtime/arguments.js';
@@ -25,12 +24,12 @@ const NONBLOCKING_PIECE_BYTES = 2 ** 20;
 const PACKED_PIECE_BYTES = 2 ** 24;
 /** Copying so many bytes takes less time than asking for the size of a file. */
 const SHORT_READ_BYTES = 2 ** 13;
-/** Room for what a file system needs besides the data. */
-const SPARE_BYTES = 2 ** 24;
 
 const { ENOSPC, EDQUOT, EFBIG, EROFS, EIO } = constants.errno;
 /** Any other `errno` may be left over from MPI's own work. */
 const DISK_ERRORS = [ENOSPC, EDQUOT, EFBIG, EROFS, EIO];
+
+const isDense = (region: Region): boolean => region.source === region.view || region.layout.dense;
 
 /** Ends in the next poll. */
 class Pause extends MpiRequest<void> implements Driver {
@@ -53,25 +52,23 @@ export class Transfer {
   readonly #pieceLength: number;
   /** Where it starts, in bytes of the view. */
   offset = 0;
-  /** How many elements `counted` saw moved. */
-  moved = 0;
+  /** How many elements it moves, once `measure` has found that out. */
+  count = 0;
   #appends = false;
 
   constructor(
     private readonly channel: Channel,
-    private readonly writes: boolean,
+    readonly writes: boolean,
     buf: unknown,
-    private readonly blocks: boolean,
+    readonly blocks: boolean,
   ) {
     const { mode, path } = channel;
     if (!mode.endsWith('+') && writes === (mode === 'r')) {
       const other = writes ? 'r+' : `${mode}+`;
-      throw new TypeError(
-        `Cannot ${this.#action} '${path}', which was opened with '${mode}': use '${other}'`,
-      );
+      throw new TypeError(`Cannot ${this.action} '${path}', which was opened with '${mode}': use '${other}'`);
     }
     this.#region = (writes ? regionOf : writableRegionOf)(buf, 'buf');
-    const blockingBytes = this.#region.layout.dense ? BLOCKING_PIECE_BYTES : PACKED_PIECE_BYTES;
+    const blockingBytes = isDense(this.#region) ? BLOCKING_PIECE_BYTES : PACKED_PIECE_BYTES;
     const pieceBytes = channel.atomic
       ? BLOCKING_PIECE_BYTES
       : blocks
@@ -80,7 +77,7 @@ export class Transfer {
     this.#pieceLength = Math.ceil(pieceBytes / this.#region.type.size);
   }
 
-  get #action(): string {
+  get action(): string {
     return this.writes ? 'write' : 'read';
   }
 
@@ -123,24 +120,39 @@ export class Transfer {
     return Math.max(0, Math.floor((view.lengthIn(byteLength) - this.offset) / type.size));
   }
 
+  /** Sets `count`, and returns the number of pieces to move. */
+  measure(): number {
+    this.count = this.#countToMove();
+    return this.count === 0 ? 0 : Math.ceil(this.count / this.#pieceLength);
+  }
+
   #intactRegion(): Region {
     if (this.#region.intact()) return this.#region;
     throw detachedError();
   }
 
-  /** Moves the piece that starts at element `start`, of `count` in all. */
-  #move(access: FileAccess, start: number, count: number): void {
-    const { channel } = this;
+  /** Moves the piece numbered `nth`, which past the last is empty. With `merges`, that is collective. */
+  move(nth: number, merges = false): void {
+    const { channel, writes } = this;
+    const access = merges
+      ? writes
+        ? FileAccess.writeAll
+        : FileAccess.readAll
+      : writes
+        ? FileAccess.write
+        : FileAccess.read;
     const whole = this.#intactRegion();
-    const length = Math.min(this.#pieceLength, count - start);
+    const start = nth === 0 ? 0 : nth * this.#pieceLength;
+    const length = Math.min(this.#pieceLength, this.count - start);
+    channel.hasNews ||= writes;
     const piece = length <= 0 ? NO_REGION : length === whole.count ? whole : whole.slice(start, length);
     const expected = this.bytes(piece.count);
-    const isPacked = !piece.layout.dense && expected <= BLOCKING_PIECE_BYTES;
+    const isPacked = !isDense(piece) && expected <= BLOCKING_PIECE_BYTES;
     const memory = isPacked ? temporaryRegion(basicTypes.byte, expected) : piece;
     if (isPacked && this.writes) piece.copyTo(memory);
     let cause: unknown;
     try {
-      const moved = fileTransfer(channel.id, access, this.offset + this.bytes(start), memory.wire);
+      const moved = channel.transfer(access, this.offset + this.bytes(start), memory);
       if (moved === expected || expected === 0) {
         if (isPacked && !this.writes) memory.copyTo(piece);
         memory.discard();
@@ -156,19 +168,27 @@ export class Transfer {
     if (DISK_ERRORS.includes(errno)) cause = { errno: -errno };
     else if (this.writes && channel.freeBytes < expected) cause = { errno: -ENOSPC };
     channel.dropLocks();
-    throw fileError(this.#action, channel.path, cause);
+    throw fileError(this.action, channel.path, cause);
   }
 
   /** Makes a short read without measuring the file. Unless all of it succeeds, the buffer stays as it was. */
   #triesShortRead(): boolean {
-    const { id, view } = this.channel;
+    const { channel } = this;
     const bytes = this.bytes();
-    if (this.writes || bytes === 0 || bytes > SHORT_READ_BYTES || view.hasGaps || view.isEmpty) return false;
+    if (
+      this.writes ||
+      bytes === 0 ||
+      bytes > SHORT_READ_BYTES ||
+      channel.view.hasGaps ||
+      channel.view.isEmpty
+    )
+      return false;
     const region = this.#intactRegion();
     const memory = temporaryRegion(basicTypes.byte, bytes);
     try {
-      if (fileTransfer(id, FileAccess.read, this.offset, memory) !== bytes) return false;
+      if (channel.transfer(FileAccess.read, this.offset, memory) !== bytes) return false;
       memory.copyTo(region);
+      this.count = region.count;
       return true;
     } catch (error) {
       // The usual way then finds the cause.
@@ -179,65 +199,34 @@ export class Transfer {
     }
   }
 
-  /** Whether it reaches across a gap of the view, so that merging it with other ranks' may pay. */
-  get isWorthMerging(): boolean {
-    const { view } = this.channel;
-    const last = this.bytes() - 1;
-    if (!this.blocks || !view.hasGaps || last < 0) return false;
-    return view.locate(this.offset + last) - view.locate(this.offset) > last;
+  /** Starts to move the data without other ranks, and returns the number of pieces that are left. */
+  #begin(): number {
+    if (this.#triesShortRead()) return 0;
+    const pieces = this.measure();
+    if (!this.#appends || pieces === 0) return pieces;
+    const { channel } = this;
+    channel.hasNews = true;
+    withPath('write', channel.path, () => channel.appender?.append(this.#intactRegion()));
+    return 0;
   }
 
-  /** Moves the data without other ranks, and gives the number of elements. */
-  *alone(): Steps<number> {
-    if (this.#triesShortRead()) return this.#region.count;
-    const count = this.#countToMove();
-    if (this.#appends && count > 0) {
-      const { appender, path } = this.channel;
-      withPath('write', path, () => appender?.append(this.#intactRegion()));
-      return count;
+  /** Whether a nonblocking call must leave some of it to later polls. */
+  get pauses(): boolean {
+    return !this.blocks && this.#region.count > this.#pieceLength;
+  }
+
+  /** Moves all the data now, without other ranks, and returns the number of elements. */
+  run(): number {
+    for (let nth = 0, pieces = this.#begin(); nth < pieces; nth++) this.move(nth);
+    return this.count;
+  }
+
+  /** The same, with one piece in each poll. */
+  *runInPolls(): Steps<number> {
+    for (let nth = 0, pieces = this.#begin(); nth < pieces; nth++) {
+      if (nth > 0) yield new Pause();
+      this.move(nth);
     }
-    for (let start = 0; start < count; start += this.#pieceLength) {
-      if (start > 0 && !this.blocks) yield new Pause();
-      this.#move(this.writes ? FileAccess.write : FileAccess.read, start, count);
-    }
-    return count;
-  }
-
-  /** Runs `steps`, which move this transfer, and gives their bytes as a number to tally. */
-  *counted(steps: Steps<number>): Steps<number[]> {
-    this.moved = yield* steps;
-    return [this.bytes(this.moved)];
-  }
-
-  /** Collective. MPI merges the ranks' small blocks into large ones. What is left to do is this rank's alone. */
-  *merged(): Steps<Steps<number>> {
-    const { channel, writes } = this;
-    const { context } = channel.comm;
-    let count = 0;
-    let end = 0;
-    const measure = (): number[] => {
-      const room = writes && context.rank === 0 ? channel.freeBytes || 0 : 0;
-      count = this.#countToMove();
-      if (count === 0) return [0, -Infinity, 0, room];
-      end = channel.view.locate(this.offset + this.bytes(count) - 1) + 1;
-      return [Math.ceil(count / this.#pieceLength), -channel.view.locate(this.offset), end, room];
-    };
-    const [rounds, leastFirst, greatestEnd, free] = yield* tally(
-      context,
-      'max',
-      4,
-      locally(() => withPath(this.#action, channel.path, measure)),
-    );
-    // A merged write that fails can leave ranks waiting, and Open MPI misses one that falls short.
-    if (writes && free < greatestEnd + leastFirst + SPARE_BYTES) return this.alone();
-    const access = writes ? FileAccess.writeAll : FileAccess.readAll;
-    const move = (round: number) => locally(() => this.#move(access, round * this.#pieceLength, count));
-    for (let round = 0; round < rounds; round++) yield* allOrNone(context, move(round));
-    return this.#repeatUnlessWrittenTo(end, count);
-  }
-
-  /** A quota can cut a merged write short despite free space. An independent write then tells the cause. */
-  *#repeatUnlessWrittenTo(end: number, count: number): Steps<number> {
-    return this.writes && this.channel.byteLength < end ? yield* this.alone() : count;
+    return this.count;
   }
 }

@@ -74,6 +74,11 @@ export class FileView {
     return this.displacement + Math.floor(offset / size) * extent + placeOf(shape.layout, offset % size);
   }
 
+  /** Whether the view's `length` bytes from `offset` on reach across a gap. */
+  hasGapWithin(offset: number, length: number): boolean {
+    return this.hasGaps && length > 0 && this.locate(offset + length - 1) - this.locate(offset) >= length;
+  }
+
   /** How many of the view's bytes lie in a file of `byteLength`. */
   lengthIn(byteLength: number): number {
     const most = this.isEmpty ? 0 : Math.max(0, byteLength - this.displacement);

@@ -103,6 +103,23 @@ test('nonblocking calls keep their order, let timers run, and end before close',
   writeFileSync(path, '');
 });
 
+test('a collective read or seek sees what a late rank wrote alone before it', async () => {
+  const file = MpiFile.open(world, fresh(new Uint8Array(4)), 'r+');
+  const late = (write) => {
+    for (const end = performance.now() + 20; rank === last && performance.now() < end; );
+    if (rank === last) write();
+  };
+  for (const [i, name] of ['readAtAll', 'ireadAtAll'].entries()) {
+    late(() => file.writeAt(Int32Array.of(7 + i, 9), 0));
+    const buf = new Int32Array(2);
+    assert.equal(await file[name](buf, 0), 2);
+    assert.deepEqual([...buf], [7 + i, 9]);
+  }
+  late(() => file.writeAt(Int32Array.of(1), 96));
+  assert.equal(file.seekShared(-50, { from: 'end' }), 50);
+  file.close();
+});
+
 test('ordered calls follow rank order from the shared position', () => {
   const path = fresh();
   const file = MpiFile.open(world, path, 'w+');

@@ -1,6 +1,3 @@
-import { Collective } from '../binding/collectives.js';
-import { combine, failing, locally, tally } from '../comm/agree.js';
-import { barrier } from '../comm/collectives/regular.js';
 import type { MpiBuffer } from '../datatype/region.js';
 import { checkSignal } from '../runtime/arguments.js';
 import { ErrorScope } from '../runtime/error-scope.js';
@@ -9,32 +6,13 @@ import { checkOptions } from '../runtime/options.js';
 import type { MpiRequest, SignalOption } from '../runtime/request.js';
 import type { Steps } from '../runtime/steps.js';
 import type { Channel } from './channel.js';
+import { agreed, bytesBefore, commonEnd, refused } from './collective.js';
 import { Transfer } from './transfer.js';
 
 const READ = false;
 const WRITE = true;
 /** In place of an offset: at this rank's position. */
 const HERE = Symbol('here');
-
-/** Collective. Throws on every rank if `check` does on any. Otherwise says whether some rank's transfer is worth merging. */
-function* agreeToStart({ comm }: Channel, check: Steps<number[]>): Steps<boolean> {
-  return (yield* tally(comm.context, 'max', 1, check))[0] > 0;
-}
-
-/** The steps of a collective transfer whose arguments are good on this rank. `ended` gets the bytes that all moved. */
-function* agreed(channel: Channel, transfer: Transfer, ended?: (bytes: number) => void): Steps<number> {
-  const { comm, queue } = channel;
-  // An empty call in the queue ends after this rank's earlier independent ones.
-  if (!queue.idle) yield queue.start(locally(() => {}));
-  const merges = yield* agreeToStart(
-    channel,
-    locally(() => [+transfer.isWorthMerging]),
-  );
-  const rest = merges ? yield* transfer.merged() : transfer.alone();
-  const totals = yield* tally(comm.context, 'sum', 1, transfer.counted(rest));
-  ended?.(totals[0]);
-  return transfer.moved;
-}
 
 /**
  * The calls of a file that move data. Each returns the number of elements: all of the buffer's, except that a
@@ -157,14 +135,24 @@ export abstract class FileTransfers extends Handle {
     // Earlier calls may still change the position.
     channel.queue.drain();
     const transfer = new Transfer(channel, writes, buf, true);
-    return channel.queue.run(this.#placed(transfer, offset, transfer.alone()));
+    const hasAdvanced = this.#place(transfer, offset);
+    let count = 0;
+    try {
+      count = transfer.run();
+      return count;
+    } catch (error) {
+      throw this.errors.handle(error);
+    } finally {
+      if (hasAdvanced) this.#retreat(transfer, count);
+    }
   }
 
   #start(writes: boolean, buf: unknown, offset: unknown, options?: SignalOption): MpiRequest<number> {
     const signal = checkSignal(checkOptions(options, 'signal').signal);
     const { channel } = this;
     const transfer = new Transfer(channel, writes, buf, false);
-    return channel.queue.start(this.#placed(transfer, offset, transfer.alone())).abortOn(signal);
+    const steps = this.#watched(transfer, this.#place(transfer, offset), transfer.runInPolls());
+    return channel.queue.start(steps).abortOn(signal);
   }
 
   #runAll(writes: boolean, buf: unknown, offset: unknown): number {
@@ -197,21 +185,26 @@ export abstract class FileTransfers extends Handle {
     const { channel } = this;
     try {
       const transfer = check();
-      return this.#placed(transfer, offset, agreed(channel, transfer, ended));
+      return this.#watched(transfer, this.#place(transfer, offset), agreed(channel, transfer, ended));
     } catch (error) {
-      return agreeToStart(channel, failing(error)) as Steps<never>;
+      return refused(channel, error);
     }
   }
 
-  /** Places `transfer`, and advances the position if it starts there. */
-  #placed(transfer: Transfer, offset: unknown, steps: Steps<number>): Steps<number> {
-    if (offset === HERE && transfer.atEnd()) return this.#watched(transfer, false, steps);
+  /** Places `transfer`, and advances the position if it starts there. Says whether it did. */
+  #place(transfer: Transfer, offset: unknown): boolean {
+    if (offset === HERE && transfer.atEnd()) return false;
     transfer.at(offset === HERE ? this.ownPosition : offset);
     if (offset === HERE) this.ownPosition += transfer.bytes();
-    return this.#watched(transfer, offset === HERE, steps);
+    return offset === HERE;
   }
 
-  /** Takes back the advance over what was not moved, unless a later call has built on it. */
+  /** Takes back the advance past the `count` elements that were moved, unless a later call has built on it. */
+  #retreat(transfer: Transfer, count: number): void {
+    if (this.ownPosition === transfer.offset + transfer.bytes())
+      this.ownPosition = transfer.offset + transfer.bytes(count);
+  }
+
   *#watched(transfer: Transfer, hasAdvanced: boolean, steps: Steps<number>): Steps<number> {
     let count = 0;
     try {
@@ -220,15 +213,12 @@ export abstract class FileTransfers extends Handle {
     } catch (error) {
       throw this.errors.handle(error);
     } finally {
-      if (hasAdvanced && this.ownPosition === transfer.offset + transfer.bytes()) {
-        this.ownPosition = transfer.offset + transfer.bytes(count);
-      }
+      if (hasAdvanced) this.#retreat(transfer, count);
     }
   }
 
   *#ordered(writes: boolean, buf: unknown): Steps<number> {
     const { channel } = this;
-    const { context } = channel.comm;
     let transfer: Transfer | undefined;
     let failure: unknown;
     try {
@@ -236,18 +226,8 @@ export abstract class FileTransfers extends Handle {
     } catch (error) {
       failure = error;
     }
-    const before = yield* combine(context, transfer?.bytes() ?? 0, 'sum', Collective.exscan);
-    let start = this.orderedPosition;
-    if (writes && channel.appends) {
-      // The end is known only once every rank's earlier writes are done.
-      yield barrier(context);
-      [start] = yield* tally(
-        context,
-        'max',
-        1,
-        locally(() => [channel.view.lengthIn(channel.byteLength)]),
-      );
-    }
+    const before = yield* bytesBefore(channel, transfer?.bytes() ?? 0);
+    const start = writes && channel.appends ? yield* commonEnd(channel) : this.orderedPosition;
     const check = (): Transfer => {
       if (transfer === undefined) throw failure;
       return transfer;
