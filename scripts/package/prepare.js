@@ -1,5 +1,6 @@
 // npm runs this before `npm pack`, and when it installs the package from a git URL or a folder.
 import { resolve } from 'node:path';
+import { ensurePackages } from '../setup/checkout.js';
 import { execute, main, ROOT, say } from '../setup/command.js';
 import { isFresh, prebuildPath } from './prebuilds.js';
 
@@ -10,6 +11,7 @@ const installingOwnPackages = !packing && npm_config_local_prefix === resolve(RO
 await main(() => {
   // npm 10 runs this script for `npm pack --ignore-scripts` too.
   if (installingOwnPackages || (packing && npm_config_ignore_scripts === 'true')) return;
+  if (packing) ensurePackages();
   execute(['npm', 'run', 'build:js'], { quiet: true });
   if (isFresh(prebuildPath('probe'))) return;
   try {

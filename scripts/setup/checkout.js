@@ -9,7 +9,9 @@ export function ensurePackages() {
   const fresh = changed('node_modules/.package-lock.json') >= changed('package-lock.json');
   if (fresh && existsSync(join(ROOT, 'node_modules/rolldown'))) return;
   say('installing npm packages');
-  execute(['npm', 'ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund'], { quiet: true });
+  // An enclosing `npm pack --dry-run` hands its option down.
+  const options = ['--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--no-dry-run'];
+  execute(['npm', 'ci', ...options], { quiet: true });
 }
 
 /** Builds what has changed: the JavaScript, and the addons of these wrappers or else of every MPI found. */
