@@ -1,20 +1,28 @@
 // Knows which of the user's calls is running, by wrapping the methods of the public classes. This file holds all
 // that diagnostics assume of those classes.
 import { types } from 'node:util';
-import { BaseCommunicator } from '../comm/base-communicator.js';
-import { Communicator, classes } from '../comm/communicator.js';
-import { Mailbox } from '../comm/objects/mailbox.js';
-import { Objects } from '../comm/objects/objects.js';
-import { Message } from '../comm/probe.js';
-import { DistributedGrid, DistributedMap, DistributedVector, SparseMatrix } from '../distributed/index.js';
-import { Zip } from '../distributed/zip.js';
-import { MpiFile } from '../file/index.js';
-import { Pgas, SymmetricArray } from '../pgas/index.js';
-import { PgasLock } from '../pgas/lock.js';
-import { Persistent } from '../runtime/persistent-request.js';
-import { MpiRequest } from '../runtime/request.js';
-import { SteppedRequest, StepQueue } from '../runtime/steps.js';
-import { Window } from '../window/index.js';
+import {
+  BaseCommunicator,
+  Communicator,
+  classes,
+  DistributedGrid,
+  DistributedMap,
+  DistributedVector,
+  Mailbox,
+  Message,
+  MpiFile,
+  MpiRequest,
+  Objects,
+  Persistent,
+  Pgas,
+  PgasLock,
+  SparseMatrix,
+  SteppedRequest,
+  StepQueue,
+  SymmetricArray,
+  Window,
+  Zip,
+} from './internals.js';
 import { callerOf, pathFromUser, plainName } from './stack.js';
 
 // biome-ignore lint/suspicious/noExplicitAny: stands for any method

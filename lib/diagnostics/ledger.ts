@@ -1,7 +1,6 @@
 // Pairs each receive with its send. A sender posts a note before each message. MPI keeps the order of the messages
 // that share a communicator, source and tag, and gives them to the receives in the order in which those were posted.
-import { ANY_SOURCE, ANY_TAG } from '../binding/constants.js';
-import { type Arrival, observe, type Traffic } from '../runtime/hook.js';
+import { ANY_SOURCE, ANY_TAG, type Arrival, observe, type Traffic } from './internals.js';
 import { scopes } from './scopes.js';
 import { listen, post, pump } from './side.js';
 

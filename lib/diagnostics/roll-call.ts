@@ -1,9 +1,7 @@
 // Finds out whether every rank runs the same diagnostics. It asks the launcher's name service, because a rank in
 // another language, or without the variable, would never answer an MPI call and could mistake it for its own.
 import { performance } from 'node:perf_hooks';
-import { environment } from '../binding/environment.js';
-import { pause } from '../runtime/failure.js';
-import { spawnId, state } from '../runtime/state.js';
+import { environment, pause, spawnId, state } from './internals.js';
 
 /** How much later than another a rank may leave `MPI_Init`. */
 const PATIENCE_MS = 4000;

@@ -1,10 +1,14 @@
 // Gives each communicator, window and file a key that is the same on all of its ranks, without communicating.
-import { communicators } from '../binding/communicators.js';
-import { SELF, WORLD } from '../binding/constants.js';
-import { groups } from '../binding/groups.js';
-import { type Around, intercept } from '../binding/intercept.js';
-import { intercommunicators } from '../binding/intercommunicators.js';
-import { state } from '../runtime/state.js';
+import {
+  type Around,
+  communicators,
+  groups,
+  intercept,
+  intercommunicators,
+  SELF,
+  state,
+  WORLD,
+} from './internals.js';
 
 /** Ranks of the world that act together. */
 export interface Scope {
@@ -41,7 +45,10 @@ export const COMM_MAKERS = [
   'graphCreate',
   'intercommMerge',
 ];
-/** Those that make a window. */
+/** The collectives that have a root. */
+export const ROOTED = new Set(['bcast', 'reduce', 'gather', 'gatherv', 'scatter', 'scatterv']);
+
+/** The addon's functions that make a window. */
 export const WINDOW_MAKERS = ['winAllocate', 'winAllocateShared', 'winCreate', 'winCreateDynamic'];
 
 function digest(text: string): string {

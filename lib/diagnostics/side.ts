@@ -1,9 +1,6 @@
 // Messages between the ranks' diagnostics, on a communicator of their own. Ranks here are those of the world.
 import { performance } from 'node:perf_hooks';
-import { sideChannel } from '../binding/side-channel.js';
-import { pause } from '../runtime/failure.js';
-import { load } from '../runtime/progress.js';
-import { state } from '../runtime/state.js';
+import { load, pause, sideChannel, state } from './internals.js';
 
 /** A wait that has lasted this long gives its core away now and then. */
 const NAP_AFTER_MS = 200;

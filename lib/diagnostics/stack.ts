@@ -2,6 +2,7 @@
 import { findSourceMap } from 'node:module';
 import { isAbsolute, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { BUNDLES } from './internals.js';
 
 type Frame = NodeJS.CallSite;
 type AnyFunction = (...args: never[]) => unknown;
@@ -22,12 +23,14 @@ function capture(limit: number, above: AnyFunction): Frame[] {
   return stack;
 }
 
-let ownFile: string | null | undefined;
+/** A frame names its file by URL or by path, as the runtime and the kind of module have it. */
+const OWN_FILES = new Set(BUNDLES.flatMap((url) => [url, fileURLToPath(url)]));
+
+const isOwn = (frame: Frame): boolean => OWN_FILES.has(frame.getFileName() ?? '');
 
 function isUsers(frame: Frame): boolean {
-  ownFile ??= capture(1, capture)[0]?.getFileName();
   const file = frame.getFileName();
-  return Boolean(file) && file !== ownFile && !file?.startsWith('node:');
+  return Boolean(file) && !isOwn(frame) && !file?.startsWith('node:');
 }
 
 function shorten(file: string): string {
@@ -72,7 +75,7 @@ export function pathFromUser(): { site: string | undefined; functions: string[] 
   const functions: string[] = [];
   for (const frame of capture(DEEPEST, pathFromUser)) {
     if (isUsers(frame)) return { site: placeOf(frame), functions };
-    const name = frame.getFileName() === ownFile && frame.getFunctionName();
+    const name = isOwn(frame) && frame.getFunctionName();
     if (name) functions.push(plainName(name));
   }
   return { site: undefined, functions };

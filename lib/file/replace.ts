@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import {
   accessSync,
   chmodSync,
@@ -49,7 +48,7 @@ export function replaceFile(
   const { target, mode, temporary } = comm.objects.bcast(
     onRoot(() => {
       const destination = destinationOf(path);
-      const name = `.saving-${randomBytes(6).toString('hex')}.tmp`;
+      const name = `.saving-${process.getBuiltinModule('node:crypto').randomBytes(6).toString('hex')}.tmp`;
       return { ...destination, temporary: join(realpathSync.native(dirname(destination.target)), name) };
     }),
   );

@@ -1,5 +1,4 @@
 // Which memory each rank has attached to a dynamic window, in a table that origins read before they use it.
-import { randomInt } from 'node:crypto';
 import { Access, ASSERTIONS, access, Completion, Sync, synchronize } from '../binding/one-sided.js';
 import { OP_IDS } from '../binding/ops.js';
 import { windows } from '../binding/windows.js';
@@ -39,7 +38,7 @@ export class Registry {
   private readonly vacant: number[] = [];
   private slotsUsed = 0;
   /** Starts anywhere, so that the ids of other ranks and windows mean nothing here. */
-  private stamp = randomInt(STAMPS);
+  private stamp = process.getBuiltinModule('node:crypto').randomInt(STAMPS);
   private freed = false;
 
   /** Takes over the window `id`, whose context id has been reserved. It exposes zeros: `table`, or MPI's own. */

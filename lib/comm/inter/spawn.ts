@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -57,7 +56,7 @@ process.on('exit', () => {
 
 function guardOption(): string {
   const launcher = ignoresFailedChildren() ? 'undefined' : 'process.ppid';
-  const source = `const launcher = ${launcher};${GUARD}globalThis[Symbol.for('${SPAWN_ID}')] = '${randomUUID()}';`;
+  const source = `const launcher = ${launcher};${GUARD}globalThis[Symbol.for('${SPAWN_ID}')] = '${process.getBuiltinModule('node:crypto').randomUUID()}';`;
   return `--import=data:text/javascript,${encodeURIComponent(source)}`;
 }
 

@@ -1,10 +1,15 @@
 // Holds each collective back until its ranks have compared it. A nonblocking one returns at once, and reaches MPI later.
-import { Mode } from '../../binding/constants.js';
-import { type Around, intercept } from '../../binding/intercept.js';
-import { type CollectiveArguments, keepingFrame, setCallResult } from '../../binding/native-calls.js';
-import { sideChannel } from '../../binding/side-channel.js';
-import { failJob } from '../../runtime/failure.js';
-import { load } from '../../runtime/progress.js';
+import {
+  type Around,
+  type CollectiveArguments,
+  failJob,
+  intercept,
+  keepingFrame,
+  load,
+  Mode,
+  setCallResult,
+  sideChannel,
+} from '../internals.js';
 import { COMM_MAKERS, forEachName, gatheringOf, offspring, type Scope, scopes } from '../scopes.js';
 import { block, life } from './life.js';
 import { holdMeetings, join } from './meetings.js';

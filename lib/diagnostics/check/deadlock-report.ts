@@ -1,4 +1,4 @@
-import { state } from '../../runtime/state.js';
+import { state } from '../internals.js';
 import { nameRanks, RankLines, ranksIn } from '../ranks.js';
 import type { Standstill } from './standstill.js';
 

@@ -1,8 +1,7 @@
 // Finds a set of ranks that all stand still and need only each other. Any rank can search, because any other may be
 // computing and deaf. A rank answers only while it stands still, so a slow one holds the search up and ends nothing.
 import { performance } from 'node:perf_hooks';
-import { endJob } from '../../runtime/failure.js';
-import { state } from '../../runtime/state.js';
+import { endJob, state } from '../internals.js';
 import { ranksIn } from '../ranks.js';
 import { listen, post, pump } from '../side.js';
 import { describeDeadlock } from './deadlock-report.js';

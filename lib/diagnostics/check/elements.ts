@@ -1,9 +1,7 @@
 // Whether two sides mean the same numbers by their bytes.
-import type { Run } from '../../binding/type-summary.js';
-import { endJob } from '../../runtime/failure.js';
-import type { Traffic } from '../../runtime/hook.js';
-import { state } from '../../runtime/state.js';
+
 import { actingCall } from '../calls.js';
+import { endJob, type Run, state, type Traffic } from '../internals.js';
 import { readMessages } from '../ledger.js';
 
 const OBJECT: readonly Run[] = [['uint8', 1]];

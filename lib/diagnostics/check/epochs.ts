@@ -1,10 +1,6 @@
 // The calls on windows that wait for other ranks. Most have no form that could be tested, so a rank first waits
 // in a copy of the protocol, where it can still be asked, and enters MPI once that would not block.
-import { type Around, intercept } from '../../binding/intercept.js';
-import { callResult } from '../../binding/native-calls.js';
-import { testExposure } from '../../binding/one-sided.js';
-import { sideChannel } from '../../binding/side-channel.js';
-import { state } from '../../runtime/state.js';
+import { type Around, callResult, intercept, sideChannel, state, testExposure } from '../internals.js';
 import { forEachName, type Scope, scopes, WINDOW_MAKERS } from '../scopes.js';
 import { listen, post } from '../side.js';
 import { compare } from './collectives.js';

@@ -4,8 +4,8 @@
 import { createHook } from 'node:async_hooks';
 import { setTimeout } from 'node:timers';
 import type { Worker } from 'node:worker_threads';
-import { awaiting } from '../../runtime/scheduler.js';
 import { wrap } from '../calls.js';
+import { awaiting } from '../internals.js';
 import { abortable } from './holdings.js';
 import { Roster } from './roster.js';
 

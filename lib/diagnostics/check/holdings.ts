@@ -1,10 +1,7 @@
 // The requests and handles that the program has, each with the call that made it.
 import { inspect } from 'node:util';
-import { SymmetricArray } from '../../pgas/index.js';
-import { Pool } from '../../pool/pool.js';
-import { Persistent } from '../../runtime/persistent-request.js';
-import { MpiRequest } from '../../runtime/request.js';
 import { actingCall, Call, classNameOf, origins, owners, watchCalls, wrap } from '../calls.js';
+import { MpiRequest, Persistent, Pool, SymmetricArray } from '../internals.js';
 import { life } from './life.js';
 import { Roster } from './roster.js';
 

@@ -1,6 +1,6 @@
 // What the program left behind, listed at exit.
 import { writeSync } from 'node:fs';
-import { state } from '../../runtime/state.js';
+import { state } from '../internals.js';
 import { unreceived } from '../ledger.js';
 import { RankLines } from '../ranks.js';
 import { gather } from '../side.js';

@@ -1,6 +1,5 @@
 // Compares a collective before it runs. The ranks' terms flow up a tree, and leave to go on flows back down.
-import { endJob } from '../../runtime/failure.js';
-import { state } from '../../runtime/state.js';
+import { endJob, state } from '../internals.js';
 import { RankLines } from '../ranks.js';
 import type { Scope } from '../scopes.js';
 import { listen, post } from '../side.js';

@@ -1,12 +1,16 @@
 // Says whether this rank can go on only if another does, and if so which, and what it is doing.
-import { ANY_TAG } from '../../binding/constants.js';
-import { keepingFrame } from '../../binding/native-calls.js';
-import { peek } from '../../binding/requests.js';
-import { Context } from '../../comm/context.js';
-import { observe, type Traffic } from '../../runtime/hook.js';
-import { state } from '../../runtime/state.js';
-import { SteppedRequest } from '../../runtime/steps.js';
+
 import { Call, origins, runningCall } from '../calls.js';
+import {
+  ANY_TAG,
+  Context,
+  keepingFrame,
+  observe,
+  requests,
+  SteppedRequest,
+  state,
+  type Traffic,
+} from '../internals.js';
 import { isReceiving, unreceived } from '../ledger.js';
 import { type Range, rangesOf } from '../ranks.js';
 import { scopes } from '../scopes.js';
@@ -117,7 +121,7 @@ export function standstill(isIdle: boolean): Standstill | undefined {
   if (!isIdle && blocked === undefined) return undefined;
   // A blocked call tests only its own requests, so others may have ended unnoticed.
   for (const { request, kind } of underWay)
-    if (need && request >= 0) keepingFrame(() => peek(request, kind === 'receive'));
+    if (need && request >= 0) keepingFrame(() => requests.peek(request, kind === 'receive'));
   if (life.pulse !== pulse) return undefined;
   const traffic = [...underWay].filter(({ isClaim }) => !isClaim);
   // A collective that MPI has is one that every rank has joined.

@@ -1,10 +1,9 @@
 // What a rank says of a collective that it is about to run, and whether the ranks' sayings go together.
-import { Mode } from '../../binding/constants.js';
-import type { CollectiveArguments, Load } from '../../binding/native-calls.js';
-import type { Run } from '../../binding/type-summary.js';
+
 import { actingCall } from '../calls.js';
-import type { Scope } from '../scopes.js';
-import { elementsAgree, nameData } from './elements.js';
+import { type CollectiveArguments, type Load, Mode, type Run } from '../internals.js';
+import { ROOTED, type Scope } from '../scopes.js';
+import { elementsAgree, nameData, nameElements } from './elements.js';
 
 /** A field that is left out goes with anything. */
 export interface Terms {
@@ -29,7 +28,6 @@ export interface Offer {
   readonly balance: number;
 }
 
-const ROOTED = new Set(['bcast', 'reduce', 'gather', 'gatherv', 'scatter', 'scatterv']);
 const REDUCING = /reduce|scan/;
 const FROM_RECEIVER = new Set(['bcast', 'scatter', 'reduceScatterBlock']);
 const OPS: Record<string, string> = {
@@ -75,7 +73,7 @@ function balanceBlocks(terms: Terms, call: CollectiveArguments, { rank, members 
     if (recvCounts) balance -= weigh(other, rank, recvCounts[other] * recv.type.size);
   }
   const { runs } = send.type;
-  const sent = sendCounts ? `${list(sendCounts)} ${nameData(runs, 0).slice(2)}` : nameData(runs, own);
+  const sent = sendCounts ? `${list(sendCounts)} × ${nameElements(runs)}` : nameData(runs, own);
   terms.amounts = `sends ${sent}${recvCounts ? `, expects ${list(recvCounts)}` : ''}`;
   if (sendCounts ? sendCounts.some(Boolean) : own > 0) terms.runs = runs;
   else if (recvCounts?.some(Boolean)) terms.runs = recv.type.runs;
@@ -94,7 +92,7 @@ function balanceShares(terms: Terms, call: CollectiveArguments, { rank }: Scope)
     return recv.bytes > 0 ? -weigh(root, rank, 0) | 0 : 0;
   }
   if (sendCounts.some(Boolean)) terms.runs = send.type.runs;
-  terms.amounts = `sends ${list(sendCounts)} ${nameData(send.type.runs, 0).slice(2)}`;
+  terms.amounts = `sends ${list(sendCounts)} × ${nameElements(send.type.runs)}`;
   let balance = 0;
   for (const [other, count] of sendCounts.entries())
     if (other !== root && count * send.type.size > 0) balance += weigh(root, other, 0);
@@ -121,7 +119,7 @@ export function offerOf(call: CollectiveArguments, scope: Scope): Offer {
       (sum, count, rank) => (sum + weigh(rank, 0, count * send.type.size)) | 0,
       0,
     );
-    Object.assign(terms, { amounts: `counts ${list(counts)} ${nameData(send.type.runs, 0).slice(2)}` });
+    Object.assign(terms, { amounts: `counts ${list(counts)} × ${nameElements(send.type.runs)}` });
     if (counts.some(Boolean)) terms.runs = send.type.runs;
     return { terms, balance: scope.rank === 0 ? Math.imul(digest, 1 - counts.length) : digest };
   }

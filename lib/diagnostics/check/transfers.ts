@@ -1,10 +1,18 @@
 // Turns each wait that would block inside MPI into a loop of tests, so that the rank can still be asked what it waits for.
-import { ANY_SOURCE, Mode, PROC_NULL } from '../../binding/constants.js';
-import { intercept } from '../../binding/intercept.js';
-import { type Address, callResult, type Issued, type TransferCall } from '../../binding/native-calls.js';
-import * as requests from '../../binding/requests.js';
-import { errorForCode } from '../../runtime/errors.js';
-import { reserveId, withdraw } from '../../runtime/progress.js';
+import {
+  type Address,
+  ANY_SOURCE,
+  callResult,
+  errorForCode,
+  type Issued,
+  intercept,
+  Mode,
+  PROC_NULL,
+  requests,
+  reserveId,
+  type TransferCall,
+  withdraw,
+} from '../internals.js';
 import { scopes } from '../scopes.js';
 import { waiting } from '../side.js';
 import { block, life } from './life.js';

@@ -1,7 +1,7 @@
 // The trace's clock: rank 0's, in microseconds since the trace began.
 import { hostname } from 'node:os';
 import { performance } from 'node:perf_hooks';
-import { state } from '../../runtime/state.js';
+import { state } from '../internals.js';
 import { next, post } from '../side.js';
 
 const ROUND_TRIPS = 16;

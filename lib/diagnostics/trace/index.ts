@@ -1,11 +1,8 @@
 // MPI4NODE_TRACE=file.json.
 import { writeSync } from 'node:fs';
 import { hostname } from 'node:os';
-import { intercept } from '../../binding/intercept.js';
-import { parent } from '../../comm/world.js';
-import { observe } from '../../runtime/hook.js';
-import { state } from '../../runtime/state.js';
 import { watchCalls } from '../calls.js';
+import { intercept, observe, parent, state } from '../internals.js';
 import { readMessages } from '../ledger.js';
 import { scopes } from '../scopes.js';
 import { meet } from '../side.js';

@@ -15,8 +15,7 @@ import {
 } from 'node:fs';
 import { hostname, tmpdir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
-import { endJob } from '../../runtime/failure.js';
-import { state } from '../../runtime/state.js';
+import { endJob, state } from '../internals.js';
 import { next, post } from '../side.js';
 
 const BUFFER_LENGTH = 2 ** 16;

@@ -1,6 +1,6 @@
 // Where each rank's time went.
 import { writeSync } from 'node:fs';
-import { state } from '../../runtime/state.js';
+import { state } from '../internals.js';
 import { next, post } from '../side.js';
 
 /** With more ranks than this, each gets one line. The trace has the rest. */

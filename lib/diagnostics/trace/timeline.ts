@@ -1,9 +1,8 @@
 // Turns this rank's calls, waits and messages into Trace Events, and adds up their times.
 import { performance } from 'node:perf_hooks';
-import type { Traffic } from '../../runtime/hook.js';
-import { state } from '../../runtime/state.js';
 import type { Call } from '../calls.js';
-import { scopes } from '../scopes.js';
+import { state, type Traffic } from '../internals.js';
+import { ROOTED, scopes } from '../scopes.js';
 import { now } from './clock.js';
 import type { Output } from './output.js';
 import type { Totals } from './summary.js';
@@ -137,7 +136,7 @@ export class Timeline {
       this.totals.bytes += bytes;
     }
     const rank = (kind === 'access' ? scopes.windows : scopes.comms).get(scope)?.peers[peer];
-    const role = kind !== 'collective' ? 'peer' : /^(bcast|reduce|(gather|scatter)v?)$/.test(name) && 'root';
+    const role = kind !== 'collective' ? 'peer' : ROOTED.has(name) && 'root';
     const other = rank !== undefined && role ? `,"${role}":${rank}` : '';
     if (this.call === undefined) {
       if (kind === 'collective' || kind === 'access') this.mark(name, now(), `"bytes":${bytes}${other}`);
