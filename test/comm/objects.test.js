@@ -48,6 +48,79 @@ test('so do maps, and lists of objects of many shapes', () => {
   assert.equal(copy[900], copy[500]);
 });
 
+/** Sends `value` until its outline is in use, if it can be. Returns whether it is, which the head's second byte says. */
+function repeat(value) {
+  const head = new Uint8Array(4000);
+  for (let i = 0; i < 130; i++) {
+    objects.send(value, rank, { tag: 9 });
+    world.recv(head, rank, { tag: 9 });
+  }
+  return head[1] === 3;
+}
+
+test('values of a repeated outline arrive as structuredClone would copy them, and so do near misses', () => {
+  const leaves = [anyText, edges, fc.double(), fc.boolean(), fc.constant(null)];
+  const { kind } = fc.letrec((tie) => ({
+    kind: fc.oneof(
+      { maxDepth: 3 },
+      fc.constantFrom(...leaves),
+      tie('kind').map((element) => fc.array(element, { maxLength: 4 })),
+      fc
+        .dictionary(fc.constantFrom('a', 'é', '7', 'length', '"]);`${'), tie('kind'), { minKeys: 1 })
+        .map((fields) => fc.record(fields, { noNullPrototype: true })),
+    ),
+  }));
+  const others = fc.array(fc.anything({ values: plainValues, maxDepth: 2 }), { maxLength: 3 });
+  let learnt = 0;
+  const cases = kind.chain((values) => fc.tuple(fc.array(values, { minLength: 8 }), others));
+  const check = ([values, misses]) => {
+    if (JSON.stringify(values[0]).length < 1000 && repeat(values[0])) learnt++;
+    for (const value of [...values, ...misses]) assert.deepEqual(echo(value), structuredClone(value));
+  };
+  forAll(cases, check, { runs: 80 });
+  assert.ok(learnt > 20, `${learnt} outlines came into use`);
+});
+
+test('what only looks like a repeated outline keeps its differences', () => {
+  const usual = () => ({ id: 1, name: 'a', from: [1, 2], to: [3], inner: { on: true } });
+  assert.ok(repeat(usual()));
+  const shared = [1];
+  const { inner, ...rest } = usual();
+  const changes = [
+    { id: -0 },
+    { id: 1n },
+    { id: undefined },
+    { name: '\ud800' },
+    { name: `\ufeff${'€'.repeat(1500)}` },
+    { from: Object.assign([1], { extra: 2 }) },
+    { from: Object.assign([], { 1: 2, extra: 2 }) },
+    { from: Float64Array.of(1) },
+    { from: Array(600).fill(0.5) },
+    { from: shared, to: shared },
+    { inner: Object.assign(new Date(0), { on: true }) },
+    { inner: Object.create({ on: true }) },
+    { inner: { on: true, more: 1 } },
+  ];
+  for (const value of [...changes.map((change) => ({ ...usual(), ...change })), rest, { inner, ...rest }]) {
+    const copy = echo(value);
+    assert.deepEqual([copy, Object.keys(copy)], [structuredClone(value), Object.keys(value)]);
+    assert.equal(copy.from === copy.to, value.from === value.to);
+  }
+  const sending = Object.defineProperty(usual(), 'name', { get: () => echo({ ...usual(), name: 'b' }).name });
+  assert.deepEqual(echo(sending), { ...usual(), name: 'b' });
+});
+
+test('repeated outlines keep their data while many wait to be received', () => {
+  const message = (i) => (i % 2 ? { i, text: `${i}`.repeat(i % 90) } : [{ i, list: Array(i % 300).fill(i) }]);
+  assert.ok(repeat(message(1)) && repeat(message(2)));
+  for (let i = 0; i < 2000; i++) objects.send(message(i), next);
+  for (let i = 0; i < 2000; i++) assert.deepEqual(objects.recv(previous), message(i));
+  assert.deepEqual(
+    objects.allgather(message(2 * rank + 1)),
+    ranks.map((r) => message(2 * r + 1)),
+  );
+});
+
 test('typed arrays in plain data keep their kind and bits, and own their memory', () => {
   const kinds = [
     Int8Array,

@@ -1,10 +1,25 @@
 import { decodeCloned, encodeCloned } from './clone-codec.js';
 import { type Envelope, Format, formatOf, NO_PARTS } from './envelope.js';
-import { decodePlain, encodePlain } from './plain-codec.js';
+import { decodePlain, encodePlain, reclaimPlain } from './plain-codec.js';
+import { decodeRepeated, encodeRepeated, learnFrom, reclaimRepeated } from './repeat-codec.js';
 
 /** A snapshot of `value`, ready to send. */
 export function encode(value: unknown): Envelope {
-  return encodePlain(value) ?? encodeCloned(value);
+  return encodeRepeated(value) ?? serialize(value);
+}
+
+function serialize(value: unknown): Envelope {
+  const plain = encodePlain(value);
+  if (plain === undefined) return encodeCloned(value);
+  learnFrom(plain);
+  return plain;
+}
+
+/** Lets the next value overwrite `envelope`, the last to be encoded, which has no parts. New buffers cost GC time. */
+export function reclaim(envelope: Envelope): void {
+  const format = envelope.bytes[envelope.start + 1];
+  if (format === Format.repeated) reclaimRepeated(envelope);
+  else if (format <= Format.records) reclaimPlain(envelope);
 }
 
 function decodeBody(
@@ -13,8 +28,11 @@ function decodeBody(
   end: number,
   large: readonly ArrayBufferLike[],
 ): unknown {
-  const isPlain = formatOf(bytes, start, end) <= Format.records;
-  return isPlain ? decodePlain(bytes, start, end, large) : decodeCloned(bytes, start, end, large);
+  const format = formatOf(bytes, start, end);
+  if (format === Format.repeated) return decodeRepeated(bytes, start, end);
+  return format <= Format.records
+    ? decodePlain(bytes, start, end, large)
+    : decodeCloned(bytes, start, end, large);
 }
 
 /** The value in an envelope whose parts have all arrived. The value takes over their memory. */

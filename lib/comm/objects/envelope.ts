@@ -17,6 +17,8 @@ export enum Format {
   plain = 1,
   /** MessagePack with msgpackr's records. */
   records,
+  /** An outline in MessagePack, and the data that fill it. */
+  repeated,
   /** V8's format. */
   cloned,
   /** Float64 sizes, from byte 8: the encoded value's, then each large ArrayBuffer's. */
@@ -34,6 +36,11 @@ export interface Envelope {
 }
 
 export const NO_PARTS: readonly ArrayBufferLike[] = [];
+
+/** Heads are decoded as soon as they arrive, so one buffer serves them all. */
+export const inbox = Buffer.allocUnsafeSlow(HEAD_LIMIT);
+// msgpackr reads this for every message, and the inherited getter is a call into C++.
+Object.defineProperty(inbox, 'buffer', { value: inbox.buffer });
 
 /** Writes the prefix at `start`. */
 export function writePrefix(bytes: Uint8Array, start: number, format: Format): void {

@@ -6,12 +6,7 @@ import { regionOf } from '../../datatype/region.js';
 import { MpiError } from '../../runtime/errors.js';
 import type { Context } from '../context.js';
 import { receiveRegion } from '../plain-transfers.js';
-import { type Envelope, expect, Format, formatOf, HEAD_LIMIT, notAnObject } from './envelope.js';
-
-/** Heads are decoded at once, so one buffer serves them all. */
-const shared = Buffer.allocUnsafeSlow(HEAD_LIMIT);
-// msgpackr reads this for every message, and the inherited getter is a call into C++.
-Object.defineProperty(shared, 'buffer', { value: shared.buffer });
+import { type Envelope, expect, Format, formatOf, HEAD_LIMIT, inbox, notAnObject } from './envelope.js';
 
 function open(context: Context, head: Uint8Array, length: number): Envelope {
   if (formatOf(head, 0, length) !== Format.notice) return expect(head, 0, length);
@@ -21,7 +16,7 @@ function open(context: Context, head: Uint8Array, length: number): Envelope {
 /** Receives the head that was just claimed. Its source and tag stay in the frame. */
 export function receiveClaimedHead(context: Context, message: number): Envelope {
   const length = statusBytes();
-  const room = length <= HEAD_LIMIT ? shared : Buffer.alloc(length);
+  const room = length <= HEAD_LIMIT ? inbox : Buffer.alloc(length);
   mrecv(Mode.blocking, 0, message, regionOf(room, 'the head'));
   return open(context, room, length);
 }
@@ -30,10 +25,10 @@ export function receiveClaimedHead(context: Context, message: number): Envelope 
 export function receiveHead(context: Context, source: number, tag: number): Envelope {
   let length: number;
   try {
-    length = receiveRegion(context, regionOf(shared, 'the head'), source, tag).count;
+    length = receiveRegion(context, regionOf(inbox, 'the head'), source, tag).count;
   } catch (error) {
     const isTooLong = error instanceof MpiError && error.code === 'MPI_ERR_TRUNCATE';
     throw isTooLong ? notAnObject(`over ${HEAD_LIMIT}`) : error;
   }
-  return open(context, shared, length);
+  return open(context, inbox, length);
 }

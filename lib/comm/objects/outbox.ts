@@ -7,8 +7,8 @@ import { type Operation, Role, startSend } from '../../runtime/native-request.js
 import { load, poll } from '../../runtime/progress.js';
 import { MpiRequest, Outcome } from '../../runtime/request.js';
 import type { Context } from '../context.js';
+import { reclaim } from './codec.js';
 import { type Envelope, messagesOf } from './envelope.js';
-import { reclaimPlain } from './plain-codec.js';
 
 /** A send waits while earlier ones hold more than this, so that a fast sender cannot exhaust memory. */
 const BACKLOG_LIMIT = 512 * 2 ** 20;
@@ -96,7 +96,7 @@ export function dispatch(
 ): MpiRequest<void> | undefined {
   const requests = postEnvelope(context, envelope, dest, tag);
   if (requests.length > 0) return addToBacklog(envelope, requests);
-  if (envelope.parts.length === 0) reclaimPlain(envelope);
+  if (envelope.parts.length === 0) reclaim(envelope);
   else recycleArrays(envelope);
   return undefined;
 }

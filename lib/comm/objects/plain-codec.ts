@@ -67,9 +67,9 @@ export function encodePlain(value: unknown): Envelope | undefined {
   }
 }
 
-/** Lets the next value overwrite `envelope`, the last to be encoded, as MPI is done with it. New buffers cost GC time. */
-export function reclaimPlain({ bytes, start }: Envelope): void {
-  if (bytes[start + 1] <= Format.records && packers !== undefined) packers.simple.position = start;
+/** Lets the next value overwrite `envelope`, the last to be encoded, as MPI is done with it. */
+export function reclaimPlain({ start }: Envelope): void {
+  if (packers !== undefined) packers.simple.position = start;
 }
 
 /** The value that `encodePlain` wrote from `start` to `end`. Its large typed arrays are views of `parts`. */

@@ -3,6 +3,7 @@
 import { types } from 'node:util';
 import { bufferOf, byteLengthOf, kindOf, type TypedArray } from '../../datatype/typed-array.js';
 import { LARGE_BYTES, VIEW_KINDS, viewConstructor } from './arrays.js';
+import { Containers, hasOnlyElements } from './containers.js';
 
 /** How a plain value is best written. */
 export enum Plainness {
@@ -19,8 +20,6 @@ const LOG_BYTES_PER_VALUE = 4;
 /** V8's serializer copies a longer string faster, as it does not convert it. */
 const TEXT_LIMIT = 8192;
 const DEPTH_LIMIT = 64;
-/** Up to this many containers, a list finds a repeated one faster than a set. */
-const FEW_CONTAINERS = 8;
 const FEW_OBJECTS = 4;
 
 /** Keys that msgpackr treats specially. */
@@ -39,25 +38,18 @@ function isPlainKey(key: string, slot: number): boolean {
   return true;
 }
 
-const NONE = {};
-
 const isPlainNumber = (value: number): boolean => value !== 0 || 1 / value > 0;
 
 /** One pass over a value. */
 class Walk {
   declare budget: number;
   declare objects: number;
-  declare private containers: number;
-  declare private readonly few: object[];
-  declare private many: Set<object> | undefined;
+  declare private readonly containers: Containers;
 
   constructor() {
     this.budget = VALUE_LIMIT;
     this.objects = 0;
-    this.containers = 0;
-    // A literal of its full length is made inline, and never grows.
-    this.few = [NONE, NONE, NONE, NONE, NONE, NONE, NONE, NONE];
-    this.many = undefined;
+    this.containers = new Containers();
   }
 
   /** Small enough to be inlined, so that a number need not be boxed for it. */
@@ -75,8 +67,7 @@ class Walk {
   }
 
   private container(value: object, depth: number): boolean {
-    // An object reached twice must arrive as one object.
-    if (depth > DEPTH_LIMIT || !this.isNew(value)) return false;
+    if (depth > DEPTH_LIMIT || !this.containers.isNew(value)) return false;
     // This is what msgpackr goes by.
     const kind = value.constructor;
     if (Array.isArray(value)) return kind === Array && this.array(value, depth);
@@ -86,24 +77,12 @@ class Walk {
     return kind === Map && types.isMap(value) && this.map(value, depth);
   }
 
-  private isNew(value: object): boolean {
-    const { few } = this;
-    if (this.containers < FEW_CONTAINERS) {
-      for (let i = 0; i < this.containers; i++) if (few[i] === value) return false;
-      few[this.containers++] = value;
-      return true;
-    }
-    this.many ??= new Set(few);
-    const before = this.many.size;
-    return this.many.add(value).size > before;
-  }
-
   private array(array: unknown[], depth: number): boolean {
     this.budget -= array.length;
     if (this.budget < 0) return false;
     // A hole reads as undefined, which is not plain.
     for (let i = 0; i < array.length; i++) if (!this.value(array[i], depth)) return false;
-    return Object.values(array).length === array.length;
+    return hasOnlyElements(array);
   }
 
   private object(object: Record<string, unknown>, depth: number): boolean {
@@ -132,7 +111,7 @@ class Walk {
       buffer instanceof ArrayBuffer &&
       !buffer.resizable &&
       length === buffer.byteLength &&
-      this.isNew(buffer)
+      this.containers.isNew(buffer)
     );
   }
 
