@@ -10,9 +10,18 @@ namespace {
 
 // One side of a call. MPI may read these lists until the call has completed.
 struct BlockList {
-  BlockList(size_t room) : counts(room), wide_counts(room), near(room), far(room), types(room, MPI_BYTE) {}
-  ~BlockList() {
+  void Reset(size_t room) {
+    base = this;
+    counts.assign(room, 0);
+    wide_counts.assign(room, 0);
+    near.assign(room, 0);
+    far.assign(room, 0);
+    types.assign(room, MPI_BYTE);
+  }
+
+  void FreeTypes() {
     for (MPI_Datatype& type : made) MPI_Type_free(&type);
+    made.clear();
   }
 
   // An empty list still needs an address of its own.
@@ -27,6 +36,9 @@ struct BlockList {
 };
 
 Table<BlockList*> lists;
+// Allocating a list takes longer than a short call does.
+std::vector<std::unique_ptr<BlockList>> spares;
+constexpr size_t kMostSpares = 8;
 
 // Moves a displacement that an int cannot hold into the block's datatype.
 int FoldDisplacement(BlockList& list, size_t i) {
@@ -40,36 +52,55 @@ int FoldDisplacement(BlockList& list, size_t i) {
   return code;
 }
 
-Napi::Value BlockListCreate(Args args) {
-  const auto views = args[0].As<Napi::Array>();
-  const double* const numbers = static_cast<double*>(Address(args.Env(), args[1]));
-  const bool needs_near = args[3].ToBoolean();
-  auto list = std::make_unique<BlockList>(IntArg(args, 2));
-  std::vector<intptr_t> addresses(views.Length());
-  intptr_t lowest = INTPTR_MAX;
-  for (size_t i = 0; i < addresses.size(); i++) {
-    list->wide_counts[i] = list->counts[i] = Int(numbers[2 * i]);
-    if (list->counts[i] == 0) continue;
-    list->types[i] = datatypes[numbers[2 * i + 1]];
-    addresses[i] = reinterpret_cast<intptr_t>(Address(args.Env(), views.Get(i)));
-    lowest = std::min(lowest, addresses[i]);
-  }
-  if (lowest != INTPTR_MAX) list->base = reinterpret_cast<void*>(lowest);
-  for (size_t i = 0; i < addresses.size(); i++) {
-    if (list->counts[i] == 0) continue;
-    list->far[i] = addresses[i] - lowest;
-    if (list->far[i] <= INT_MAX) {
-      list->near[i] = static_cast<int>(list->far[i]);
-    } else if (needs_near && !Ok(FoldDisplacement(*list, i))) {
-      return {};
-    }
-  }
-  return Js(lists.Add(list.release()));
+void Retire(BlockList* list) {
+  std::unique_ptr<BlockList> owned(list);
+  owned->FreeTypes();
+  if (spares.size() < kMostSpares) spares.push_back(std::move(owned));
 }
 
-Napi::Value BlockListFree(Args args) {
-  delete lists.Take(Number(args, 0));
-  return {};
+BlockList* NewList(size_t room) {
+  if (spares.empty()) spares.push_back(std::make_unique<BlockList>());
+  BlockList* const list = spares.back().release();
+  spares.pop_back();
+  list->Reset(room);
+  return list;
+}
+
+// One block, as lib/binding/alltoallw.ts writes it.
+struct Block {
+  double count, type, address;
+};
+
+// The send slots describe the blocks. recvCount is the length of MPI's lists, and kind is as for Alltoallw.
+int BlockListCreate(const Buffers<1>& buffers) {
+  const auto* const blocks = reinterpret_cast<Block*>(buffers.at(0, frame->sendAddress));
+  const int length = Int(frame->sendCount);
+  const bool needs_near = frame->kind == 0;
+  BlockList* const list = NewList(Int(frame->recvCount));
+  intptr_t lowest = INTPTR_MAX;
+  for (int i = 0; i < length; i++) {
+    if (blocks[i].count > 0) lowest = std::min(lowest, static_cast<intptr_t>(blocks[i].address));
+  }
+  if (lowest != INTPTR_MAX) list->base = reinterpret_cast<void*>(lowest);
+  for (int i = 0; i < length; i++) {
+    if (blocks[i].count == 0) continue;
+    list->wide_counts[i] = list->counts[i] = Int(blocks[i].count);
+    list->types[i] = datatypes[blocks[i].type];
+    list->far[i] = static_cast<intptr_t>(blocks[i].address) - lowest;
+    if (list->far[i] <= INT_MAX) {
+      list->near[i] = static_cast<int>(list->far[i]);
+    } else if (const int code = needs_near ? FoldDisplacement(*list, i) : MPI_SUCCESS; code != MPI_SUCCESS) {
+      Retire(list);
+      return code;
+    }
+  }
+  frame->result = lists.Add(list);
+  return MPI_SUCCESS;
+}
+
+int BlockListFree() {
+  Retire(lists.Take(frame->sendType));
+  return MPI_SUCCESS;
 }
 
 // The type slots hold the ids of the lists. The kind slot is 1 for the neighbour form.
@@ -93,8 +124,8 @@ int Alltoallw() {
                         comm);
 }
 
-const Chapter chapter{{"blockListCreate", Cold<BlockListCreate>},
-                      {"blockListFree", Cold<BlockListFree>},
+const Chapter chapter{{"blockListCreate", Hot<1, BlockListCreate>},
+                      {"blockListFree", Hot<BlockListFree>},
                       {"alltoallw", Hot<Alltoallw>}};
 
 }  // namespace

@@ -6,8 +6,8 @@
 namespace mpi4node {
 namespace {
 
-// The arguments are the send and receive buffers, then the counts and displacements of each.
-int Collective(const Buffers<6>& buffers) {
+// The arguments are the send and receive buffers.
+int Collective(const Buffers<2>& buffers) {
   const int kind = Int(frame->kind);
   const MPI_Comm comm = comms[frame->comm];
 #define ISSUE MPI4NODE_ISSUE
@@ -19,7 +19,7 @@ int Collective(const Buffers<6>& buffers) {
   const int send_count = Int(frame->sendCount), recv_count = Int(frame->recvCount), root = Root(frame->peer);
   const MPI_Datatype send_type = datatypes[frame->sendType], recv_type = datatypes[frame->recvType];
   const MPI_Op op = ops[frame->op];
-  const auto list = [&](size_t index) { return ListOf<int>(buffers, index); };
+  const auto [send_counts, send_starts, recv_counts, recv_starts] = Lists<int>();
 
   switch (kind) {
     case kBcast:
@@ -35,7 +35,7 @@ int Collective(const Buffers<6>& buffers) {
     case kReduceScatterBlock:
       return ISSUE(Reduce_scatter_block, Ireduce_scatter_block, send, recv, recv_count, send_type, op, comm);
     case kReduceScatter:
-      return ISSUE(Reduce_scatter, Ireduce_scatter, send, recv, list(4), send_type, op, comm);
+      return ISSUE(Reduce_scatter, Ireduce_scatter, send, recv, recv_counts, send_type, op, comm);
     case kGather:
       return ISSUE(Gather, Igather, send, send_count, send_type, recv, recv_count, recv_type, root, comm);
     case kAllgather:
@@ -45,29 +45,29 @@ int Collective(const Buffers<6>& buffers) {
     case kAlltoall:
       return ISSUE(Alltoall, Ialltoall, send, send_count, send_type, recv, recv_count, recv_type, comm);
     case kGatherv:
-      return ISSUE(Gatherv, Igatherv, send, send_count, send_type, recv, list(4), list(5), recv_type, root,
-                   comm);
+      return ISSUE(Gatherv, Igatherv, send, send_count, send_type, recv, recv_counts, recv_starts, recv_type,
+                   root, comm);
     case kAllgatherv:
-      return ISSUE(Allgatherv, Iallgatherv, send, send_count, send_type, recv, list(4), list(5), recv_type,
-                   comm);
-    case kScatterv:
-      return ISSUE(Scatterv, Iscatterv, send, list(2), list(3), send_type, recv, recv_count, recv_type, root,
-                   comm);
-    case kAlltoallv:
-      return ISSUE(Alltoallv, Ialltoallv, send, list(2), list(3), send_type, recv, list(4), list(5),
+      return ISSUE(Allgatherv, Iallgatherv, send, send_count, send_type, recv, recv_counts, recv_starts,
                    recv_type, comm);
+    case kScatterv:
+      return ISSUE(Scatterv, Iscatterv, send, send_counts, send_starts, send_type, recv, recv_count,
+                   recv_type, root, comm);
+    case kAlltoallv:
+      return ISSUE(Alltoallv, Ialltoallv, send, send_counts, send_starts, send_type, recv, recv_counts,
+                   recv_starts, recv_type, comm);
     case kNeighborAllgather:
       return ISSUE(Neighbor_allgather, Ineighbor_allgather, send, send_count, send_type, recv, recv_count,
                    recv_type, comm);
     case kNeighborAllgatherv:
-      return ISSUE(Neighbor_allgatherv, Ineighbor_allgatherv, send, send_count, send_type, recv, list(4),
-                   list(5), recv_type, comm);
+      return ISSUE(Neighbor_allgatherv, Ineighbor_allgatherv, send, send_count, send_type, recv, recv_counts,
+                   recv_starts, recv_type, comm);
     case kNeighborAlltoall:
       return ISSUE(Neighbor_alltoall, Ineighbor_alltoall, send, send_count, send_type, recv, recv_count,
                    recv_type, comm);
     case kNeighborAlltoallv:
-      return ISSUE(Neighbor_alltoallv, Ineighbor_alltoallv, send, list(2), list(3), send_type, recv, list(4),
-                   list(5), recv_type, comm);
+      return ISSUE(Neighbor_alltoallv, Ineighbor_alltoallv, send, send_counts, send_starts, send_type, recv,
+                   recv_counts, recv_starts, recv_type, comm);
     default:
       return MPI_ERR_INTERN;
   }
@@ -76,7 +76,7 @@ int Collective(const Buffers<6>& buffers) {
 
 Napi::Value HasPersistentCollectives(Args) { return Js(FindPersistent("Bcast") != nullptr); }
 
-const Chapter chapter{{"collective", Hot<6, Collective>},
+const Chapter chapter{{"collective", Hot<2, Collective>},
                       {"hasPersistentCollectives", Cold<HasPersistentCollectives>}};
 
 }  // namespace

@@ -36,7 +36,7 @@ inline int Root(double slot) { return Int(slot) == kRoot ? MPI_ROOT : Rank(slot)
 
 // The send and receive buffers. MPICH refuses two equal addresses even when they carry nothing, and an empty
 // array's is null.
-inline std::pair<void*, void*> DataOf(const Buffers<6>& buffers) {
+inline std::pair<void*, void*> DataOf(const Buffers<2>& buffers) {
   static char nothing[2];
   void* send = frame->inPlace != 0 ? MPI_IN_PLACE : buffers.at(0, frame->sendAddress);
   void* recv = buffers.at(1, frame->recvAddress);
@@ -45,15 +45,16 @@ inline std::pair<void*, void*> DataOf(const Buffers<6>& buffers) {
   return {send, recv};
 }
 
-// Counts or displacements. A rank without neighbours has empty lists, and Open MPI refuses null ones.
+// The counts and displacements of each side, whose addresses are in the frame.
 template <typename T>
-T* ListOf(const Buffers<6>& buffers, size_t index) {
-  static T empty[1];
-  T* const numbers = buffers.at<T>(index);
-  return numbers ? numbers : empty;
-}
+struct Lists {
+  static T* At(double address) { return reinterpret_cast<T*>(static_cast<intptr_t>(address)); }
+
+  T *send_counts = At(frame->sendCounts), *send_starts = At(frame->sendStarts);
+  T *recv_counts = At(frame->recvCounts), *recv_starts = At(frame->recvStarts);
+};
 
 // Takes what Collective does, with lists of 64-bit numbers.
-int LargeCollective(const Buffers<6>& buffers);
+int LargeCollective(const Buffers<2>& buffers);
 
 }  // namespace mpi4node

@@ -8,7 +8,7 @@ namespace mpi4node {
 #define MPI4NODE_SLOTS(X) \
   X(kind) X(mode) X(request) X(comm) X(peer) X(tag) X(sendCount) X(sendType) X(recvCount) X(recvType) \
   X(recvPeer) X(recvTag) X(op) X(inPlace) X(byteOffset) X(sendAddress) X(recvAddress) \
-  X(window) X(targetOffset) X(targetCount) X(targetType) \
+  X(sendCounts) X(sendStarts) X(recvCounts) X(recvStarts) X(window) X(targetOffset) X(targetCount) X(targetType) \
   X(result) X(statusSource) X(statusTag) X(statusBytes) X(statusError)
 // clang-format on
 

@@ -11,34 +11,34 @@ const Chapter chapter{{"hasLargeCollectives", Cold<HasLargeCollectives>}};
 
 }  // namespace
 
-int LargeCollective(const Buffers<6>& buffers) {
+int LargeCollective(const Buffers<2>& buffers) {
   static_assert(sizeof(MPI_Count) == 8 && sizeof(MPI_Aint) == 8);
   const auto [send, recv] = DataOf(buffers);
   const MPI_Count send_count = frame->sendCount, recv_count = frame->recvCount;
   const MPI_Datatype send_type = datatypes[frame->sendType], recv_type = datatypes[frame->recvType];
   const MPI_Comm comm = comms[frame->comm];
   const int root = Root(frame->peer);
-  const auto list = [&](size_t index) { return ListOf<MPI_Count>(buffers, index); };
+  const auto [send_counts, send_starts, recv_counts, recv_starts] = Lists<MPI_Count>();
 
   switch (Int(frame->kind)) {
     case kGatherv:
-      return LargeForms("Gatherv").Issue(send, send_count, send_type, recv, list(4), list(5), recv_type, root,
-                                         comm);
+      return LargeForms("Gatherv").Issue(send, send_count, send_type, recv, recv_counts, recv_starts,
+                                         recv_type, root, comm);
     case kAllgatherv:
       return LargeForms("Allgatherv")
-          .Issue(send, send_count, send_type, recv, list(4), list(5), recv_type, comm);
+          .Issue(send, send_count, send_type, recv, recv_counts, recv_starts, recv_type, comm);
     case kScatterv:
       return LargeForms("Scatterv")
-          .Issue(send, list(2), list(3), send_type, recv, recv_count, recv_type, root, comm);
+          .Issue(send, send_counts, send_starts, send_type, recv, recv_count, recv_type, root, comm);
     case kAlltoallv:
       return LargeForms("Alltoallv")
-          .Issue(send, list(2), list(3), send_type, recv, list(4), list(5), recv_type, comm);
+          .Issue(send, send_counts, send_starts, send_type, recv, recv_counts, recv_starts, recv_type, comm);
     case kNeighborAllgatherv:
       return LargeForms("Neighbor_allgatherv")
-          .Issue(send, send_count, send_type, recv, list(4), list(5), recv_type, comm);
+          .Issue(send, send_count, send_type, recv, recv_counts, recv_starts, recv_type, comm);
     case kNeighborAlltoallv:
       return LargeForms("Neighbor_alltoallv")
-          .Issue(send, list(2), list(3), send_type, recv, list(4), list(5), recv_type, comm);
+          .Issue(send, send_counts, send_starts, send_type, recv, recv_counts, recv_starts, recv_type, comm);
     default:
       return MPI_ERR_INTERN;
   }

@@ -10,7 +10,28 @@ namespace {
 
 Napi::FunctionReference* on_user_op = nullptr;
 
-// MPI gives a callback no closure, so each reduction passes a duplicate datatype that stands for its
+// Memory for one side's copy. Allocating takes longer than combining, so all but the largest is used again.
+class Scratch {
+ public:
+  Napi::ArrayBuffer Take(size_t bytes) {
+    constexpr size_t kMostKept = 4 << 20;
+    if (kept_ != nullptr) {
+      Napi::ArrayBuffer buffer = kept_->Value();
+      if (buffer.ByteLength() >= bytes) return buffer;
+    }
+    const auto buffer = Napi::ArrayBuffer::New(main_env, bytes);
+    if (bytes <= kMostKept) delete std::exchange(kept_, new Kept(Napi::Persistent(buffer)));
+    return buffer;
+  }
+
+ private:
+  using Kept = Napi::Reference<Napi::ArrayBuffer>;
+  Kept* kept_ = nullptr;
+};
+
+Scratch left_scratch, right_scratch;
+
+// MPI gives a callback no closure, so each reduction passes a datatype of its own that stands for its
 // function. JavaScript gets copies: it could keep a view of MPI's memory for longer than that memory lives.
 void ApplyUserOp(void* in, void* inout, int* count, MPI_Datatype* type) {
   if (*count == 0) return;
@@ -21,7 +42,7 @@ void ApplyUserOp(void* in, void* inout, int* count, MPI_Datatype* type) {
   const size_t room = *count * std::max(extent, true_extent);
 
   const Napi::HandleScope scope(main_env);
-  auto left = Napi::ArrayBuffer::New(main_env, room), right = Napi::ArrayBuffer::New(main_env, room);
+  auto left = left_scratch.Take(room), right = right_scratch.Take(room);
   std::memcpy(left.Data(), static_cast<char*>(in) + true_lb, bytes);
   std::memcpy(right.Data(), static_cast<char*>(inout) + true_lb, bytes);
   on_user_op->Call({Js(datatypes.Find(*type)), left, right, Js(*count)});

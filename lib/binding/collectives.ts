@@ -1,9 +1,11 @@
 import { addon } from './addon.js';
+import { type Blocks, noBlocks } from './blocks.js';
 import { Mode } from './constants.js';
 import { frame, type Memory, Slot } from './frame.js';
 
 const native = addon as {
-  collective(...views: (ArrayBufferView | undefined)[]): void;
+  /** Only a layer of intercept.ts reads the blocks. The addon finds their addresses in the frame. */
+  collective(send: ArrayBufferView, recv: ArrayBufferView, sendBlocks?: Blocks, recvBlocks?: Blocks): void;
   hasPersistentCollectives(): boolean;
   hasLargeCollectives(): boolean;
 };
@@ -36,12 +38,6 @@ export enum Collective {
   neighborAllgatherv,
   neighborAlltoall,
   neighborAlltoallv,
-}
-
-/** One block for each rank, in elements. All of a call's lists have the same width. */
-export interface Blocks {
-  readonly counts: Int32Array | BigInt64Array;
-  readonly displacements: Int32Array | BigInt64Array;
 }
 
 /** The arguments of one collective. Each kind reads only those that its MPI function takes. */
@@ -81,16 +77,16 @@ export function collective(
   frame[Slot.peer] = call.root;
   frame[Slot.op] = op;
   frame[Slot.inPlace] = send === recv ? 1 : 0;
-  if (call.kind >= Collective.gatherv)
-    frame[Slot.tag] = (sendBlocks ?? recvBlocks)?.counts instanceof BigInt64Array ? 1 : 0;
-  native.collective(
-    send.view,
-    recv.view,
-    sendBlocks?.counts,
-    sendBlocks?.displacements,
-    recvBlocks?.counts,
-    recvBlocks?.displacements,
-  );
+  if (call.kind >= Collective.reduceScatter) writeLists(sendBlocks, recvBlocks);
+  native.collective(send.view, recv.view, sendBlocks, recvBlocks);
+}
+
+function writeLists(send = noBlocks(), recv = noBlocks()): void {
+  frame[Slot.tag] = send.width === 8 || recv.width === 8 ? 1 : 0;
+  frame[Slot.sendCounts] = send.address;
+  frame[Slot.sendStarts] = send.address + send.length * send.width;
+  frame[Slot.recvCounts] = recv.address;
+  frame[Slot.recvStarts] = recv.address + recv.length * recv.width;
 }
 
 /** A blocking allreduce from `send` into `recv`, which has the same count and type. */

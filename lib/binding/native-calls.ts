@@ -1,5 +1,6 @@
 // The calls that go through the frame, read back out of it for a layer of intercept.ts.
 import { addon } from './addon.js';
+import type { Blocks } from './blocks.js';
 import { Collective } from './collectives.js';
 import { Mode } from './constants.js';
 import { environment } from './environment.js';
@@ -42,8 +43,8 @@ export interface CollectiveArguments extends Issued {
   /** What the count arguments come to: for most collectives, one rank's block. */
   readonly send: Load;
   readonly recv: Load;
-  readonly sendCounts?: Int32Array | Float64Array;
-  readonly recvCounts?: Int32Array | Float64Array;
+  readonly sendCounts?: number[];
+  readonly recvCounts?: number[];
 }
 
 /** A call about one request. */
@@ -132,9 +133,6 @@ function asStandardSend(): void {
   frame[Slot.byteOffset] = 0;
 }
 
-const countsIn = (list: unknown): Int32Array | Float64Array | undefined =>
-  list instanceof BigInt64Array ? Float64Array.from(list, Number) : (list as Int32Array | undefined);
-
 function collective(inner: Native, args: unknown[]): CollectiveArguments {
   const isBarrier = int(Slot.kind) === Collective.barrier;
   // The call may be made after its buffers have been detached, with their memory kept in place for it.
@@ -153,8 +151,8 @@ function collective(inner: Native, args: unknown[]): CollectiveArguments {
     inPlace: int(Slot.inPlace) !== 0,
     send: isBarrier ? NO_LOAD : loadIn(Slot.sendCount, Slot.sendType),
     recv: isBarrier ? NO_LOAD : loadIn(Slot.recvCount, Slot.recvType),
-    sendCounts: countsIn(args[2]),
-    recvCounts: countsIn(args[4]),
+    sendCounts: (args[2] as Blocks | undefined)?.counts(),
+    recvCounts: (args[3] as Blocks | undefined)?.counts(),
   };
 }
 

@@ -1,8 +1,14 @@
 export type { BaseCommunicator, KeyOption } from './base-communicator.js';
 export { blockRange, type IndexRange } from './block-range.js';
 export type { BufferList } from './collectives/alltoallw.js';
-export type { Gathered } from './collectives/counts.js';
-export type { AlltoallvOptions, BlockOptions, OutFor, OutOption, RootOption } from './collectives/options.js';
+export type {
+  AlltoallvOptions,
+  BlockOptions,
+  Gathered,
+  OutFor,
+  OutOption,
+  RootOption,
+} from './collectives/options.js';
 export { Communicator } from './communicator.js';
 export { Group } from './group.js';
 export type { BridgeOptions } from './inter/bridge.js';

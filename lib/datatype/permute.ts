@@ -11,13 +11,13 @@ type Loop = (from: TypedArray, to: TypedArray, buckets: Int32Array, next: Int32A
 const WORDS: TypedArrayConstructor[] = [Int32Array, Int16Array, Int8Array];
 
 /**
- * A copy of `region` with its elements in the order of their buckets, stably. `starts` holds each bucket's
+ * A temporary copy of `region` with its elements in the order of their buckets, stably. `starts` holds each bucket's
  * first position in the copy.
  */
 export function groupByBucket(region: Region, buckets: Int32Array, starts: ArrayLike<number>): Region {
   // A span's clone has its elements side by side, as arrays have.
   const elements = region.source instanceof Span ? region.clone() : region;
-  const grouped = elements.allocate(region.count);
+  const grouped = elements.temporary(region.count);
   if (region.size === 0) return grouped;
   const { extent } = elements.type;
   const fits = ({ BYTES_PER_ELEMENT: bytes }: TypedArrayConstructor): boolean =>

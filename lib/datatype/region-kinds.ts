@@ -3,6 +3,7 @@ import { INT_MAX } from '../binding/constants.js';
 import type { Memory } from '../binding/frame.js';
 import {
   fresh,
+  freshUninitialized,
   lastScratchAddress,
   lastScratchBuffer,
   recycle,
@@ -19,7 +20,15 @@ import { resize } from './layout/shape.js';
 import { RecordType } from './record/record.js';
 import { RecordArray } from './record/record-array.js';
 import { Placed, type Placement, Span } from './span.js';
-import { bufferOf, byteLengthOf, byteOffsetOf, kindOf, lengthOf, type TypedArray } from './typed-array.js';
+import {
+  bufferOf,
+  byteLengthOf,
+  byteOffsetOf,
+  kindOf,
+  lengthOf,
+  type TypedArray,
+  type TypedArrayConstructor,
+} from './typed-array.js';
 
 /** What calls send from and receive into. Its count and datatype come from the buffer itself. */
 // biome-ignore lint/suspicious/noExplicitAny: records are read and written, so no one value type covers them all
@@ -118,15 +127,22 @@ export class Region implements Memory {
   allocate(count: number): Region {
     const type = this.type as BasicType;
     if (Buffer.isBuffer(this.view)) return newRegion(() => Buffer.alloc(count), count, type);
-    const ArrayType = kindOf(this.view) === 'Uint8ClampedArray' ? Uint8ClampedArray : type.ArrayType;
+    const ArrayType = arrayTypeOf(this);
     return newRegion(() => new ArrayType(count), count, type);
   }
 
-  /** As `allocate`, for memory that MPI fills and that reaches the user only through `result()`. */
-  allocateResult(count: number): Region {
+  /**
+   * As `allocate`, for memory that MPI writes and that reaches the user only through `result()`. It is not zeroed
+   * if MPI writes all of it.
+   */
+  allocateResult(count: number, isAllWritten: boolean): Region {
     const type = this.type as BasicType;
-    if (count * type.size > ON_HEAP_BYTES || type === basicTypes.uint8) return this.allocate(count);
-    return onSlab(StagedRegion, type, count);
+    const bytes = count * type.size;
+    if (bytes <= ON_HEAP_BYTES && type !== basicTypes.uint8) return onSlab(StagedRegion, type, count);
+    if (bytes < WORTH_NOT_ZEROING || !isAllWritten) return this.allocate(count);
+    const buffer = freshUninitialized(bytes);
+    const array = Buffer.isBuffer(this.view) ? Buffer.from(buffer) : new (arrayTypeOf(this))(buffer);
+    return new Region(array, count, type, buffer);
   }
 
   /** Room of the library's own for `count` such elements, with any contents. */
@@ -159,6 +175,10 @@ export class Region implements Memory {
 
 /** V8 keeps an array of up to this size among its objects, where it is cheap to make until MPI asks for its address. */
 const ON_HEAP_BYTES = 64;
+const WORTH_NOT_ZEROING = 2 ** 13;
+
+const arrayTypeOf = ({ view, type }: Region): TypedArrayConstructor =>
+  kindOf(view) === 'Uint8ClampedArray' ? Uint8ClampedArray : (type as BasicType).ArrayType;
 
 /** A small result, which MPI writes to a slab and the user gets a copy of. */
 class StagedRegion extends Region {

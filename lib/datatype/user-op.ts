@@ -1,6 +1,7 @@
 // Runs users' reduction functions when MPI calls back.
 import { datatypes } from '../binding/datatypes.js';
 import { callbackKey, compile } from '../codegen/compile.js';
+import { unrolledLoop } from '../codegen/unrolled-loop.js';
 import { invalid } from '../runtime/arguments.js';
 import { failJob } from '../runtime/failure.js';
 import { Phase, state } from '../runtime/state.js';
@@ -16,40 +17,75 @@ type Loop = (
   fn: Combiner<unknown>,
   left: TypedArray,
   right: TypedArray,
+  end: number,
   refuse: (value: unknown) => never,
 ) => void;
 
-/** The reductions under way, by the id of the duplicate datatype that stands for each. */
-const reductions = new Map<number, { fn: Combiner<unknown>; type: Datatype }>();
+interface Reduction {
+  readonly fn: Combiner<unknown>;
+  readonly type: Datatype;
+}
+
+/** The reductions under way, by the id of the datatype that stands for each. */
+const reductions: (Reduction | undefined)[] = [];
 
 /** Returns the datatype to pass to MPI so that it calls `fn`. `endUserOp` frees it. */
 export function beginUserOp(fn: Combiner<unknown>, type: Datatype): number {
-  const id = datatypes.typeDup(type.id);
-  reductions.set(id, { fn, type });
+  // A number type is never freed, so it can itself stand for one reduction at a time.
+  const id =
+    type instanceof BasicType && reductions[type.id] === undefined ? type.id : datatypes.typeDup(type.id);
+  reductions[id] = { fn, type };
   return id;
 }
 
 /** Undoes `beginUserOp`. */
 export function endUserOp(id: number): void {
-  reductions.delete(id);
-  datatypes.typeFree(id);
+  const { type } = reductions[id] as Reduction;
+  reductions[id] = undefined;
+  if (!(type instanceof BasicType && id === type.id)) datatypes.typeFree(id);
 }
 
-function combineNumbers(fn: Combiner<unknown>, type: BasicType, left: TypedArray, right: TypedArray): void {
-  const expected = type.isBigInt ? 'bigint' : 'number';
-  const loop = compile<Loop>(
+const LANES = 4;
+
+function numberLoop(fn: Combiner<unknown>, type: BasicType): Loop {
+  const each = (): string => `const value = fn(left[at], right[at]);
+    if (typeof value !== '${type.isBigInt ? 'bigint' : 'number'}') refuse(value);
+    right[at] = value;`;
+  return compile<Loop>(
     `op ${type.ArrayType.name} ${callbackKey(fn)}`,
-    () => `(fn, left, right, refuse) => {
-      for (let i = 0; i < right.length; i++) {
-        const value = fn(left[i], right[i]);
-        if (typeof value !== '${expected}') refuse(value);
-        right[i] = value;
-      }
-    }`,
+    () => `(fn, left, right, end, refuse) => { const begin = 0; ${unrolledLoop(LANES, each, false)} }`,
   );
-  loop(fn, left, right, (value) => {
-    throw invalid("the op's result", `a ${expected}`, value);
-  });
+}
+
+/** Finding a loop by its function's text takes longer than a short reduction. */
+const loops = new WeakMap<Combiner<unknown>, { type: BasicType; loop: Loop }>();
+
+const refusing =
+  (expected: string) =>
+  (value: unknown): never => {
+    throw invalid("the op's result", expected, value);
+  };
+const [refuseAsBigInt, refuseAsNumber] = [refusing('a bigint'), refusing('a number')];
+
+function combineNumbers(
+  fn: Combiner<unknown>,
+  type: BasicType,
+  count: number,
+  left: Place,
+  right: Place,
+): void {
+  let known = loops.get(fn);
+  if (known?.type !== type) {
+    known = { type, loop: numberLoop(fn, type) };
+    loops.set(fn, known);
+  }
+  known.loop(
+    fn,
+    new type.ArrayType(left.buffer, left.byteOffset, count),
+    new type.ArrayType(right.buffer, right.byteOffset, count),
+    count,
+    type.isBigInt ? refuseAsBigInt : refuseAsNumber,
+  );
 }
 
 type RecordLoop = (
@@ -70,9 +106,7 @@ export function combineWith(
 ): void {
   const { unit, extent } = type;
   if (unit instanceof BasicType) {
-    const numbers = ({ buffer, byteOffset }: Place): TypedArray =>
-      new unit.ArrayType(buffer, byteOffset, count);
-    combineNumbers(fn, unit, numbers(left), numbers(right));
+    combineNumbers(fn, unit, count, left, right);
     return;
   }
   const loop = compile<RecordLoop>(
@@ -92,7 +126,7 @@ export function applyUserOp(id: number, left: ArrayBuffer, right: ArrayBuffer, c
   const phase = state.phase;
   state.phase = Phase.insideOp;
   try {
-    const reduction = reductions.get(id);
+    const reduction = reductions[id];
     if (!reduction) throw new Error('MPI called a reduction op with a datatype that it was not given');
     const { fn, type } = reduction;
     combineWith(fn, type, count, { buffer: left, byteOffset: 0 }, { buffer: right, byteOffset: 0 });

@@ -1,6 +1,7 @@
 // The one place where diagnostics attach. Nothing here runs, and no call tests for it, until one does.
 import { communicators } from '../binding/communicators.js';
 import { Mode, PROC_NULL } from '../binding/constants.js';
+import type { Memory } from '../binding/frame.js';
 import { statusBytes, statusSource, statusTag } from '../binding/frame.js';
 import { intercept } from '../binding/intercept.js';
 import {
@@ -93,12 +94,12 @@ function contribution({
   recvCounts,
 }: CollectiveArguments): Load {
   const { type } = send;
-  if (sendCounts) return { type, bytes: [...sendCounts].reduce((sum, count) => sum + count, 0) * type.size };
+  if (sendCounts) return { type, bytes: sendCounts.reduce((sum, count) => sum + count, 0) * type.size };
   if (name === 'bcast') return communicators.commRank(comm) === root ? recv : NO_LOAD;
   if (name === 'scatter' || name === 'alltoall' || name === 'reduceScatterBlock')
     return { type, bytes: send.bytes * communicators.commSize(comm) };
   if (name === 'reduceScatter')
-    return { type, bytes: (recvCounts as Int32Array).reduce((sum, count) => sum + count, 0) * type.size };
+    return { type, bytes: (recvCounts as number[]).reduce((sum, count) => sum + count, 0) * type.size };
   if (inPlace && recvCounts) return { type, bytes: recvCounts[communicators.commRank(comm)] * type.size };
   return send;
 }
@@ -220,13 +221,16 @@ export function observe(observer: Observer): () => void {
       },
     },
     {
-      blockListCreate([views, numbers], run) {
-        const list = run();
-        let bytes = 0;
-        for (let i = 0; i < views.length; i++)
-          bytes += numbers[2 * i] * summarizeType(numbers[2 * i + 1]).size;
-        listBytes.set(list, bytes);
-        return list;
+      blockListCreate([, blocks], run) {
+        run();
+        const list = callResult();
+        listBytes.set(
+          list,
+          (blocks as Memory[]).reduce(
+            (sum, { count, typeId }) => sum + count * summarizeType(typeId).size,
+            0,
+          ),
+        );
       },
     },
   );

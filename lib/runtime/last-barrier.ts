@@ -3,6 +3,7 @@
 // none before it has asked. That takes barriers that send nothing through MPI, and every rank must be ours to make them.
 import { readSync, writeSync } from 'node:fs';
 import { performance } from 'node:perf_hooks';
+import { Blocks } from '../binding/blocks.js';
 import { Collective, collective } from '../binding/collectives.js';
 import { Mode, WORLD } from '../binding/constants.js';
 import { PREDEFINED_TYPES } from '../binding/datatypes.js';
@@ -66,8 +67,7 @@ function agreeThat(fact: string, meanwhile: () => void): void {
 
 function sendEveryRankAByte(): void {
   const [send, recv] = [0, 1].map(() => ({ view: new Uint8Array(state.size), address: 0 }));
-  const counts = new Int32Array(state.size).fill(1);
-  const blocks = { counts, displacements: counts.map((_, rank) => rank) };
+  const blocks = new Blocks(new Array(state.size).fill(1));
   const call = { kind: Collective.alltoallv, send, recv, sendCount: 0, recvCount: 0, root: 0 };
   const byte = PREDEFINED_TYPES.indexOf('byte');
   collective(Mode.blocking, 0, WORLD, { ...call, sendBlocks: blocks, recvBlocks: blocks }, byte, byte, 0);

@@ -1,152 +1,71 @@
-import { scratchArray } from '../../datatype/allocation.js';
+// Tells the receivers of a v-collective how much will come, where the caller has not.
+import type { Collective } from '../../binding/collectives.js';
 import { basicTypes } from '../../datatype/basic.js';
-import {
-  arrayRegion,
-  type MpiBuffer,
-  type Region,
-  regionOf,
-  writableRegionOf,
-} from '../../datatype/region.js';
-import { type Steps, step, type Work } from '../../runtime/steps.js';
-import { BlockLayout, checkCounts, checkDisplacements, receiveLayout } from './blocks.js';
+import { type Region, temporaryRegion } from '../../datatype/region.js';
+import type { Steps } from '../../runtime/steps.js';
+import type { Context } from '../context.js';
 import { largest, roundsFor, withBlocks } from './large.js';
-import { assertSameElements, type Plan } from './plan.js';
+import { nothing, Plan } from './plan.js';
 
-/** What a v-collective received: the elements, and how many came from each rank. */
-export interface Gathered<B> {
-  data: B;
-  counts: number[];
-}
+/** The numbers that announce one block: its bytes, and the rounds that its sender needs. */
+export const PER_BLOCK = 2;
 
-/** The unchecked arguments that describe one side of a v-collective. */
-export interface BlockArguments {
-  counts?: unknown;
-  displacements?: unknown;
-  out?: unknown;
-}
-
-/** Plans the call, given where its blocks go. */
-export type PlanFor = (layout: BlockLayout, output: Region, rounds: number) => Work<unknown>;
-
-/** What a call names its lists of counts and displacements. */
-type ListNames = readonly [string, string];
-export const NAMES: ListNames = ['counts', 'displacements'];
-export const SEND_NAMES: ListNames = ['sendCounts', 'sendDisplacements'];
-export const RECV_NAMES: ListNames = ['recvCounts', 'recvDisplacements'];
-
-/** The result of a plan that receives the blocks of `layout`. */
-export const gathered =
-  (layout: BlockLayout) =>
-  (plan: Plan<unknown>): Gathered<MpiBuffer> => ({ data: plan.recv.result(), counts: layout.list });
-
-/** Checks a buffer from which `blocks` blocks are sent. */
-export function checkBlocks(
-  buf: unknown,
-  given: BlockArguments,
-  names: ListNames,
-  blocks: number,
-): [Region, BlockLayout] {
-  const layout = new BlockLayout(
-    checkCounts(given.counts, names[0], blocks),
-    checkDisplacements(given.displacements, names[1], blocks),
-  );
-  const input = regionOf(buf, 'buf');
-  return [input, layout.assertFits(input.count, 'buf')];
-}
-
-/** Checks `out`. Never in place: a buffer that is its own output is copied first. */
-export function separateOutput(input: Region, out: unknown): Region | undefined {
-  if (out === undefined) return undefined;
-  const output = writableRegionOf(out, 'out');
-  assertSameElements(output, input, 'out');
-  return output;
-}
-
-/** Plans a v-collective whose receive counts are known. */
-export function withCounts(
-  input: Region,
-  output: Region | undefined,
-  counts: number[],
-  displacements: number[] | undefined,
-  planFor: PlanFor,
-  rounds = 1,
-): Work<unknown> {
-  const layout = receiveLayout(counts, displacements);
-  if (output !== undefined) layout.assertFits(output.count, 'out');
-  return planFor(layout, output ?? input.allocateResult(layout.end), rounds);
-}
-
-/** What a rank tells those it sends `counts` elements of `input` to: for each, the bytes and the rounds that it needs. */
-export function announcement(input: Region, counts: number[]): Float64Array {
+/** What a rank tells those it sends `counts` elements of `input` to. */
+export function announcement(input: Region, counts: readonly number[]): Region {
   const rounds = roundsFor(largest(counts));
-  const pairs = scratchArray(Float64Array, 2 * counts.length);
-  counts.forEach((count, i) => {
-    pairs[2 * i] = count * input.type.size;
-    pairs[2 * i + 1] = rounds;
-  });
-  return pairs;
-}
-
-function* listen(counting: Plan<unknown>): Steps<{ sizes: number[]; rounds: number }> {
-  const pairs = (yield* step(counting)) as Float64Array;
-  const sizes: number[] = [];
-  let rounds = 1;
-  for (let i = 0; i < pairs.length; i += 2) {
-    sizes.push(pairs[i]);
-    rounds = Math.max(rounds, pairs[i + 1]);
+  const region = temporaryRegion(basicTypes.float64, PER_BLOCK * counts.length);
+  const pairs = region.view as Float64Array;
+  for (let i = 0; i < counts.length; i++) {
+    pairs[PER_BLOCK * i] = counts[i] * input.type.size;
+    pairs[PER_BLOCK * i + 1] = rounds;
   }
-  return { sizes, rounds };
+  return region;
 }
 
-function countsOf(sizes: number[], { type }: Region): number[] {
-  return sizes.map((bytes, i) => {
-    const count = bytes && bytes / type.size;
-    if (Number.isInteger(count)) return count;
-    throw new RangeError(`Expected whole ${type.name} elements for block ${i} but received ${bytes} bytes`);
-  });
+/** Room for the announcements of `blocks` blocks. One that never comes, from PROC_NULL, stands for an empty block. */
+export function roomToListen(blocks: number): Region {
+  const region = temporaryRegion(basicTypes.float64, PER_BLOCK * blocks);
+  const pairs = region.view as Float64Array;
+  for (let i = 0; i < region.count; i++) pairs[i] = 0;
+  return region;
 }
 
-/** Learns the counts from `counting`, which collects each sender's `announcement`, then moves the data. */
-export function* withExchangedCounts(
-  counting: Plan<unknown>,
-  input: Region,
-  output: Region | undefined,
-  displacements: number[] | undefined,
-  planFor: PlanFor,
-): Steps<unknown> {
-  const { sizes, rounds } = yield* listen(counting);
-  let work: Work<unknown>;
-  try {
-    work = withCounts(input, output, countsOf(sizes, output ?? input), displacements, planFor, rounds);
-  } catch (error) {
-    // The other ranks are past the point of no return. Taking part keeps the communicator in step.
-    const like = sizes.every((bytes) => bytes % input.type.size === 0)
-      ? input
-      : arrayRegion(basicTypes.byte, 0);
-    yield* step(withCounts(like, undefined, countsOf(sizes, like), undefined, planFor, rounds));
-    throw error;
-  }
-  return yield* step(work);
-}
-
-/** Plans a call that receives `blocks` blocks, whose counts are given, or else learnt from `counting`. */
-export function withAnyCounts(
+/** Plans the gather or alltoall that delivers `told`, and brings this rank the announcements of `blocks` blocks. */
+export function countingBy(
+  context: Context,
+  kind: Collective,
+  told: Region,
   blocks: number,
-  input: Region,
-  given: BlockArguments,
-  names: ListNames,
-  counting: () => Plan<unknown>,
-  planFor: PlanFor,
-): Work<unknown> {
-  const counts = given.counts === undefined ? undefined : checkCounts(given.counts, names[0], blocks);
-  const displacements = checkDisplacements(given.displacements, names[1], blocks);
-  const output = separateOutput(input, given.out);
-  if (counts === undefined) return withExchangedCounts(counting(), input, output, displacements, planFor);
-  return withCounts(input, output, counts, displacements, planFor);
+  root = 0,
+): Plan<unknown> {
+  return new Plan<unknown>(context, kind, told, roomToListen(blocks), root, nothing).perRank(PER_BLOCK);
+}
+
+/** The most rounds that were announced in `heard`. */
+export function roundsIn(heard: Region): number {
+  const pairs = heard.view as Float64Array;
+  let rounds = 1;
+  for (let i = 1; i < heard.count; i += PER_BLOCK) rounds = Math.max(rounds, pairs[i]);
+  return rounds;
+}
+
+/** The length of each block that was announced in `heard`, in the elements of `like`. */
+export function countsIn(heard: Region, { type }: Region): number[] {
+  const counts = new Array<number>(heard.count / PER_BLOCK);
+  for (let i = 0; i < counts.length; i++) {
+    const bytes = (heard.view as Float64Array)[PER_BLOCK * i];
+    const count = bytes && bytes / type.size;
+    if (!Number.isInteger(count))
+      throw new RangeError(`Expected whole ${type.name} elements for block ${i} but received ${bytes} bytes`);
+    // An array that has once held a double holds only doubles, which slows the caller's loops.
+    counts[i] = (count | 0) === count ? count | 0 : count;
+  }
+  return counts;
 }
 
 /** Sends to a root once `counting` has told it the counts. */
 export function* afterCounting(counting: Plan<unknown>, sending: Plan<unknown>): Steps<unknown> {
-  const { rounds } = yield* listen(counting);
-  return yield* step(withBlocks(sending, undefined, undefined, rounds));
+  yield counting;
+  const work = withBlocks(sending, undefined, undefined, roundsIn(counting.recv));
+  return work instanceof Plan ? yield work : yield* work as Steps<unknown>;
 }

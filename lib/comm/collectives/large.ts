@@ -1,5 +1,6 @@
 // Collectives whose counts or displacements do not fit MPI's `int`.
-import { type Blocks, hasLargeCollectives } from '../../binding/collectives.js';
+import { Blocks } from '../../binding/blocks.js';
+import { hasLargeCollectives } from '../../binding/collectives.js';
 import { INT_MAX } from '../../binding/constants.js';
 import { CHUNK } from '../../datatype/committed.js';
 import { OPERANDS_PER_CALL } from '../../datatype/operands.js';
@@ -12,7 +13,11 @@ import type { Plan } from './plan.js';
 export const roundsFor = (count: number): number => (count <= INT_MAX ? 1 : Math.ceil(count / CHUNK));
 
 /** The greatest of `counts`, or 0. */
-export const largest = (counts: readonly number[]): number => counts.reduce((a, b) => Math.max(a, b), 0);
+export function largest(counts: readonly number[]): number {
+  let most = 0;
+  for (let i = 0; i < counts.length; i++) most = Math.max(most, counts[i]);
+  return most;
+}
 
 const gcd = (a: number, b: number): number => (b === 0 ? a : gcd(b, a % b));
 
@@ -31,13 +36,10 @@ function measure(
 }
 
 const fitsNoUnit = (layout: BlockLayout | undefined): boolean =>
-  layout !== undefined && measure(layout.list, layout.starts).unit === undefined;
+  layout !== undefined && measure(layout.counts, layout.starts()).unit === undefined;
 
 const widened = (layout: BlockLayout | undefined): Blocks | undefined =>
-  layout && {
-    counts: BigInt64Array.from(layout.list, BigInt),
-    displacements: BigInt64Array.from(layout.starts, BigInt),
-  };
+  layout && new Blocks(layout.counts, layout.displacements, 8);
 
 /**
  * The same blocks in terms that fit an `int`: displacements count from inside the buffer, in both directions,
@@ -52,10 +54,10 @@ function narrowed(region: Region, counts: number[], starts: number[]): [Region, 
   }
   const base = Math.max(first, last - unit * INT_MAX);
   const rest = region.slice(base, region.count - base);
-  const blocks = {
-    counts: Int32Array.from(counts, (count) => count / unit),
-    displacements: Int32Array.from(starts, (start, rank) => (counts[rank] > 0 ? (start - base) / unit : 0)),
-  };
+  const blocks = new Blocks(
+    counts.map((count) => count / unit),
+    starts.map((start) => (start - base) / unit),
+  );
   if (unit === 1) return [rest, blocks];
   // Only its address and type are used; `inRounds` watches the memory.
   return [new Region(rest.view, 0, rest.type.times(unit), rest.buffer), blocks];
@@ -76,8 +78,8 @@ function shareOf(
     const mine = share(Math.min(count, region.count));
     return [region.slice(mine === 0 ? 0 : done, mine), undefined, mine];
   }
-  const starts = layout.starts.map((start) => start + done);
-  return [...narrowed(region, layout.list.map(share), starts), 0];
+  const starts = layout.starts().map((start) => start + done);
+  return [...narrowed(region, layout.counts.map(share), starts), 0];
 }
 
 function* inRounds<T>(plan: Plan<T>, parts: Plan<unknown>[]): Steps<T> {
@@ -93,6 +95,15 @@ export function withBlocks<T>(
   rounds = 1,
 ): Work<T> {
   if (rounds === 1 && !sending?.isWide && !receiving?.isWide) return plan.blocks(sending, receiving);
+  return withLargeBlocks(plan, sending, receiving, rounds);
+}
+
+function withLargeBlocks<T>(
+  plan: Plan<T>,
+  sending: BlockLayout | undefined,
+  receiving: BlockLayout | undefined,
+  rounds: number,
+): Steps<T> {
   if (rounds === 1 && hasLargeCollectives() && (fitsNoUnit(sending) || fitsNoUnit(receiving)))
     return inRounds(plan, [plan.part({ sendBlocks: widened(sending), recvBlocks: widened(receiving) })]);
   if (rounds > 1 && plan.send.size > 0 && plan.recv.size > 0 && plan.send.type.size !== plan.recv.type.size) {

@@ -13,6 +13,12 @@ export type Reduced<X> = X extends Scalar ? Widened<X> : X;
 /** What a gather of `X` returns. */
 export type Collected<X> = X extends Scalar ? ArrayOfScalar<X> : X;
 
+/** What a v-collective received: the elements, and how many came from each rank. */
+export interface Gathered<B> {
+  data: B;
+  counts: number[];
+}
+
 /** The rank that a collective gathers to or spreads from. */
 export interface RootOption {
   /** By default, 0. */

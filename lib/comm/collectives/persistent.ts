@@ -10,8 +10,15 @@ import type { PersistentRequest } from '../../runtime/persistent-request.js';
 import { isOperation, type Work } from '../../runtime/steps.js';
 import { BlockwisePlan, type BufferList } from './alltoallw.js';
 import { Collectives } from './collectives.js';
-import type { Gathered } from './counts.js';
-import type { AlltoallvOptions, BlockOptions, ElementOf, OutFor, OutOption, RootOption } from './options.js';
+import type {
+  AlltoallvOptions,
+  BlockOptions,
+  ElementOf,
+  Gathered,
+  OutFor,
+  OutOption,
+  RootOption,
+} from './options.js';
 import { Plan } from './plan.js';
 import { reduceScatter, reduction } from './reductions.js';
 import { alltoall, barrier, bcast, gather, scatter } from './regular.js';

@@ -1,4 +1,5 @@
-import { type Blocks, type Collective, type CollectiveCall, collective } from '../../binding/collectives.js';
+import { Blocks } from '../../binding/blocks.js';
+import { type Collective, type CollectiveCall, collective } from '../../binding/collectives.js';
 import { INT_MAX, type Mode } from '../../binding/constants.js';
 import { repeatAlike } from '../../datatype/layout/signature.js';
 import { NO_REDUCER, type Reducer } from '../../datatype/op.js';
@@ -22,6 +23,8 @@ export class Plan<T> implements Operation<T>, CollectiveCall {
   declare sendBlocks: Blocks | undefined;
   declare recvBlocks: Blocks | undefined;
   declare reducer: Reducer;
+  /** The counts that a v-collective returns. */
+  declare counts: number[] | undefined;
   declare private readonly finish: (plan: Plan<T>) => T;
   declare private userOpType: number;
 
@@ -44,6 +47,7 @@ export class Plan<T> implements Operation<T>, CollectiveCall {
     this.sendBlocks = undefined;
     this.recvBlocks = undefined;
     this.reducer = NO_REDUCER;
+    this.counts = undefined;
     this.finish = finish;
     this.userOpType = -1;
   }
@@ -63,8 +67,8 @@ export class Plan<T> implements Operation<T>, CollectiveCall {
   blocks(send: BlockLayout | undefined, recv: BlockLayout | undefined): this {
     const wide = send?.isWide ? send : recv?.isWide ? recv : undefined;
     if (wide) throw outOfRange('the total of counts', `at most ${INT_MAX}`, wide.end);
-    this.sendBlocks = send;
-    this.recvBlocks = recv;
+    this.sendBlocks = send && new Blocks(send.counts, send.displacements);
+    this.recvBlocks = recv && new Blocks(recv.counts, recv.displacements);
     return this;
   }
 
@@ -166,14 +170,21 @@ export function countIn(region: Region, like: Region, count: number, name: strin
 
 /** Checks that `out` can take elements of `input`. It is `input` itself for a call in place. */
 export function outputLike(input: Region, out: unknown): Region {
-  const output = writableRegionOf(out, 'out');
-  assertSameElements(output, input, 'out');
+  const output = separateOutput(input, out) as Region;
   return out === input.source ? input : output;
 }
 
-/** The memory for as much as `count` elements of `input`: `out` if it is given, else new. */
+/** Checks `out`, if there is one. Never in place: a buffer that is its own output is copied first. */
+export function separateOutput(input: Region, out: unknown): Region | undefined {
+  if (out === undefined) return undefined;
+  const output = writableRegionOf(out, 'out');
+  assertSameElements(output, input, 'out');
+  return output;
+}
+
+/** The memory for as much as `count` elements of `input`: `out` if it is given, else new memory, which the call must fill. */
 export function outputOf(input: Region, out: unknown, count: number): Region {
-  if (out === undefined) return input.allocateResult(count);
+  if (out === undefined) return input.allocateResult(count, true);
   const output = outputLike(input, out);
   assertLength(output, countIn(output, input, count, 'out'), 'out');
   return output;

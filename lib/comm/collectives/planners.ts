@@ -2,7 +2,7 @@ import type { Work } from '../../runtime/steps.js';
 import type { Context } from '../context.js';
 import { reduction } from './reductions.js';
 import { alltoall, bcast, gather, scatter } from './regular.js';
-import { alltoallv, gatherv, scatterv } from './varying.js';
+import { gatherv, scatterv } from './varying.js';
 
 /** How a communicator of one group plans the collectives that an intercommunicator has too. */
 export const ONE_GROUP = {
@@ -15,7 +15,6 @@ export const ONE_GROUP = {
   alltoall,
   gatherv,
   scatterv,
-  alltoallv,
 };
 
 /** The same for any communicator. */

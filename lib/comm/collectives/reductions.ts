@@ -10,7 +10,7 @@ import { invalid } from '../../runtime/arguments.js';
 import { type Steps, step, type Work } from '../../runtime/steps.js';
 import { blockBounds } from '../block-range.js';
 import type { Context } from '../context.js';
-import { BlockLayout, checkCounts } from './blocks.js';
+import { BlockLayout, optionalList } from './blocks.js';
 import { inParts } from './large.js';
 import { assertLength, nothing, outputLike, outputOf, Plan, received } from './plan.js';
 
@@ -163,9 +163,10 @@ function* blockByBlock(
   layout: BlockLayout,
   reducer: Reducer,
 ): Steps<unknown> {
-  const mine = output === input ? input.allocate(layout.list[context.rank]) : output;
-  for (const [root, count] of layout.list.entries()) {
-    const block = input.slice(layout.starts[root], count);
+  const mine = output === input ? input.allocate(layout.counts[context.rank]) : output;
+  const starts = layout.starts();
+  for (const [root, count] of layout.counts.entries()) {
+    const block = input.slice(starts[root], count);
     yield* inParts(block, root === context.rank ? mine : NO_REGION, (from, to) =>
       arrayReduction(context, Collective.reduce, from, to, reducer, root),
     );
@@ -183,7 +184,7 @@ export function reduceScatter(
   out: unknown,
 ): Work<unknown> {
   const { rank, size } = context;
-  const given = counts === undefined ? undefined : checkCounts(counts, 'counts', size);
+  const given = optionalList(counts, 'counts', size);
   const input = regionOf(buf, 'buf');
   const operand = operandTypeOf(op, input.type);
   const reducer = reducerFor(op, operand);
@@ -205,7 +206,7 @@ export function reduceScatter(
       0,
       received,
     )
-      .perRank(layout.list[rank])
+      .perRank(layout.counts[rank])
       .blocks(undefined, layout)
       .reducing(reducer);
   if (isPlain(input, operand) && isPlain(output, operand)) return planFor(input, output);

@@ -3,9 +3,9 @@ import { checkOptions } from '../../runtime/options.js';
 import type { MpiRequest, SignalOption } from '../../runtime/request.js';
 import type { Work } from '../../runtime/steps.js';
 import { BlockwisePlan, type BufferList } from './alltoallw.js';
-import type { Gathered } from './counts.js';
-import type { AlltoallvOptions, BlockOptions, OutFor, OutOption, RootOption } from './options.js';
+import type { AlltoallvOptions, BlockOptions, Gathered, OutFor, OutOption, RootOption } from './options.js';
 import { RegularCalls } from './regular-calls.js';
+import { alltoallv } from './varying.js';
 
 /** The collectives whose blocks differ in length. On an intercommunicator, each list has an entry for each remote rank. */
 export abstract class VaryingCalls<Absent> extends RegularCalls<Absent> {
@@ -127,7 +127,7 @@ export abstract class VaryingCalls<Absent> extends RegularCalls<Absent> {
       'out',
       also,
     );
-    return this.planners.alltoallv(
+    return alltoallv(
       this.context,
       buf,
       { counts: sendCounts, displacements: sendDisplacements },

@@ -1,94 +1,82 @@
 // The collectives in which ranks have different numbers of elements.
 import { Collective } from '../../binding/collectives.js';
-import { scratchArray } from '../../datatype/allocation.js';
+import { basicTypes } from '../../datatype/basic.js';
 import { groupByBucket } from '../../datatype/permute.js';
-import { NO_REGION, type Region, regionOf, writableRegionOf } from '../../datatype/region.js';
-import { checkRank, invalid, isRank, outOfRange } from '../../runtime/arguments.js';
+import {
+  NO_REGION,
+  type Region,
+  regionOf,
+  temporaryRegion,
+  writableRegionOf,
+} from '../../datatype/region.js';
+import { checkIntegers, checkRank, invalid, isRank, outOfRange } from '../../runtime/arguments.js';
 import type { Work } from '../../runtime/steps.js';
 import type { Context } from '../context.js';
-import { BlockLayout, checkCounts, checkDisplacements, receiveLayout } from './blocks.js';
 import {
-  afterCounting,
-  announcement,
   type BlockArguments,
-  checkBlocks,
-  gathered,
+  BlockCall,
+  inputFor,
   NAMES,
-  type PlanFor,
+  RECV_NAMES,
   SEND_NAMES,
-  separateOutput,
-  withCounts,
-  withExchangedCounts,
-} from './counts.js';
+  sendLayout,
+} from './block-call.js';
+import { BlockLayout, optionalList, receiveLayout } from './blocks.js';
+import { afterCounting, announcement, countingBy } from './counts.js';
 import { largest, roundsFor, withBlocks } from './large.js';
-import {
-  apartFrom,
-  assertLength,
-  assertSameElements,
-  countIn,
-  nothing,
-  outputLike,
-  Plan,
-  received,
-} from './plan.js';
-import { alltoall, gather } from './regular.js';
+import { apartFrom, assertSameElements, countIn, nothing, Plan, received } from './plan.js';
+
+/** Every rank hears every count, as one large block changes the steps of all. */
+const gatherCounts = (context: Context, input: Region): Plan<unknown> =>
+  countingBy(context, Collective.allgather, announcement(input, [input.count]), context.size);
+
+/** Throws unless `input` is as long as `counts`, which are in the elements of `like`, say for this rank. */
+function assertOwnCount({ rank }: Context, input: Region, like: Region, counts: number[]): void {
+  const count = countIn(input, like, counts[rank], 'buf');
+  if (input.count !== count)
+    throw outOfRange(`the length of buf, as counts[${rank}] says,`, `${count}`, input.count);
+}
+
 /** Plans a gatherv, or without a root an allgatherv. */
 export function gatherv(context: Context, buf: unknown, given: BlockArguments, root?: number): Work<unknown> {
-  const { rank, size } = context;
-  const { out } = given;
+  if (root !== undefined && root !== context.rank) return contribute(context, buf, given, root);
   const kind = root === undefined ? Collective.allgatherv : Collective.gatherv;
-  const counts = given.counts === undefined ? undefined : checkCounts(given.counts, 'counts', size);
-  const displacements = checkDisplacements(given.displacements, 'displacements', size);
+  const input = regionOf(buf, 'buf');
+  const call = new BlockCall(context, kind, input, given, NAMES, context.size);
+  call.root = root ?? 0;
+  const { counts } = call;
+  if (counts === undefined) return call.afterCounting(gatherCounts(context, input));
+  if (given.out === buf) {
+    receiveLayout(counts, call.displacements).assertFits(input.count, 'buf');
+    call.inPlace();
+  } else assertOwnCount(context, input, call.output ?? input, counts);
+  return call.withCounts(counts, roundsFor(largest(counts)));
+}
+
+/** A gatherv off its root. */
+function contribute(context: Context, buf: unknown, given: BlockArguments, root: number): Work<unknown> {
+  const { rank, size } = context;
+  const counts = optionalList(given.counts, 'counts', size);
+  const displacements = optionalList(given.displacements, 'displacements', size);
   let input = regionOf(buf, 'buf');
-  const inPlace = out === buf && counts !== undefined;
-  const receives = root === undefined || rank === root;
-  const output = !receives ? undefined : inPlace ? outputLike(input, out) : separateOutput(input, out);
-  if (inPlace) {
+  if (counts !== undefined && given.out === buf) {
     const layout = receiveLayout(counts, displacements).assertFits(input.count, 'buf');
-    if (!receives) input = input.slice(counts[rank] && layout.starts[rank], counts[rank]);
-  } else if (counts !== undefined) {
-    assertLength(
-      input,
-      countIn(input, output ?? input, counts[rank], 'buf'),
-      `buf, as counts[${rank}] says,`,
-    );
-  }
-  // Every rank hears every count, as one large block changes the steps of all.
-  const counting = (): Plan<unknown> => gather(context, announcement(input, [input.count]), undefined);
-  const rounds = counts === undefined ? 1 : roundsFor(largest(counts));
-  if (!receives) {
-    const sending = new Plan<unknown>(context, kind, input, NO_REGION, root, nothing);
-    return counts === undefined
-      ? afterCounting(counting(), sending)
-      : withBlocks(sending, undefined, undefined, rounds);
-  }
-  const planFor: PlanFor = (layout, into, rounds) =>
-    withBlocks(
-      new Plan<unknown>(
-        context,
-        kind,
-        inPlace ? input : apartFrom(into, input),
-        into,
-        root ?? 0,
-        gathered(layout),
-      ),
-      undefined,
-      layout,
-      rounds,
-    );
-  if (counts === undefined) return withExchangedCounts(counting(), input, output, displacements, planFor);
-  return withCounts(input, output, counts, displacements, planFor, rounds);
+    input = input.slice(counts[rank] && layout.starts()[rank], counts[rank]);
+  } else if (counts !== undefined) assertOwnCount(context, input, input, counts);
+  const sending = new Plan<unknown>(context, Collective.gatherv, input, NO_REGION, root, nothing);
+  if (counts === undefined) return afterCounting(gatherCounts(context, input), sending);
+  return withBlocks(sending, undefined, undefined, roundsFor(largest(counts)));
 }
 
 /** Plans a scatterv. Only the root needs counts. */
 export function scatterv(context: Context, buf: unknown, given: BlockArguments, root: number): Work<unknown> {
   const { rank, size } = context;
   if (rank !== root) {
-    const share = given.counts == null ? undefined : checkCounts(given.counts, 'counts', size)[rank];
+    const share = given.counts == null ? undefined : checkIntegers(given.counts, 'counts', size)[rank];
     return scatterInto(context, NO_REGION, undefined, given.out, share, root);
   }
-  const [input, layout] = checkBlocks(buf, given, NAMES, size);
-  return scatterInto(context, input, layout, given.out, layout.list[rank], root);
+  const layout = sendLayout(given, NAMES, size);
+  return scatterInto(context, inputFor(layout, buf), layout, given.out, layout.counts[rank], root);
 }
 
 function scatterInto(
@@ -113,43 +101,46 @@ function scatterInto(
   return withBlocks(plan.perRank(0, share ?? output.count), layout, undefined);
 }
 
-function allToAllBlocks(
-  context: Context,
-  input: Region,
-  sending: BlockLayout,
-  given: BlockArguments,
-): Work<unknown> {
-  const { rank, size } = context;
-  const counts = given.counts === undefined ? undefined : checkCounts(given.counts, 'recvCounts', size);
-  const displacements = checkDisplacements(given.displacements, 'recvDisplacements', size);
-  const output = separateOutput(input, given.out);
-  const planFor: PlanFor = (layout, into, rounds) =>
-    withBlocks(
-      new Plan<unknown>(context, Collective.alltoallv, apartFrom(into, input), into, 0, gathered(layout)),
-      sending,
-      layout,
-      rounds,
-    );
-  if (counts === undefined) {
-    const counting = alltoall(context, announcement(input, sending.list), undefined);
-    return withExchangedCounts(counting, input, output, displacements, planFor);
-  }
-  const own = countIn(output ?? input, input, sending.list[rank], 'out');
-  if (counts[rank] !== own) {
-    throw outOfRange(`recvCounts[${rank}]`, `${own}, which this rank sends itself,`, counts[rank]);
-  }
-  return withCounts(input, output, counts, displacements, planFor);
+function exchangeCounts(context: Context, input: Region, sending: BlockLayout): Plan<unknown> {
+  return countingBy(context, Collective.alltoall, announcement(input, sending.counts), context.peers);
 }
 
-/** Plans an alltoallv. */
+/** Plans an alltoallv, within one group or between two. */
 export function alltoallv(
   context: Context,
   buf: unknown,
   send: BlockArguments,
   recv: BlockArguments,
 ): Work<unknown> {
-  return allToAllBlocks(context, ...checkBlocks(buf, send, SEND_NAMES, context.size), recv);
+  const { rank, peers } = context;
+  const sending = sendLayout(send, SEND_NAMES, peers);
+  const input = inputFor(sending, buf);
+  const call = new BlockCall(context, Collective.alltoallv, input, recv, RECV_NAMES, peers);
+  call.sending = sending;
+  const { counts } = call;
+  if (counts === undefined) return call.afterCounting(exchangeCounts(context, input, sending));
+  if (!context.isInter) {
+    const own = countIn(call.output ?? input, input, sending.counts[rank], 'out');
+    if (counts[rank] !== own)
+      throw outOfRange(`recvCounts[${rank}]`, `${own}, which this rank sends itself,`, counts[rank]);
+  }
+  return call.withCounts(counts);
 }
+
+/** Checks `destinations` into `ranks`, and returns how often each of `size` ranks occurs. */
+function countDestinations(destinations: ArrayLike<unknown>, ranks: Int32Array, size: number): number[] {
+  const counts = new Array<number>(size);
+  for (let rank = 0; rank < size; rank++) counts[rank] = 0;
+  for (let i = 0; i < ranks.length; i++) {
+    const given = destinations[i];
+    const rank = isRank(given, size) ? (given as number) : checkRank(given, `destinations[${i}]`, size);
+    ranks[i] = rank;
+    counts[rank]++;
+  }
+  return counts;
+}
+
+const NO_LISTS: BlockArguments = { counts: undefined, displacements: undefined, out: undefined };
 
 /** Plans an exchange: a stable sort by destination, then an alltoallv. */
 export function exchange(context: Context, buf: unknown, destinations: unknown): Work<unknown> {
@@ -160,15 +151,11 @@ export function exchange(context: Context, buf: unknown, destinations: unknown):
   const list = destinations as ArrayLike<unknown>;
   if (list.length !== input.count)
     throw outOfRange('the length of destinations', `${input.count}`, list.length);
-  const { size } = context;
-  const ranks = scratchArray(Int32Array, input.count);
-  const counts = new Array<number>(size).fill(0);
-  for (let i = 0; i < ranks.length; i++) {
-    const given = list[i];
-    const rank = isRank(given, size) ? (given as number) : checkRank(given, `destinations[${i}]`, size);
-    ranks[i] = rank;
-    counts[rank]++;
-  }
-  const layout = new BlockLayout(counts);
-  return allToAllBlocks(context, groupByBucket(input, ranks, layout.starts), layout, {});
+  const ranks = temporaryRegion(basicTypes.int32, input.count);
+  const sending = new BlockLayout(countDestinations(list, ranks.view as Int32Array, context.size));
+  const grouped = groupByBucket(input, ranks.view as Int32Array, sending.starts());
+  ranks.discard();
+  const call = new BlockCall(context, Collective.alltoallv, input, NO_LISTS, RECV_NAMES, context.size);
+  call.sending = sending;
+  return call.afterCounting(exchangeCounts(context, input, sending), grouped);
 }

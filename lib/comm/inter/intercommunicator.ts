@@ -11,7 +11,7 @@ import { Group } from '../group.js';
 import { Objects } from '../objects/objects.js';
 import { disconnect } from './links.js';
 import { alltoall, bcast, checkRoot, gather, ibcast, reduction, scatter } from './plans.js';
-import { alltoallv, gatherv, scatterv } from './varying.js';
+import { gatherv, scatterv } from './varying.js';
 
 const TWO_GROUPS: Planners = {
   checkRoot,
@@ -23,7 +23,6 @@ const TWO_GROUPS: Planners = {
   alltoall,
   gatherv,
   scatterv,
-  alltoallv,
 };
 
 const OBJECT_CALLS = [

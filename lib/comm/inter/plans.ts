@@ -9,9 +9,16 @@ import { badNumber, invalid, outOfRange } from '../../runtime/arguments.js';
 import { isMpich4 } from '../../runtime/library.js';
 import type { Steps, Work } from '../../runtime/steps.js';
 import { BlockLayout } from '../collectives/blocks.js';
-import { separateOutput } from '../collectives/counts.js';
 import { inParts, withBlocks } from '../collectives/large.js';
-import { apartFrom, inputOf, nothing, outputOf, Plan, received } from '../collectives/plan.js';
+import {
+  apartFrom,
+  inputOf,
+  nothing,
+  outputOf,
+  Plan,
+  received,
+  separateOutput,
+} from '../collectives/plan.js';
 import { scalarResult } from '../collectives/reductions.js';
 import type { Context } from '../context.js';
 

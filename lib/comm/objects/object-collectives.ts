@@ -2,7 +2,7 @@
 import type { Combiner } from '../../datatype/op.js';
 import type { MpiRequest } from '../../runtime/request.js';
 import { type Steps, step } from '../../runtime/steps.js';
-import type { Gathered } from '../collectives/counts.js';
+import type { Gathered } from '../collectives/options.js';
 import { bcast } from '../collectives/regular.js';
 import { gatherv } from '../collectives/varying.js';
 import type { Context } from '../context.js';

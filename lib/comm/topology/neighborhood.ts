@@ -6,30 +6,29 @@ import { type Region, regionOf } from '../../datatype/region.js';
 import { outOfRange } from '../../runtime/arguments.js';
 import type { Work } from '../../runtime/steps.js';
 import { BlockwisePlan } from '../collectives/alltoallw.js';
-import { BlockLayout } from '../collectives/blocks.js';
 import {
-  announcement,
   type BlockArguments,
-  checkBlocks,
-  gathered,
+  BlockCall,
+  inputFor,
   NAMES,
   RECV_NAMES,
   SEND_NAMES,
-  separateOutput,
-  withAnyCounts,
-} from '../collectives/counts.js';
+  sendLayout,
+} from '../collectives/block-call.js';
+import { BlockLayout } from '../collectives/blocks.js';
+import { announcement, countingBy, PER_BLOCK, roomToListen } from '../collectives/counts.js';
 import { withBlocks } from '../collectives/large.js';
-import { apartFrom, assertLength, countIn, inputOf, Plan, received } from '../collectives/plan.js';
+import {
+  apartFrom,
+  assertLength,
+  countIn,
+  inputOf,
+  Plan,
+  received,
+  separateOutput,
+} from '../collectives/plan.js';
 import type { Context } from '../context.js';
 import { arrivalOf, type Exchange, receiveOrder } from './arrival.js';
-
-function reordered(layout: BlockLayout, order: readonly number[] | undefined): BlockLayout {
-  if (order === undefined) return layout;
-  return new BlockLayout(
-    order.map((place) => layout.list[place]),
-    order.map((place) => layout.starts[place]),
-  );
-}
 
 const equalBlocks = (blocks: number, share: number): BlockLayout =>
   new BlockLayout(new Array(blocks).fill(share));
@@ -73,18 +72,13 @@ export class Neighborhood {
     return this.needsBlocks[mode];
   }
 
-  private plan(
-    kind: Collective,
-    input: Region,
-    output: Region,
-    finish: (plan: Plan<unknown>) => unknown,
-  ): Plan<unknown> {
-    return new Plan(this.context, kind, apartFrom(output, input), output, 0, finish);
+  private plan(kind: Collective, input: Region, output: Region): Plan<unknown> {
+    return new Plan(this.context, kind, apartFrom(output, input), output, 0, received);
   }
 
   /** The memory for `share` elements from each source. */
   private room(input: Region, output: Region | undefined, share: number): Region {
-    if (output === undefined) return input.allocateResult(share * this.incoming);
+    if (output === undefined) return input.allocateResult(share * this.incoming, false);
     assertLength(output, countIn(output, input, share, 'out') * this.incoming, 'out');
     return output;
   }
@@ -92,25 +86,33 @@ export class Neighborhood {
   allgather(x: unknown, out: unknown): Plan<unknown> {
     const input = inputOf(x);
     const output = this.room(input, separateOutput(input, out), input.count);
-    return this.plan(Collective.neighborAllgather, input, output, received).perRank(
+    return this.plan(Collective.neighborAllgather, input, output).perRank(
       input.count,
       countIn(output, input, input.count, 'out'),
     );
   }
 
   alltoall(mode: Mode, buf: unknown, out: unknown): Work<unknown> {
-    const { incoming, outgoing } = this;
     const input = regionOf(buf, 'buf');
     const given = separateOutput(input, out);
     const share = this.shareOf(input, given);
     const output = this.room(input, given, share);
-    const arriving = countIn(output, input, share, 'out');
+    return this.inEqualBlocks(mode, input, share, output, countIn(output, input, share, 'out'));
+  }
+
+  private inEqualBlocks(
+    mode: Mode,
+    input: Region,
+    share: number,
+    output: Region,
+    arriving: number,
+  ): Work<unknown> {
     if (!this.alltoallNeedsBlocks(mode))
-      return this.plan(Collective.neighborAlltoall, input, output, received).perRank(share, arriving);
+      return this.plan(Collective.neighborAlltoall, input, output).perRank(share, arriving);
     return withBlocks(
-      this.plan(Collective.neighborAlltoallv, input, output, received),
-      equalBlocks(outgoing, share),
-      reordered(equalBlocks(incoming, arriving), this.order('alltoallv', mode)),
+      this.plan(Collective.neighborAlltoallv, input, output),
+      equalBlocks(this.outgoing, share),
+      equalBlocks(this.incoming, arriving).reordered(this.order('alltoallv', mode)),
     );
   }
 
@@ -131,37 +133,27 @@ export class Neighborhood {
 
   allgatherv(buf: unknown, given: BlockArguments): Work<unknown> {
     const input = regionOf(buf, 'buf');
-    return withAnyCounts(
-      this.incoming,
-      input,
-      given,
-      NAMES,
-      () => this.allgather(announcement(input, [input.count]), undefined),
-      (layout, into) =>
-        withBlocks(
-          this.plan(Collective.neighborAllgatherv, input, into, gathered(layout)),
-          undefined,
-          layout,
-        ),
+    const { context, incoming } = this;
+    const call = new BlockCall(context, Collective.neighborAllgatherv, input, given, NAMES, incoming);
+    if (call.counts !== undefined) return call.withCounts(call.counts);
+    return call.afterCounting(
+      countingBy(context, Collective.neighborAllgather, announcement(input, [input.count]), incoming),
     );
   }
 
   alltoallv(mode: Mode, buf: unknown, send: BlockArguments, recv: BlockArguments): Work<unknown> {
+    const { context, incoming } = this;
     const order = this.order('alltoallv', mode);
-    const [input, sending] = checkBlocks(buf, send, SEND_NAMES, this.outgoing);
+    const sending = sendLayout(send, SEND_NAMES, this.outgoing);
+    const input = inputFor(sending, buf);
+    const call = new BlockCall(context, Collective.neighborAlltoallv, input, recv, RECV_NAMES, incoming);
+    call.sending = sending;
+    call.order = order;
+    if (call.counts !== undefined) return call.withCounts(call.counts);
+    const told = announcement(input, sending.counts);
     // Two numbers for each neighbour never need more than one call.
-    const counting = () =>
-      this.alltoall(
-        mode,
-        announcement(input, sending.list),
-        new Float64Array(2 * this.incoming),
-      ) as Plan<unknown>;
-    return withAnyCounts(this.incoming, input, recv, RECV_NAMES, counting, (layout, into) =>
-      withBlocks(
-        this.plan(Collective.neighborAlltoallv, input, into, gathered(layout)),
-        sending,
-        reordered(layout, order),
-      ),
+    return call.afterCounting(
+      this.inEqualBlocks(mode, told, PER_BLOCK, roomToListen(incoming), PER_BLOCK) as Plan<unknown>,
     );
   }
 

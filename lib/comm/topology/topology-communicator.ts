@@ -7,8 +7,15 @@ import type { PersistentRequest } from '../../runtime/persistent-request.js';
 import type { MpiRequest, SignalOption } from '../../runtime/request.js';
 import type { Work } from '../../runtime/steps.js';
 import type { BufferList } from '../collectives/alltoallw.js';
-import type { BlockArguments, Gathered } from '../collectives/counts.js';
-import type { AlltoallvOptions, BlockOptions, Collected, OutFor, OutOption } from '../collectives/options.js';
+import type { BlockArguments } from '../collectives/block-call.js';
+import type {
+  AlltoallvOptions,
+  BlockOptions,
+  Collected,
+  Gathered,
+  OutFor,
+  OutOption,
+} from '../collectives/options.js';
 import {
   bufferOnly,
   type FixedAlltoallvOptions,

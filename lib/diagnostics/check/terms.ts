@@ -59,8 +59,8 @@ function weigh(from: number, to: number, bytes: number): number {
   return mixed;
 }
 
-const list = (counts: Int32Array | Float64Array): string =>
-  `[${counts.subarray(0, COUNTS_SHOWN).join(', ')}${counts.length > COUNTS_SHOWN ? ', …' : ''}]`;
+const list = (counts: number[]): string =>
+  `[${counts.slice(0, COUNTS_SHOWN).join(', ')}${counts.length > COUNTS_SHOWN ? ', …' : ''}]`;
 
 /** Completes the terms of a gatherv, allgatherv or alltoallv, and returns the balance. */
 function balanceBlocks(terms: Terms, call: CollectiveArguments, { rank, members }: Scope): number {
@@ -114,7 +114,7 @@ export function offerOf(call: CollectiveArguments, scope: Scope): Offer {
   };
   if (name === 'scatterv') return { terms, balance: balanceShares(terms, call, scope) };
   if (name === 'reduceScatter') {
-    const counts = recvCounts as Int32Array | Float64Array;
+    const counts = recvCounts as number[];
     const digest = [...counts].reduce(
       (sum, count, rank) => (sum + weigh(rank, 0, count * send.type.size)) | 0,
       0,
