@@ -42,16 +42,19 @@ export function copyOf(buffer: ArrayBufferLike): ArrayBuffer {
   return copy;
 }
 
+/** Gives the memory that is sent for a large buffer: `copyOf`, or the buffer itself. */
+export type Keep = (buffer: ArrayBufferLike) => ArrayBuffer;
+
 const IS_PART = 0x80;
 
 /** Writes a typed array that fills its buffer: its kind, then its bytes or its position in `large`. */
-export function packArray(array: TypedArray, large: ArrayBufferLike[]): Uint8Array {
+export function packArray(array: TypedArray, large: ArrayBufferLike[], keep: Keep): Uint8Array {
   const kind = VIEW_KINDS.indexOf(kindOf(array) as string);
   const length = byteLengthOf(array);
   const isPart = length >= LARGE_BYTES;
   const bytes = Buffer.allocUnsafe(1 + (isPart ? 4 : length));
   bytes[0] = isPart ? kind | IS_PART : kind;
-  if (isPart) bytes.writeUInt32LE(large.push(copyOf(bufferOf(array))) - 1, 1);
+  if (isPart) bytes.writeUInt32LE(large.push(keep(bufferOf(array))) - 1, 1);
   else bytes.set(bytesOf(array), 1);
   return bytes;
 }

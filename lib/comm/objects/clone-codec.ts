@@ -1,7 +1,7 @@
 // Any value, through the serializer behind structuredClone. The memory of large typed arrays stays out of its stream.
 import { Deserializer, Serializer } from 'node:v8';
 import { kindOf } from '../../datatype/typed-array.js';
-import { copyOf, LARGE_BYTES, VIEW_KINDS, viewConstructor } from './arrays.js';
+import { copyOf, type Keep, LARGE_BYTES, VIEW_KINDS, viewConstructor } from './arrays.js';
 import { type Envelope, Format, PREFIX_BYTES, seal, writePrefix } from './envelope.js';
 
 function uncloneable(reason: string): TypeError {
@@ -9,13 +9,16 @@ function uncloneable(reason: string): TypeError {
 }
 
 class Writer extends Serializer {
-  /** Copies of the large buffers; a position here is an id in the stream. */
+  /** The large buffers; a position here is an id in the stream. */
   readonly large: ArrayBuffer[] = [];
   /** What stands in the stream for each buffer seen so far. */
   private readonly standIns = new Map<ArrayBufferLike, ArrayBuffer>();
 
-  constructor() {
+  private readonly keep: Keep;
+
+  constructor(keep: Keep) {
     super();
+    this.keep = keep;
     (
       this as unknown as { _setTreatArrayBufferViewsAsHostObjects(on: boolean): void }
     )._setTreatArrayBufferViewsAsHostObjects(true);
@@ -36,7 +39,7 @@ class Writer extends Serializer {
     const standIn = buffer instanceof SharedArrayBuffer ? copyOf(buffer) : buffer;
     if (standIn.byteLength >= LARGE_BYTES && !standIn.resizable) {
       this.transferArrayBuffer(this.large.length, standIn);
-      this.large.push(standIn === buffer ? copyOf(buffer) : standIn);
+      this.large.push(standIn === buffer ? this.keep(buffer) : standIn);
     }
     this.standIns.set(buffer, standIn);
     return standIn;
@@ -55,9 +58,9 @@ class Reader extends Deserializer {
 const PREFIX = new Uint8Array(PREFIX_BYTES);
 writePrefix(PREFIX, 0, Format.cloned);
 
-/** The envelope of any value that `structuredClone` can copy. It shares no memory with the value. */
-export function encodeCloned(value: unknown): Envelope {
-  const writer = new Writer();
+/** The envelope of any value that `structuredClone` can copy. */
+export function encodeCloned(value: unknown, keep: Keep): Envelope {
+  const writer = new Writer(keep);
   writer.writeRawBytes(PREFIX);
   writer.writeHeader();
   try {

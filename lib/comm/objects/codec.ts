@@ -1,16 +1,17 @@
+import { copyOf, type Keep } from './arrays.js';
 import { decodeCloned, encodeCloned } from './clone-codec.js';
 import { type Envelope, Format, formatOf, NO_PARTS } from './envelope.js';
 import { decodePlain, encodePlain, reclaimPlain } from './plain-codec.js';
 import { decodeRepeated, encodeRepeated, learnFrom, reclaimRepeated } from './repeat-codec.js';
 
-/** A snapshot of `value`, ready to send. */
-export function encode(value: unknown): Envelope {
-  return encodeRepeated(value) ?? serialize(value);
+/** A snapshot of `value`, ready to send. `keep` may leave its large arrays where they lie. */
+export function encode(value: unknown, keep: Keep = copyOf): Envelope {
+  return encodeRepeated(value) ?? serialize(value, keep);
 }
 
-function serialize(value: unknown): Envelope {
-  const plain = encodePlain(value);
-  if (plain === undefined) return encodeCloned(value);
+function serialize(value: unknown, keep: Keep): Envelope {
+  const plain = encodePlain(value, keep);
+  if (plain === undefined) return encodeCloned(value, keep);
   learnFrom(plain);
   return plain;
 }

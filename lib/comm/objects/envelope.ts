@@ -37,10 +37,19 @@ export interface Envelope {
 
 export const NO_PARTS: readonly ArrayBufferLike[] = [];
 
+/** Memory for heads, with the view of it that the decoders use. */
+export type HeadBuffer = Buffer & { dataView: DataView };
+
+/** Zeroed memory from which many heads will be decoded. */
+export function headBuffer(length: number): HeadBuffer {
+  const bytes = Buffer.alloc(length);
+  // msgpackr reads this for every message, and the inherited getter is a call into C++.
+  Object.defineProperty(bytes, 'buffer', { value: bytes.buffer });
+  return Object.assign(bytes, { dataView: new DataView(bytes.buffer, bytes.byteOffset, length) });
+}
+
 /** Heads are decoded as soon as they arrive, so one buffer serves them all. */
-export const inbox = Buffer.allocUnsafeSlow(HEAD_LIMIT);
-// msgpackr reads this for every message, and the inherited getter is a call into C++.
-Object.defineProperty(inbox, 'buffer', { value: inbox.buffer });
+export const inbox = headBuffer(HEAD_LIMIT);
 
 /** Writes the prefix at `start`. */
 export function writePrefix(bytes: Uint8Array, start: number, format: Format): void {

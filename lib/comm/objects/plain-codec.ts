@@ -2,7 +2,7 @@
 import { createRequire } from 'node:module';
 import type { Packr } from 'msgpackr';
 import type { TypedArray } from '../../datatype/typed-array.js';
-import { packArray, unpackArray } from './arrays.js';
+import { copyOf, type Keep, packArray, unpackArray } from './arrays.js';
 import { type Envelope, Format, NO_PARTS, PREFIX_BYTES, seal, writePrefix } from './envelope.js';
 import { Plainness, plainnessOf } from './plain-data.js';
 
@@ -10,7 +10,8 @@ let packers: { simple: Packr; rich: Packr; flags: number } | undefined;
 
 /** The large arrays of the value that is being written or read. */
 let large = NO_PARTS;
-let isPacking = false;
+/** Set while a value is being written. */
+let keeping: Keep | undefined;
 const TYPED_ARRAY_EXTENSION = 1;
 
 /** Extensions are global to a copy of msgpackr, so this one is kept from the program. Loaded on first use. */
@@ -33,7 +34,7 @@ function load(): NonNullable<typeof packers> {
     type: TYPED_ARRAY_EXTENSION,
     pack(array: TypedArray): Buffer {
       if (large === NO_PARTS) large = [];
-      return packArray(array, large as ArrayBufferLike[]) as Buffer;
+      return packArray(array, large as ArrayBufferLike[], keeping as Keep) as Buffer;
     },
     unpack: (bytes: Uint8Array) => unpackArray(bytes, large),
   });
@@ -46,14 +47,14 @@ function load(): NonNullable<typeof packers> {
 }
 
 /** The envelope of `value` if MessagePack keeps all that `structuredClone` would, else undefined. */
-export function encodePlain(value: unknown): Envelope | undefined {
+export function encodePlain(value: unknown, keep: Keep = copyOf): Envelope | undefined {
   // A getter may send an object of its own, and msgpackr can write only one at a time.
-  if (isPacking) return undefined;
+  if (keeping !== undefined) return undefined;
   const plainness = plainnessOf(value);
   if (plainness === Plainness.none) return undefined;
   const { simple, rich, flags } = packers ?? load();
   const isRich = plainness === Plainness.rich;
-  isPacking = true;
+  keeping = keep;
   try {
     // The packers append to one buffer, so MPI can send from there.
     const bytes = (isRich ? rich : simple).pack(value, flags) as Buffer & { start: number; end: number };
@@ -62,7 +63,7 @@ export function encodePlain(value: unknown): Envelope | undefined {
     if (envelope.bytes !== bytes) simple.position = bytes.start;
     return envelope;
   } finally {
-    isPacking = false;
+    keeping = undefined;
     large = NO_PARTS;
   }
 }

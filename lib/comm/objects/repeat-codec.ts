@@ -1,7 +1,16 @@
 // A program sends small values of the same few outlines again and again. The serializer then writes an outline
 // only once: a message is those bytes, the value's numbers and lengths, and its strings as one text.
 import { BoundedCache } from '../../codegen/bounded-cache.js';
-import { type Envelope, Format, HEAD_LIMIT, inbox, NO_PARTS, notAnObject, writePrefix } from './envelope.js';
+import {
+  type Envelope,
+  Format,
+  HEAD_LIMIT,
+  type HeadBuffer,
+  headBuffer,
+  NO_PARTS,
+  notAnObject,
+  writePrefix,
+} from './envelope.js';
 import {
   type Cursor,
   LEAF_BYTES,
@@ -43,7 +52,7 @@ const asBuffer = (bytes: Uint8Array): Buffer =>
   Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 
 /** Messages are appended, so that MPI can send from here. */
-const slab = { bytes: Buffer.alloc(0), view: viewOf(Buffer.alloc(0)), position: SLAB_BYTES, isBusy: false };
+const slab = { bytes: headBuffer(0), position: SLAB_BYTES, isBusy: false };
 
 function captionOf(outline: string): Int32Array {
   const caption = new Int32Array((outline.length >> 2) + 1);
@@ -74,14 +83,14 @@ export function learnFrom({ bytes, start, end, parts }: Envelope): void {
 }
 
 function renewSlab(): void {
-  slab.bytes = Buffer.alloc(SLAB_BYTES);
-  slab.view = viewOf(slab.bytes);
+  slab.bytes = headBuffer(SLAB_BYTES);
   slab.position = 0;
 }
 
 function encodeWith(caption: Int32Array, write: Writer, value: unknown): Envelope | undefined {
   if (slab.position > SLAB_BYTES - ROOM_BYTES) renewSlab();
-  const { bytes, view, position: start } = slab;
+  const { bytes, position: start } = slab;
+  const view = bytes.dataView;
   const limit = start + HEAD_LIMIT;
   const cursor: Cursor = { at: start + CAPTION_AT + 4 * caption.length, text: '' };
   if (!write(value, view, cursor, limit)) return undefined;
@@ -125,7 +134,6 @@ interface Reading {
 
 const readings = new BoundedCache<string, Reading>(KEPT);
 let lastReading: Reading | undefined;
-const inboxView = viewOf(inbox);
 
 function hasCaption(view: DataView, at: number, caption: Int32Array): boolean {
   for (let i = 0; i < caption.length; i++) if (view.getInt32(at + 4 * i, true) !== caption[i]) return false;
@@ -144,8 +152,8 @@ function readingAt(bytes: Buffer, at: number, size: number): Reading {
 
 /** The value that `encodeRepeated` wrote from `start` to `end`. */
 export function decodeRepeated(source: Uint8Array, start: number, end: number): unknown {
-  const bytes = source === inbox ? inbox : asBuffer(source);
-  const view = source === inbox ? inboxView : viewOf(source);
+  const bytes = asBuffer(source);
+  const view = (source as HeadBuffer).dataView ?? viewOf(source);
   const at = start + CAPTION_AT;
   if (lastReading === undefined || !hasCaption(view, at, lastReading.caption))
     lastReading = readingAt(bytes, at, end - start);
