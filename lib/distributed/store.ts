@@ -1,9 +1,9 @@
-import { constants } from 'node:buffer';
 import { BasicType } from '../datatype/basic.js';
 import { allocateSegment } from '../pgas/heap.js';
 import type { Segment } from '../pgas/segment.js';
 import { Handle } from '../runtime/handle.js';
 import { Phase, state } from '../runtime/state.js';
+import { mostElements } from '../window/elements.js';
 import { checkElementType, type Elements, type ElementType } from './elements.js';
 import type { ExchangePlan } from './exchange/plan.js';
 import type { Distribution } from './layout/distribution.js';
@@ -29,7 +29,7 @@ export interface Layout {
 
 /** Returns `layout` if this rank's part of it fits one array. Local. */
 export function checkShare<L extends Layout>(layout: L, type: ElementType): L {
-  const most = Math.floor(constants.MAX_LENGTH / type.extent);
+  const most = mostElements(type);
   if (layout.arrayLength <= most) return layout;
   throw new RangeError(
     `Expected at most ${most} elements on a rank, which is all that this Node allows, but ${layout.partition.length} elements put ${layout.arrayLength} on one`,

@@ -23,15 +23,13 @@ export function checkElementType(type: unknown): ElementType {
   return type.usable() as ElementType;
 }
 
-/** Returns `length` if this Node can view so many elements of `type` as one buffer. */
-export function checkLength(length: unknown, type: ElementType): number {
-  return checkInteger(
-    length,
-    'length',
-    0,
-    Math.floor(Math.min(constants.MAX_LENGTH, 2 ** 50) / (type.extent || 1)),
-  );
-}
+/** How many elements of `type` this Node can view as one buffer. */
+export const mostElements = (type: { extent: number }): number =>
+  Math.floor(Math.min(constants.MAX_LENGTH, 2 ** 50) / (type.extent || 1));
+
+/** Returns `length` if it is at most that. */
+export const checkLength = (length: unknown, type: ElementType): number =>
+  checkInteger(length, 'length', 0, mostElements(type));
 
 /** What tells two element types apart, across ranks. */
 export function signatureOf(type: ElementType): string {

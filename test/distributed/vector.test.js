@@ -317,7 +317,7 @@ test('misuse is refused with its cause', () => {
     [() => create(6, { halo: { width: 1 } }), /width/],
     [() => create(6, { halo: 1, distribution: Distribution.blockCyclic(1) }), /blockCyclic/],
     [() => create(6, { distribution: Distribution.counts(range(size, () => 7)) }), /add up/],
-    [() => create(2 ** 52), /./],
+    [() => create(2 ** 52), /elements on a rank.* but 4503599627370496 elements put/],
     [() => create(2 ** 53 - 1), /elements on a rank.* but 9007199254740991 elements put/],
     [() => create(4, Distribution.blockCyclic(1)), /Expected {distribution} for options/],
     [() => create(4).map((x) => x, types.int32), /Expected {type} for options/],
