@@ -1,7 +1,7 @@
+import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import * as assert from 'uvu/assert';
 import { prebuildPath } from '../../scripts/package/prebuilds.js';
 import { ROOT } from '../../scripts/setup/command.js';
 import {
@@ -39,7 +39,10 @@ const runChild = (command, options = '') => `
 function assertRefused({ code, timedOut, output }, ...patterns) {
   assert.ok(code !== 0 && !timedOut, output);
   for (const pattern of [...patterns, /Tried:\n.*- \S/, /To fix it:\n.*- \S/])
-    assert.match(output, pattern, output);
+    assert.ok(
+      typeof pattern === 'string' ? output.includes(pattern) : pattern.test(output),
+      `${pattern} is not in\n${output}`,
+    );
 }
 
 const ownLibrary = printed(await launchSource(DESCRIBE));
@@ -47,19 +50,19 @@ const ownLibrary = printed(await launchSource(DESCRIBE));
 test('importing loads no addon and no MPI', async () => {
   const source = `import 'mpi4node'; console.log(JSON.stringify(process.report.getReport().sharedObjects))`;
   const loaded = printed(await alone(source));
-  assert.equal(
+  assert.deepEqual(
     loaded.filter((path) => /\.node$|libmpi/.test(path)),
     [],
   );
 });
 
 test('a plain node process is a job of one rank', async () => {
-  assert.is(printed(await alone(DESCRIBE)).size, 1);
+  assert.equal(printed(await alone(DESCRIBE)).size, 1);
 });
 
 test("ranks load the launcher's own library, with no MPI on PATH", async () => {
   const found = printed(await wrapped(['env', 'PATH=/nowhere'], DESCRIBE));
-  assert.equal([found.size, found.vendor, found.version], [2, vendor, version]);
+  assert.deepEqual([found.size, found.vendor, found.version], [2, vendor, version]);
 });
 
 test('without a launcher, the library is the one beside the mpiexec on PATH', async () => {
@@ -70,12 +73,12 @@ test('without a launcher, the library is the one beside the mpiexec on PATH', as
     join(folder, 'mpiexec'),
   );
   const found = printed(await alone(DESCRIBE, { PATH: `${folder}:${process.env.PATH}` }));
-  assert.equal([found.vendor, found.version], [vendor, version]);
+  assert.deepEqual([found.vendor, found.version], [vendor, version]);
 });
 
 test('MPI4NODE_LIBMPI chooses the library', async () => {
   const found = printed(await alone(DESCRIBE, { MPI4NODE_LIBMPI: ownLibrary.path }));
-  assert.equal([found.path, found.abi], [ownLibrary.path, ownLibrary.abi]);
+  assert.deepEqual([found.path, found.abi], [ownLibrary.path, ownLibrary.abi]);
 });
 
 test('a bad MPI4NODE_LIBMPI is an error, and no other library stands in', linuxOnly, async () => {
@@ -100,7 +103,7 @@ test("another MPI's launcher is an error, not several jobs of one rank", linuxOn
   if (!installed || !existsSync(prebuildPath(abi))) skip(`needs ${name} and its addon`);
   const result = await launchSource(DESCRIBE, { env: { MPI4NODE_LIBMPI: name } });
   assertRefused(result, /launcher belongs to another MPI/, name, /unset MPI4NODE_LIBMPI/);
-  assert.is(result.stdout.includes('"size"'), false);
+  assert.equal(result.stdout.includes('"size"'), false);
 });
 
 test('srun without PMI is an error, not several jobs of one rank', async () => {
@@ -114,7 +117,7 @@ test('a cleared environment is an error, not several jobs of one rank', linuxOnl
 
 test('a shell may stand between the launcher and node', async () => {
   const found = printed(await wrapped(['sh', '-c', '"$@"; exit $?', 'sh'], DESCRIBE));
-  assert.equal([found.size, found.path], [2, ownLibrary.path]);
+  assert.deepEqual([found.size, found.path], [2, ownLibrary.path]);
 });
 
 test('a wrapper that closes PMI_FD is named as the cause', mpichOnly, async () => {
@@ -129,12 +132,12 @@ test("a rank's child process cannot take its parent's place", async () => {
 
 test("with a fresh environment, a rank's child process is a job of its own", async () => {
   const fresh = 'env: { PATH: process.env.PATH, MPI4NODE_LIBMPI: process.env.MPI4NODE_LIBMPI }';
-  assert.is(printed(await launchSource(INIT + runChild(node(DESCRIBE), fresh), { ranks: 1 })).size, 1);
+  assert.equal(printed(await launchSource(INIT + runChild(node(DESCRIBE), fresh), { ranks: 1 })).size, 1);
 });
 
 test("ranks that a rank's own mpiexec starts are not taken for child processes", mpichOnly, async () => {
   const { command } = jobCommand([{ ranks: 2, command: node(DESCRIBE) }]);
-  assert.is(printed(await launchSource(INIT + runChild(command), { ranks: 1 })).size, 2);
+  assert.equal(printed(await launchSource(INIT + runChild(command), { ranks: 1 })).size, 2);
 });
 
 test('a worker thread cannot start MPI, and the main thread still can', async () => {
@@ -144,7 +147,7 @@ test('a worker thread cannot start MPI, and the main thread still can', async ()
     const [{ code, message }] = await once(worker, 'error');
     console.log(JSON.stringify({ code, message, size: ${INIT.slice(0, -1)}.size }));`;
   const { code, message, size } = printed(await alone(source));
-  assert.equal([code, size], ['ERR_MPI_WORKER_THREAD', 1]);
+  assert.deepEqual([code, size], ['ERR_MPI_WORKER_THREAD', 1]);
   assert.match(message, /Call init\(\) on the main thread/);
 });
 
@@ -154,8 +157,8 @@ test("Open MPI's faulty window components are excluded, unless the user has chos
   const source = `${INIT} console.log(JSON.stringify(process.env.OMPI_MCA_osc))`;
   const chosen = async (OMPI_MCA_osc) =>
     printed(await launchSource(source, { ranks: 1, env: { OMPI_MCA_osc } }));
-  assert.is(await chosen(undefined), major < 5 ? '^ucx,rdma' : '^ucx');
-  assert.is(await chosen('sm'), 'sm');
+  assert.equal(await chosen(undefined), major < 5 ? '^ucx,rdma' : '^ucx');
+  assert.equal(await chosen('sm'), 'sm');
 });
 
 test('an out-of-bounds WebAssembly load still throws after init()', async () => {
@@ -165,7 +168,7 @@ test('an out-of-bounds WebAssembly load still throws after init()', async () => 
   const source = `${INIT}
     const { instance } = await WebAssembly.instantiate(Buffer.from('${wasm}', 'hex'));
     try { instance.exports.f(); } catch (error) { console.log(JSON.stringify(error.name)); }`;
-  assert.is(printed(await launchSource(source, { ranks: 1 })), 'RuntimeError');
+  assert.equal(printed(await launchSource(source, { ranks: 1 })), 'RuntimeError');
 });
 
 test('MPICH ranks that share a core yield it to each other', linuxOnly, async () => {
@@ -185,6 +188,6 @@ test('a C heap that cannot grow loses no memory to the self-test of UCX', linuxO
   // The kernel keeps one page clear behind the heap, so it can grow only from 2 on.
   for (const pages of [0, 1, 2]) {
     const result = await wrapped(['env', `LD_PRELOAD=${preload}`, `FREE_PAGES=${pages}`], DESCRIBE);
-    assert.is(printed(result).size, 2);
+    assert.equal(printed(result).size, 2);
   }
 });

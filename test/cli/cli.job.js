@@ -1,23 +1,22 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import assert from 'node:assert/strict';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import * as assert from 'uvu/assert';
 import { ROOT } from '../../scripts/setup/command.js';
 import { launcher, nodePath, run, succeeded } from '../../scripts/test/launch.js';
-import { test } from '../harness/plain.js';
+import { scratchDirectory, test } from '../harness/plain.js';
 
 const cli = (args, env) => run([nodePath(), join(ROOT, 'dist/cli.js'), ...args], { env });
 
 async function assertFails(pending, pattern) {
   const { code, output } = await pending;
-  assert.is(code, 1, output);
+  assert.equal(code, 1, output);
   assert.match(output, pattern, output);
-  assert.not.match(output, /^\s+at /m, output);
+  assert.doesNotMatch(output, /^\s+at /m, output);
 }
 
 test('--version prints the version of the package', async () => {
   const { version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
-  assert.is(succeeded(await cli(['--version'])).stdout, `${version}\n`);
+  assert.equal(succeeded(await cli(['--version'])).stdout, `${version}\n`);
 });
 
 test('--help, alone or after a command, lists the commands', async () => {
@@ -38,19 +37,15 @@ test('build says what to install when a tool is missing', async () => {
 });
 
 test('build finds the headers of a wrapper that names no folder for them', async () => {
-  const prefix = mkdtempSync(join(tmpdir(), 'mpi4node-prefix-'));
-  try {
-    for (const folder of ['bin', 'include']) mkdirSync(join(prefix, folder));
-    const mpicc = join(prefix, 'bin/mpicc');
-    writeFileSync(mpicc, '#!/bin/sh\necho gcc -pthread -lmpi\n', { mode: 0o755 });
-    // Asking for another ABI ends the command after it has read the wrapper, before it compiles.
-    const build = () => cli(['build', '--mpicc', mpicc, '--abi', 'mpich']);
-    await assertFails(build(), /names no usable mpi.h/);
-    writeFileSync(join(prefix, 'include/mpi.h'), '#define OPEN_MPI 1\n');
-    await assertFails(build(), /No MPI headers were found for mpich/);
-  } finally {
-    rmSync(prefix, { recursive: true });
-  }
+  const prefix = scratchDirectory();
+  for (const folder of ['bin', 'include']) mkdirSync(join(prefix, folder));
+  const mpicc = join(prefix, 'bin/mpicc');
+  writeFileSync(mpicc, '#!/bin/sh\necho gcc -pthread -lmpi\n', { mode: 0o755 });
+  // Asking for another ABI ends the command after it has read the wrapper, before it compiles.
+  const build = () => cli(['build', '--mpicc', mpicc, '--abi', 'mpich']);
+  await assertFails(build(), /names no usable mpi.h/);
+  writeFileSync(join(prefix, 'include/mpi.h'), '#define OPEN_MPI 1\n');
+  await assertFails(build(), /No MPI headers were found for mpich/);
 });
 
 test('doctor names the launcher and its library, and runs 2 ranks', async () => {

@@ -1,20 +1,13 @@
 import assert from 'node:assert/strict';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { freemem, tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { freemem } from 'node:os';
 import { launch, succeeded } from '../../scripts/test/launch.js';
-import { test } from '../harness/plain.js';
+import { scratch, test } from '../harness/plain.js';
 
 const room = Math.min(freemem(), process.constrainedMemory() || Infinity);
 const options = { skip: room < 9 * 2 ** 30 && 'needs 9 GiB of free memory', timeout: 180_000 };
 
 test('messages, collectives and file calls of more than 2^31 elements', options, async () => {
-  const folder = mkdtempSync(join(tmpdir(), 'mpi4node-large-'));
-  try {
-    const program = [new URL('fixtures/large.js', import.meta.url), join(folder, 'large.bin')];
-    const job = await launch(program, { timeout: options.timeout });
-    assert.equal(succeeded(job).stdout.trim().split('\n').length, 16);
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
+  const program = [new URL('fixtures/large.js', import.meta.url), scratch('large.bin')];
+  const job = await launch(program, { timeout: options.timeout });
+  assert.equal(succeeded(job).stdout.trim().split('\n').length, 16);
 });

@@ -1,18 +1,13 @@
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { compile } from '../../scripts/bench/tools.js';
 import { launch, launcher, launchPrograms, nodePath, succeeded } from '../../scripts/test/launch.js';
-import { findPython } from '../../scripts/test/python.js';
-import { test } from '../harness/plain.js';
+import { findNumpy, findPython } from '../../scripts/test/python.js';
+import { scratchDirectory, test } from '../harness/plain.js';
 import { assertCompiles } from '../harness/typescript.js';
 
 const fixture = (name) => fileURLToPath(new URL(`fixtures/${name}`, import.meta.url));
-const folder = mkdtempSync(join(tmpdir(), 'datatypes-'));
-process.on('exit', () => rmSync(folder, { recursive: true }));
+const folder = scratchDirectory();
 
 test("random types agree with MPI's own on size, bounds and packed bytes, and so do their imports", async () => {
   const oracle = compile(fixture('oracle.c'), launcher().path, folder, ['-shared', '-fPIC']);
@@ -28,13 +23,12 @@ async function exchangeRecordsWith(command) {
 test('records arrive as an array of C structs', () =>
   exchangeRecordsWith([compile(fixture('records.c'), launcher().path, folder)]));
 
-const python = findPython();
-const hasNumpy = python && spawnSync(python, ['-c', 'import numpy']).status === 0;
-const skip = !hasNumpy && 'no Python has NumPy and an mpi4py built for this MPI';
+const python = findNumpy([findPython()]);
+const skip = !python && 'no Python has NumPy and an mpi4py built for this MPI';
 
 test('records arrive as an aligned NumPy structured array', { skip }, () =>
   exchangeRecordsWith([python, '-m', 'mpi4py', '-rc', 'thread_level=funneled', fixture('records.py')]),
 );
 
 test('TypeScript accepts buffers of any layout with the same numbers', () =>
-  assertCompiles(fixture('buffer-types.ts')));
+  assertCompiles(new URL('fixtures/buffer-types.ts', import.meta.url)));

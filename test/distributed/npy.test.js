@@ -14,21 +14,12 @@ import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { DistributedGrid, DistributedVector, Distribution, types } from 'mpi4node';
 import { scratchDirectory, test, world } from '../harness/index.js';
+import { npyFile, npyWithHeader } from '../harness/npy.js';
 import { forAll } from '../harness/samples.js';
 import { build, distributionOf, layouts, lengths, operands } from './model.js';
 
 const { rank, size } = world;
 const path = join(scratchDirectory(), 'array.npy');
-
-/** A version 1 file with the given header text and data. */
-function npy(text, data = new Uint8Array(0)) {
-  const header = Buffer.from(`\x93NUMPY\x01\0\0\0${text}\n`, 'latin1');
-  header.writeUInt16LE(text.length + 1, 8);
-  return Buffer.concat([header, new Uint8Array(data.buffer)]);
-}
-
-const described = (descr, shape, data, order = 'False') =>
-  npy(`{'descr': ${descr}, 'fortran_order': ${order}, 'shape': (${shape},)}`, data);
 
 function onRoot(change) {
   world.barrier();
@@ -94,7 +85,7 @@ test('grids of several pieces keep their cells, on any process grid and in eithe
   );
   const data = reversed.toArray();
   reversed.free();
-  onRoot(() => writeFileSync(path, described("'<i4'", shape, data, 'True')));
+  onRoot(() => writeFileSync(path, npyFile("'<i4'", shape, data, 'True')));
   await expectCells(DistributedGrid.load(world, path, { type: types.float64 }));
   const flat = await contents(
     DistributedVector.load(world, path, { distribution: Distribution.blockCyclic(1000) }),
@@ -103,8 +94,8 @@ test('grids of several pieces keep their cells, on any process grid and in eithe
 });
 
 test('a conversion succeeds exactly where no value changes', async () => {
-  const doubles = (...values) => described("'<f8'", values.length, Float64Array.from(values));
-  const longs = (...values) => described("'<i8'", values.length, BigInt64Array.from(values));
+  const doubles = (...values) => npyFile("'<f8'", values.length, Float64Array.from(values));
+  const longs = (...values) => npyFile("'<i8'", values.length, BigInt64Array.from(values));
   for (const [bytes, type, expected] of [
     [doubles(0.5, Number.NaN, -Infinity), types.float32, Float32Array.of(0.5, Number.NaN, -Infinity)],
     [doubles(255, 0), types.uint8, Uint8Array.of(255, 0)],
@@ -152,7 +143,7 @@ test('a file in Fortran order loads into grids and vectors, in one piece or many
     };
     onRoot(() => {
       const data = new Float64Array(length).map((_, at) => inC(at));
-      writeFileSync(path, described("'<f8'", shape, data, 'True'));
+      writeFileSync(path, npyFile("'<f8'", shape, data, 'True'));
     });
     const loads = [() => DistributedVector.load(world, path, { halo: 2 })];
     if (shape.length < 4) loads.push(() => DistributedGrid.load(world, path));
@@ -172,12 +163,12 @@ test('headers from other writers are read', async () => {
     `{"shape":(2L,2L),"fortran_order":False,"descr":u"<i2"}`,
     `{ 'descr' : '=i2' , 'fortran_order' : True , 'shape' : ( 1 , 4 , ) , }   `,
   ]) {
-    assert.deepEqual(await loadBytes(Buffer.concat([npy(text, data), Buffer.from('more')])), data);
+    assert.deepEqual(await loadBytes(Buffer.concat([npyWithHeader(text, data), Buffer.from('more')])), data);
   }
 });
 
 test('a truncated or foreign file throws on every rank, with the path and the cause', async () => {
-  const good = described("'<f8'", 3, Float64Array.of(1, 2, 3));
+  const good = npyFile("'<f8'", 3, Float64Array.of(1, 2, 3));
   const asText = (change) => Buffer.from(change(good.toString('latin1')), 'latin1');
   for (const [bytes, cause] of [
     ['', /is empty/],
@@ -190,21 +181,21 @@ test('a truncated or foreign file throws on every rank, with the path and the ca
     [asText((text) => text.replace('\x01', '\x02')), /its header has \d+ bytes/],
     ...[3, 9, 40].map((length) => [good.subarray(0, length), /truncated: it ends inside its header/]),
     [good.subarray(0, -1), new RegExp(`truncated: shape \\(3\\) needs ${good.length} bytes`)],
-    [described("'<f8'", [2 ** 40, 2 ** 40]), /truncated/],
-    [described("'<f8'", -1), /no valid 'shape'/],
-    [described("'|O'", 0), /pickled Python objects/],
-    [described("'<U3'", 0), /strings/],
-    [described("[('a', '<f8', (1000000000,))]", 0), /over 65536 numbers/],
-    [described('7', 0), /no valid 'descr'/],
-    [npy("{'descr': open('x')}"), /damaged: it has an unexpected "open"/],
-    [npy('('.repeat(60_000)), /damaged/],
+    [npyFile("'<f8'", [2 ** 40, 2 ** 40]), /truncated/],
+    [npyFile("'<f8'", -1), /no valid 'shape'/],
+    [npyFile("'|O'", 0), /pickled Python objects/],
+    [npyFile("'<U3'", 0), /strings/],
+    [npyFile("[('a', '<f8', (1000000000,))]", 0), /over 65536 numbers/],
+    [npyFile('7', 0), /no valid 'descr'/],
+    [npyWithHeader("{'descr': open('x')}"), /damaged: it has an unexpected "open"/],
+    [npyWithHeader('('.repeat(60_000)), /damaged/],
   ]) {
     await assert.rejects(loadBytes(bytes), ({ message }) => {
       assert.match(message, cause);
       return message.startsWith(`Cannot load '${path}': `);
     });
   }
-  onRoot(() => writeFileSync(path, described("'<f8'", [0, 1, 1, 1])));
+  onRoot(() => writeFileSync(path, npyFile("'<f8'", [0, 1, 1, 1])));
   await assert.rejects(DistributedGrid.load(world, path), /array\.npy.*number of axes but received 4/);
   await assert.rejects(DistributedVector.load(world, `${path}.missing`), { code: 'MPI_ERR_NO_SUCH_FILE' });
   await assert.rejects(

@@ -1,18 +1,19 @@
 // Follows a page as a reader would: saves its files in a folder, and runs its commands there.
+
 import assert from 'node:assert/strict';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { launcher, launchPrograms, nodePath, run, succeeded } from '../../scripts/test/launch.js';
 import { findPython } from '../../scripts/test/python.js';
 import { skip, test } from '../harness/plain.js';
+import { runsTypeScript } from '../harness/typescript.js';
 import { userEnvironment } from '../package/project.js';
 import { outputMatches, sourceOf } from './steps.js';
 
 /** For each `<!-- needs: X -->`, whether this machine has it. */
 const NEEDS = {
   spawning: () => launcher().vendor !== 'MPICH' || launcher().major >= 5,
-  'Node 22.18': async () =>
-    /strip|transform/.test((await run([nodePath(), '--print', 'process.features.typescript'])).stdout),
+  'Node 22.18': runsTypeScript,
 };
 
 export function saveFiles(files, folder) {

@@ -3,14 +3,11 @@ import assert from 'node:assert/strict';
 import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { ROOT } from '../../scripts/setup/command.js';
-import { run } from '../../scripts/test/launch.js';
 import { scratchDirectory, test } from '../harness/plain.js';
+import { BASE_OPTIONS, tsc } from '../harness/typescript.js';
 import { saveFiles, testSteps } from './follow.js';
 import { anchorsOf, blocksOf, linksOf, pages, readPage } from './markdown.js';
 import { outputMatches, planPage } from './steps.js';
-
-const TSC_OPTIONS =
-  '--ignoreConfig --skipLibCheck --module nodenext --target es2022 --types node --lib es2024,esnext.disposable';
 
 const scratch = scratchDirectory();
 mkdirSync(join(scratch, 'node_modules'));
@@ -37,8 +34,7 @@ for (const [language, pattern, options] of [
     const paths = plans
       .flatMap(({ folder, files }) => files.map(({ name }) => join(folder, name)))
       .filter((path) => pattern.test(path));
-    const tsc = join(ROOT, 'node_modules/.bin/tsc');
-    const result = await run([tsc, ...`${TSC_OPTIONS} ${options}`.split(' '), ...paths], { cwd: scratch });
+    const result = await tsc(`${BASE_OPTIONS} ${options}`, paths, scratch);
     assert.ok(!result.timedOut && !result.signal && result.stderr === '', result.output);
     // The test harness, which one page imports, is not typed.
     const errors = result.stdout

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { random } from 'mpi4node';
-import { launch, rankCounts, succeeded } from '../../scripts/test/launch.js';
+import { succeeded } from '../../scripts/test/launch.js';
 import { test } from '../harness/plain.js';
+import { example, most } from './example.js';
 
 const positions = Array.from({ length: 10_000 }, (_, id) => {
   const draw = random(1, id);
@@ -12,11 +13,9 @@ const positions = Array.from({ length: 10_000 }, (_, id) => {
 });
 const farthest = Math.max(...positions);
 
-for (const ranks of new Set([1, Math.max(...rankCounts())])) {
+for (const ranks of new Set([1, most])) {
   test(`particles on ${ranks}`, async () => {
-    const { stdout } = succeeded(
-      await launch([new URL('../../examples/particles.js', import.meta.url)], { ranks }),
-    );
+    const { stdout } = succeeded(await example('particles', ranks));
     assert.deepEqual(stdout.trim().split('\n'), [
       '10000 of 10000 particles are on the rank of their slab',
       `Particle ${positions.indexOf(farthest)} is farthest along, at ${farthest}`,

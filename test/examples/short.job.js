@@ -1,12 +1,11 @@
 import assert from 'node:assert/strict';
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { launch, rankCounts, succeeded } from '../../scripts/test/launch.js';
+import { succeeded } from '../../scripts/test/launch.js';
 import { test } from '../harness/plain.js';
+import { example, most } from './example.js';
 
-const example = (name) => new URL(`../../examples/${name}.js`, import.meta.url);
-const outputOf = async (name, ranks) => succeeded(await launch([example(name)], { ranks })).stdout;
-const most = Math.max(...rankCounts());
+const outputOf = async (...args) => succeeded(await example(...args)).stdout;
 
 for (const ranks of new Set([1, most])) {
   test(`hello on ${ranks}`, async () => {
@@ -40,7 +39,7 @@ test('the status page answers while rank 0 awaits messages', async () => {
   const onOutput = (text) => {
     output += text;
   };
-  const job = launch([example('status-page'), '2'], { ranks: 2, onOutput }).finally(() => {
+  const job = example('status-page', 2, ['2'], { onOutput }).finally(() => {
     ended = true;
   });
   let status;
@@ -53,4 +52,32 @@ test('the status page answers while rank 0 awaits messages', async () => {
   assert.equal(status.working, 1);
   assert.ok(Math.abs(status.pi - Math.PI) < 0.01);
   assert.match(stdout, /pi is about 3\.1\d+ after \d+ darts\n$/);
+});
+
+test('the Black-Scholes example agrees with itself on any number of ranks, and with its simulation', async () => {
+  const outputs = [];
+  for (const ranks of [1, most]) {
+    const { stdout } = succeeded(await example('black-scholes', ranks, ['50000']));
+    const [price, simulated] = [/ at ([\d.]+)/, /simulation: ([\d.]+)/].map((pattern) =>
+      Number(pattern.exec(stdout)[1]),
+    );
+    assert.ok(Math.abs(simulated / price - 1) < 0.01, stdout);
+    outputs.push(stdout.match(/^(Value|Dearest|Median).*/gm));
+  }
+  assert.equal(outputs[0].length, 3);
+  assert.deepEqual(outputs[1], outputs[0]);
+});
+
+test('the work counter example takes each range once', async () => {
+  const [, primes, shares] = /^(\d+) primes.*: (.*)$/m.exec(
+    await outputOf('work-counter', most, ['1000000']),
+  );
+  assert.deepEqual([primes, shares.split(' ').reduce((sum, n) => sum + Number(n), 0)], ['78498', 100]);
+});
+
+test('the random updates example verifies itself', async () => {
+  assert.match(
+    await outputOf('random-updates', most, ['100000']),
+    new RegExp(`^${most}00000 updates verified`),
+  );
 });

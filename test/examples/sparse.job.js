@@ -1,23 +1,21 @@
 import assert from 'node:assert/strict';
 import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { launch, rankCounts, succeeded } from '../../scripts/test/launch.js';
-import { scratchDirectory, test } from '../harness/plain.js';
+import { rankCounts, succeeded } from '../../scripts/test/launch.js';
+import { scratch, test } from '../harness/plain.js';
+import { example } from './example.js';
 import { save } from './text.js';
 
-const example = (name, args, ranks = 2) =>
-  launch([new URL(`../../examples/${name}/main.js`, import.meta.url), ...args], { ranks });
+const program = (name, args, ranks = 2) => example(`${name}/main`, ranks, args);
 const market = (kind, ...lines) => `%%MatrixMarket matrix ${kind}\n${lines.join('\n')}\n`;
-const inScratch = (name) => join(scratchDirectory(), name);
 
 test('solve finds the parabola of a loaded string, and plots each iteration', async () => {
   const entries = Array.from({ length: 20 }, (_, i) => `${i + 1} ${i + 1} 2${i ? `\n${i + 1} ${i} -1` : ''}`);
   const A = save('string.mtx', market('coordinate real symmetric', '20 20 39', ...entries));
   const b = save('load.mtx', market('array real general', '20 1', ...Array(20).fill(2)));
-  const [out, plot] = ['x.npy', 'plot.svg'].map(inScratch);
+  const [out, plot] = ['x.npy', 'plot.svg'].map(scratch);
   const { stdout, stderr } = succeeded(
-    await example('solve', [A, '--rhs', b, '--out', out, '--plot', plot], rankCounts().at(-1)),
+    await program('solve', [A, '--rhs', b, '--out', out, '--plot', plot], rankCounts().at(-1)),
   );
   assert.match(stdout, /20 × 20, 58 entries\n10 iterations/);
   assert.match(stderr, /Solving/);
@@ -25,17 +23,17 @@ test('solve finds the parabola of a loaded string, and plots each iteration', as
   for (let i = 0; i < 20; i++) assert.ok(Math.abs(x.readDoubleLE(8 * i) - (i + 1) * (20 - i)) < 1e-8);
   assert.equal(/points="(.*?)"/.exec(readFileSync(plot, 'utf8'))[1].split(' ').length, 11);
 
-  const unfinished = await example('solve', [
+  const unfinished = await program('solve', [
     A,
     '--max-iterations',
     '2',
     '--out',
-    inScratch('no.npy'),
+    scratch('no.npy'),
     '--plot',
     plot,
   ]);
   assert.match(unfinished.stderr, /Not converged: it needs more iterations/);
-  assert.ok(unfinished.code !== 0 && !existsSync(inScratch('no.npy')));
+  assert.ok(unfinished.code !== 0 && !existsSync(scratch('no.npy')));
 });
 
 test('pagerank gives the exact scores of a small graph in each format', async () => {
@@ -47,7 +45,7 @@ test('pagerank gives the exact scores of a small graph in each format', async ()
   ];
   for (const [i, path] of files.entries()) {
     const { stdout } = succeeded(
-      await example('pagerank', [path, '--damping', '0.5'], rankCounts().at(-1 - i) ?? 1),
+      await program('pagerank', [path, '--damping', '0.5'], rankCounts().at(-1 - i) ?? 1),
     );
     assert.match(stdout, /^0.454545 +3\n0.303030 +2\n0.242424 +1\n\n3 nodes, 3 links/);
   }
@@ -61,7 +59,7 @@ test('bad input gets one message and a failing exit code', async () => {
     ['pagerank', save('short.txt', '1 2\n2 3\n4\n'), /Expected two nodes on each line .* '4'/g],
   ];
   for (const [name, path, message] of cases) {
-    const { code, stderr, timedOut } = await example(name, [path]);
+    const { code, stderr, timedOut } = await program(name, [path]);
     assert.ok(code !== 0 && !timedOut);
     assert.equal(stderr.match(message)?.length, 1, stderr);
   }

@@ -1,11 +1,10 @@
 // Generated text, and a plain serial count of it that shares no code with the example.
 import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { scratchDirectory } from '../harness/plain.js';
+import { scratch } from '../harness/plain.js';
 
 /** Writes a scratch file and returns its path. */
 export function save(name, content) {
-  const path = join(scratchDirectory(), name);
+  const path = scratch(name);
   writeFileSync(path, content);
   return path;
 }

@@ -1,14 +1,13 @@
 import assert from 'node:assert/strict';
 import { readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { countWords } from '../../examples/word-count/words.js';
-import { launch, rankCounts, succeeded } from '../../scripts/test/launch.js';
-import { scratchDirectory, test } from '../harness/plain.js';
+import { rankCounts, succeeded } from '../../scripts/test/launch.js';
+import { scratch, scratchDirectory, test } from '../harness/plain.js';
+import { example } from './example.js';
 import { countSerially, generateText, save } from './text.js';
 
 const root = new URL('../../', import.meta.url);
-const wordCount = (args, ranks = 2) =>
-  launch([new URL('examples/word-count/main.js', root), ...args], { ranks });
+const wordCount = (args, ranks = 2) => example('word-count/main', ranks, args);
 const parseCounts = (stdout) =>
   [...stdout.matchAll(/^ *(\d+) {2}(.+)$/gm)].map(([, count, word]) => [word, Number(count)]);
 const countAll = (texts) => texts.reduce((counts, text) => countSerially(text, counts), new Map());
@@ -83,7 +82,7 @@ test("the default input is the project's README and docs", async () => {
 
 test('bad input gets one message and a failing exit code', async () => {
   const cases = [
-    [[join(scratchDirectory(), 'absent.txt')], /Cannot read .*absent.txt': no such file or directory/g],
+    [[scratch('absent.txt')], /Cannot read .*absent.txt': no such file or directory/g],
     [[scratchDirectory()], /Cannot read .*: it is a directory/g],
     [
       [save('tail.txt', Buffer.from('only the last rank sees é', 'latin1'))],

@@ -37,6 +37,9 @@ export function scratchDirectory() {
   return path;
 }
 
+/** The path of `name` in that folder. */
+export const scratch = (name) => join(scratchDirectory(), name);
+
 function describe(error) {
   if (!(error instanceof Error)) return `Thrown: ${inspect(error)}`;
   const lines = [error.stack, error.details, error.cause && `Caused by ${describe(error.cause)}`];

@@ -1,14 +1,11 @@
 import assert from 'node:assert/strict';
-import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { launch, run, succeeded } from '../../scripts/test/launch.js';
-import { findPython } from '../../scripts/test/python.js';
+import { findNumpy } from '../../scripts/test/python.js';
 import { scratchDirectory, test } from '../harness/plain.js';
 
 const fixture = (name) => fileURLToPath(new URL(`fixtures/${name}`, import.meta.url));
-const python = [findPython(), 'python3', '/usr/bin/python3'].find(
-  (path) => path && spawnSync(path, ['-c', 'import numpy']).status === 0,
-);
+const python = findNumpy();
 const skip = !python && 'no Python has NumPy';
 
 for (const ranks of [2, 3]) {

@@ -1,7 +1,8 @@
 // A user's project in an empty folder outside the checkout.
+
+import assert from 'node:assert/strict';
 import { cpSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import * as assert from 'uvu/assert';
 import { launch, run, succeeded } from '../../scripts/test/launch.js';
 import { scratchDirectory } from '../harness/plain.js';
 
@@ -43,6 +44,6 @@ export const outputOf = async (file, cwd) => JSON.parse(succeeded(await launch([
 /** Runs an allreduce and a window put in the project, and returns the ABI that they ran on. */
 export async function assertAppRuns(folder) {
   const { abi, ...results } = await outputOf('app.mjs', folder);
-  assert.equal(results, { sum: 3, received: 11 });
+  assert.deepEqual(results, { sum: 3, received: 11 });
   return abi;
 }

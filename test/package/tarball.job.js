@@ -1,13 +1,14 @@
+import assert from 'node:assert/strict';
 import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { publint } from 'publint';
-import * as assert from 'uvu/assert';
 import { ROOT } from '../../scripts/setup/command.js';
-import { launch, nodePath, run, succeeded } from '../../scripts/test/launch.js';
+import { launch, run, succeeded } from '../../scripts/test/launch.js';
 import { saveFiles, testSteps } from '../docs/follow.js';
 import { blocksOf, readPage } from '../docs/markdown.js';
 import { planPage } from '../docs/steps.js';
 import { scratchDirectory, skip, test } from '../harness/plain.js';
+import { runsTypeScript, tsc } from '../harness/typescript.js';
 import { assertAppRuns, installProject, npm, outputOf, slow } from './project.js';
 
 await npm(['pack', '--ignore-scripts', '--pack-destination', scratchDirectory()], ROOT);
@@ -27,20 +28,20 @@ async function installWithoutAddons(name) {
 
 test('the tarball runs an allreduce and a window put, installed without scripts', async () => {
   const abi = await assertAppRuns(project);
-  assert.is(abi === 'standard', /libmpi_abi/.test(process.env.MPI4NODE_LIBMPI ?? ''));
+  assert.equal(abi === 'standard', /libmpi_abi/.test(process.env.MPI4NODE_LIBMPI ?? ''));
 });
 
 test('it has no install script, no local build, and does not bring cmake-js', () => {
   const { scripts } = JSON.parse(readFileSync(join(installed, 'package.json'), 'utf8'));
-  assert.equal(
+  assert.deepEqual(
     Object.keys(scripts).filter((name) => /^(pre|post)?install$/.test(name)),
     [],
   );
-  assert.equal(
+  assert.deepEqual(
     files.filter((path) => /(^|\/)build\/|^(test|scripts|lib)\/|binding\.gyp/.test(path)),
     [],
   );
-  assert.not.ok(existsSync(join(project, 'node_modules/cmake-js')));
+  assert.ok(!existsSync(join(project, 'node_modules/cmake-js')));
 });
 
 test('its addons need only the C and C++ run-time libraries', async () => {
@@ -50,22 +51,22 @@ test('its addons need only the C and C++ run-time libraries', async () => {
   for (const addon of addons) {
     const { stdout } = succeeded(await run(['readelf', '-d', join(installed, addon)]));
     const needed = stdout.match(/(?<=NEEDED.*\[)[^\]]+/g);
-    assert.equal(
+    assert.deepEqual(
       needed.filter((name) => !/^(lib(c|m|dl|pthread|stdc\+\+|gcc_s)\.so|ld-linux)/.test(name)),
       [],
     );
     assert.match(stdout, /\bNOW\b|BIND_NOW/);
-    assert.not.match(stdout, /RPATH|RUNPATH/);
+    assert.doesNotMatch(stdout, /RPATH|RUNPATH/);
   }
 });
 
 test('require and import give the same module', async () => {
-  assert.equal(await outputOf('required.cjs', project), { size: 2, same: true });
+  assert.deepEqual(await outputOf('required.cjs', project), { size: 2, same: true });
 });
 
 test('publint finds nothing', async () => {
   const { messages } = await publint({ pkgDir: installed, pack: false, level: 'warning' });
-  assert.equal(messages, []);
+  assert.deepEqual(messages, []);
 });
 
 for (const [module, resolution, ...sources] of [
@@ -74,29 +75,14 @@ for (const [module, resolution, ...sources] of [
 ]) {
   test(`the types hold under ${resolution} resolution`, async () => {
     copyFileSync(join(project, 'typed.ts'), join(project, 'typed.cts'));
-    const options = [
-      '--noEmit',
-      '--strict',
-      '--target',
-      'es2022',
-      '--module',
-      module,
-      '--moduleResolution',
-      resolution,
-    ];
-    const nodeTypes = ['--types', 'node', '--typeRoots', join(ROOT, 'node_modules/@types')];
-    succeeded(
-      await run([join(ROOT, 'node_modules/.bin/tsc'), ...options, ...nodeTypes, ...sources], {
-        cwd: project,
-      }),
-    );
+    const options = `--noEmit --strict --target es2022 --module ${module} --moduleResolution ${resolution} --types node`;
+    succeeded(await tsc(options, ['--typeRoots', join(ROOT, 'node_modules/@types'), ...sources], project));
   });
 }
 
 test('a TypeScript file runs directly', async () => {
-  const { stdout } = await run([nodePath(), '--print', 'process.features.typescript']);
-  if (!/strip|transform/.test(stdout)) skip('this Node does not run TypeScript');
-  assert.is(await outputOf('typed.ts', project), 6);
+  if (!(await runsTypeScript())) skip('this Node does not run TypeScript');
+  assert.equal(await outputOf('typed.ts', project), 6);
 });
 
 test('npx finds the command line', async () => {
@@ -105,7 +91,7 @@ test('npx finds the command line', async () => {
 
 test('with no matching prebuild, the error names the cure', async () => {
   const { code, output } = await launch(['app.mjs'], { cwd: await installWithoutAddons('unbuilt') });
-  assert.is.not(code, 0);
+  assert.notEqual(code, 0);
   assert.match(output, /no working "probe" addon.*npx mpi4node build/s, output);
 });
 

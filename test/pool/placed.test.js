@@ -5,6 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { runPool, TaskError, types } from 'mpi4node';
 import { scratchDirectory, test, world } from '../harness/index.js';
+import { npyFile } from '../harness/npy.js';
 import { forAll } from '../harness/samples.js';
 import { combine, KINDS, matrixOf, rangesOf, slice, steps, tileTasks } from './model.js';
 
@@ -341,14 +342,6 @@ test("placing a matrix on a busy worker leaves rank 0's timers running", {
   });
 });
 
-function npy(descr, shape, bytes, isFortran = false) {
-  const text = `{'descr': '${descr}', 'fortran_order': ${isFortran ? 'True' : 'False'}, 'shape': (${shape},), }`;
-  return Buffer.concat([
-    Buffer.from(`\x93NUMPY\x01\0\x76\0${text.padEnd(117)}\n`, 'latin1'),
-    Buffer.from(bytes),
-  ]);
-}
-
 test('each worker loads its own rows of a .npy file', async () => {
   const path = join(scratchDirectory(), `matrix-${world.rank}.npy`);
   await runPool(world, tasks, async (pool) => {
@@ -357,23 +350,26 @@ test('each worker loads its own rows of a .npy file', async () => {
       return pool.load(path, options);
     };
     const model = ramp(7, 3);
-    const x = await load(npy('<f8', [7, 3], model.data.buffer));
+    const x = await load(npyFile("'<f8'", [7, 3], model.data));
     const sum = await pool.compute('sum', [x.byRows()], { combine: 'add' });
     assert.deepEqual([x.rows, x.cols, pool.stats.bytesSent, pool.stats.bytesReceived], [7, 3, 0, 0]);
     assert.equal((await sum.read()).data[0], sumOf(model));
     assert.deepEqual(await x.read(), model);
     const byColumns = Int32Array.from(model.data, (_, i) => (i % 7) * 3 + Math.floor(i / 7));
-    const foreign = npy('>i4', [7, 3], Buffer.from(byColumns.buffer).swap32(), true);
+    const foreign = npyFile("'>i4'", [7, 3], Buffer.from(byColumns.buffer).swap32(), 'True');
     assert.deepEqual(await (await load(foreign)).read(), ramp(7, 3, Int32Array));
     assert.deepEqual(await (await load(foreign, { type: types.float64 })).read(), model);
     const wide = Int32Array.from({ length: 50 * 13 }, (_, i) => (i % 50) * 13 + Math.floor(i / 50));
-    const turned = await load(npy('<i4', [50, 13], wide.buffer, true));
+    const turned = await load(npyFile("'<i4'", [50, 13], wide, 'True'));
     assert.deepEqual(await turned.read(), ramp(50, 13, Int32Array));
-    assert.deepEqual(await (await load(npy('|u1', [2], [0, 1]))).read(), ramp(2, 1, Uint8Array));
-    assert.deepEqual(await (await load(npy('<f8', [0, 3], []))).read(), ramp(0, 3));
-    await assert.rejects(load(npy('<f8', [7, 4], model.data.buffer)), /truncated/);
-    await assert.rejects(load(npy('<f8', [7, 3, 1], model.data.buffer)), /3 axes/);
-    await assert.rejects(load(npy('<c8', [7, 3], model.data.buffer)), /complex/);
+    assert.deepEqual(
+      await (await load(npyFile("'|u1'", [2], Uint8Array.of(0, 1)))).read(),
+      ramp(2, 1, Uint8Array),
+    );
+    assert.deepEqual(await (await load(npyFile("'<f8'", [0, 3]))).read(), ramp(0, 3));
+    await assert.rejects(load(npyFile("'<f8'", [7, 4], model.data)), /truncated/);
+    await assert.rejects(load(npyFile("'<f8'", [7, 3, 1], model.data)), /3 axes/);
+    await assert.rejects(load(npyFile("'<c8'", [7, 3], model.data)), /complex/);
     await assert.rejects(load('1,2\n3,4\n'), /not a \.npy file/);
     await assert.rejects(pool.load(`${path}.missing`), /\.missing/);
   });

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
-import { jobCommand, launch, launchSource, rankCounts, run, succeeded } from '../../scripts/test/launch.js';
+import { jobCommand, launch, launchSource, run, succeeded } from '../../scripts/test/launch.js';
 import { test } from '../harness/plain.js';
 
 const PRELUDE = `import { init, Pgas, types, Window } from 'mpi4node'; const world = init(); const { rank } = world;`;
@@ -66,19 +66,6 @@ test('transferring the memory of a created window ends the job', async () => {
     win.fence();`);
   assert.equal(code, 1);
   assert.match(stderr, /transferred while a window was using it/);
-});
-
-const ranks = Math.max(...rankCounts());
-const example = async (name, ...args) =>
-  succeeded(await launch([new URL(`../../examples/${name}.js`, import.meta.url), ...args], { ranks })).stdout;
-
-test('the work counter example takes each range once', async () => {
-  const [, primes, shares] = /^(\d+) primes.*: (.*)$/m.exec(await example('work-counter', '1000000'));
-  assert.deepEqual([primes, shares.split(' ').reduce((sum, n) => sum + Number(n), 0)], ['78498', 100]);
-});
-
-test('the random updates example verifies itself', async () => {
-  assert.match(await example('random-updates', '100000'), new RegExp(`^${ranks}00000 updates verified`));
 });
 
 // The traffic of check mode makes MPICH 4's early return likely.
