@@ -4,6 +4,7 @@ import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { launcher, twoHostsObstacle } from '../test/launch.js';
+import { integerOption } from '../test/options.js';
 import { groupBy, worstFirst } from './figures.js';
 import { familyTable, meanTable, rowTable } from './report.js';
 import { configurationsOf, saveRun } from './results.js';
@@ -52,10 +53,8 @@ function select(rows, filters, skipped = []) {
 }
 
 function settingsOf(values) {
-  const rounds = values.rounds === undefined ? (values.quick ? 1 : undefined) : Number(values.rounds);
-  if (rounds !== undefined && !(Number.isInteger(rounds) && rounds > 0)) {
-    throw new RangeError(`Expected a positive integer for --rounds but received ${values.rounds}`);
-  }
+  const rounds =
+    values.rounds === undefined ? (values.quick ? 1 : undefined) : integerOption('rounds', values.rounds);
   const twoHosts = values['two-hosts'] === true;
   const obstacle = twoHosts && twoHostsObstacle();
   if (obstacle) throw new Error(obstacle);

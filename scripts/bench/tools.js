@@ -1,9 +1,11 @@
 // The MPI, Python, Node versions and compiler that benchmarks run on.
+
 import { execFileSync } from 'node:child_process';
 import { basename, dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { condaPrefix, nodeBinary } from '../setup/cache.js';
 import { execute } from '../setup/command.js';
+import { mpiccOf } from '../test/launch.js';
 import { findPython } from '../test/python.js';
 
 const { env } = process;
@@ -34,10 +36,20 @@ export function findNodes(given = ['24', '20']) {
 
 /** Compiles a C peer into `directory` with the launcher's own mpicc, and returns the program's path. */
 export function compile(source, mpiexec, directory, flags = []) {
-  const mpicc = join(dirname(mpiexec), basename(mpiexec).replace(/mpiexec|mpirun/, 'mpicc'));
   const program = join(directory, basename(dirname(source)));
   const compiler = env.CC || 'cc'; // conda-forge's mpicc names a compiler that it does not install
-  const command = [mpicc, '-O3', '-march=native', '-I', TIMING, ...flags, source, '-o', program, '-lm'];
+  const command = [
+    mpiccOf(mpiexec),
+    '-O3',
+    '-march=native',
+    '-I',
+    TIMING,
+    ...flags,
+    source,
+    '-o',
+    program,
+    '-lm',
+  ];
   // conda-forge's MPICH does not tell programs where its library is.
   if (mpiexec.includes('/')) command.push(`-Wl,-rpath,${resolve(mpiexec, '../../lib')}`);
   execute(command, { quiet: true, env: { OMPI_CC: compiler, MPICH_CC: compiler } });

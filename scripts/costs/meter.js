@@ -15,9 +15,9 @@ class Rise {
 /** What each counter is called in the report. */
 export const COUNTERS = {
   messages: 'Messages',
-  bytes: 'Their bytes',
+  bytes: 'Message bytes',
   collectives: 'Collectives',
-  collectiveBytes: 'Their bytes',
+  collectiveBytes: 'Collective bytes',
   buffers: 'Buffers',
   heap: 'JS heap',
 };

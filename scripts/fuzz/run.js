@@ -1,7 +1,9 @@
 // `npm run fuzz`
+
 import { randomInt } from 'node:crypto';
 import { parseArgs } from 'node:util';
 import { main } from '../setup/command.js';
+import { integerOption, LAUNCH_OPTIONS, useLaunchOptions } from '../test/options.js';
 import { describe, fuzz } from './fuzz.js';
 
 const USAGE = `Usage: npm run fuzz -- [OPTION...]
@@ -20,22 +22,16 @@ Calls the public API with bad arguments and loads damaged files. Only a delibera
 const NUMBERS = { seed: randomInt(2 ** 31), cases: 20_000, from: 0, ranks: 2, seconds: 20 };
 
 await main(async () => {
-  const texts = [...Object.keys(NUMBERS), 'only', 'mpiexec', 'node'].map((name) => [
-    name,
-    { type: 'string' },
-  ]);
+  const texts = [...Object.keys(NUMBERS), 'only'].map((name) => [name, { type: 'string' }]);
   const flag = { type: 'boolean' };
-  const { values } = parseArgs({ options: { ...Object.fromEntries(texts), verbose: flag, help: flag } });
+  const { values } = parseArgs({
+    options: { ...Object.fromEntries(texts), ...LAUNCH_OPTIONS, verbose: flag, help: flag },
+  });
   if (values.help) return console.log(USAGE);
   const settings = { only: values.only };
-  for (const [name, usual] of Object.entries(NUMBERS)) {
-    const text = values[name] ?? String(usual);
-    if (!/^\d+$/.test(text)) throw new Error(`Expected an integer for --${name} but received ${text}`);
-    settings[name] = Number(text);
-  }
-  for (const name of ['mpiexec', 'node']) {
-    if (values[name]) process.env[`MPI4NODE_TEST_${name.toUpperCase()}`] = values[name];
-  }
+  for (const [name, usual] of Object.entries(NUMBERS))
+    settings[name] = integerOption(name, values[name] ?? usual, name === 'seed' || name === 'from' ? 0 : 1);
+  useLaunchOptions(values);
   console.log(`Seed ${settings.seed}`);
   const shown = new Set();
   const onFinding = (finding) => {

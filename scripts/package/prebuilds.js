@@ -1,11 +1,9 @@
 // Where this platform's prebuilds lie, and whether they match the sources.
-import { readdirSync, statSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { ROOT } from '../setup/command.js';
+import { changed, ROOT } from '../setup/command.js';
 
 export const TARGETS = ['probe', 'openmpi', 'mpich', 'standard'];
-
-const changed = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
 export const builtPath = (target) => join(ROOT, 'dist/native', target, 'build/Release', `${target}.node`);
 
@@ -20,5 +18,5 @@ export function prebuildPath(target) {
 /** Whether the file exists and is newer than every native source. */
 export function isFresh(path) {
   const sources = readdirSync(join(ROOT, 'native'), { recursive: true }).map((name) => join('native', name));
-  return [...sources, 'CMakeLists.txt'].every((source) => changed(join(ROOT, source)) <= changed(path));
+  return [...sources, 'CMakeLists.txt'].every((source) => changed(source) <= changed(path));
 }

@@ -1,7 +1,9 @@
 // Builds the addons with AddressSanitizer and UBSan, in a folder that neither the loader nor `npm pack` looks at.
+
 import { availableParallelism } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import { execute, ROOT, say } from '../setup/command.js';
+import { mpiFlags } from '../setup/system.js';
 
 export const SANITIZED = join(ROOT, 'build/sanitized');
 
@@ -14,12 +16,6 @@ export function runtimeLibrary(name) {
   const path = execute([process.env.CXX ?? 'c++', `-print-file-name=${name}`], { quiet: true }).trim();
   if (isAbsolute(path)) return path;
   throw new Error(`The C++ compiler has no ${name}. The sanitized build needs GCC on Linux.`);
-}
-
-/** The -I and -D flags of a compiler wrapper. */
-function mpiFlags(mpicc) {
-  const shown = execute([mpicc, '-show'], { quiet: true });
-  return shown.match(/(?<=\s)-[ID]\S+/g) ?? [];
 }
 
 /** Builds the probe and the addon of one ABI. Compiles only what has changed. */

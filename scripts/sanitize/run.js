@@ -1,10 +1,12 @@
 // `npm run sanitize`
+
 import { spawnSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { main, ROOT, say } from '../setup/command.js';
-import { launch, launcher, nodePath } from '../test/launch.js';
+import { launch, launcher, mpiccOf, nodePath } from '../test/launch.js';
+import { LAUNCH_OPTIONS } from '../test/options.js';
 import { buildSanitized, runtimeLibrary, SANITIZED } from './build.js';
 
 const USAGE = `Usage: npm run sanitize -- fuzz|test [ARGUMENT...]
@@ -53,11 +55,9 @@ async function proveReports(node, mpiexec) {
 await main(async () => {
   const [command, ...args] = process.argv.slice(2);
   if (!Object.hasOwn(COMMANDS, command)) throw new Error(USAGE);
-  const text = { type: 'string' };
-  const { values } = parseArgs({ args, options: { mpiexec: text, node: text }, strict: false });
+  const { values } = parseArgs({ args, options: LAUNCH_OPTIONS, strict: false });
   const { path, vendor } = launcher(values.mpiexec);
-  const mpicc = join(dirname(path), basename(path).replace(/mpiexec|mpirun/, 'mpicc'));
-  buildSanitized(vendor === 'MPICH' ? 'mpich' : 'openmpi', mpicc);
+  buildSanitized(vendor === 'MPICH' ? 'mpich' : 'openmpi', mpiccOf(path));
   const node = sanitizedNode(
     values.node ?? nodePath(),
     ASAN_OPTIONS + (command === 'fuzz' ? FOR_FUZZING : ''),

@@ -1,8 +1,6 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { execute, ROOT, say } from './command.js';
-
-const changed = (path) => statSync(join(ROOT, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+import { changed, execute, ROOT, say } from './command.js';
 
 /** Runs `npm ci` unless node_modules is newer than the lock file. */
 export function ensurePackages() {

@@ -1,8 +1,13 @@
 // Shared by the set-up, build and matrix scripts. They run before `npm ci`, so only Node's own modules are used.
 import { spawnSync } from 'node:child_process';
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+
+/** When a file was last written, or 0 if there is none. A relative path starts in the checkout. */
+export const changed = (path) => statSync(resolve(ROOT, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
 /** Progress goes to stderr, which leaves stdout to the program that follows. */
 export const say = (text) => console.error(`mpi4node: ${text}`);

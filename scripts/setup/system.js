@@ -64,11 +64,16 @@ const NEEDS = {
 
 export const BUILD_TOOLS = ['a C++ compiler', 'make', 'CMake'];
 
+/** The -I and -D flags of a compiler wrapper. */
+export function mpiFlags(mpicc) {
+  const shown = execute([mpicc, '-show'], { quiet: true });
+  return shown.match(/(?<=\s)-[ID]\S+/g) ?? [];
+}
+
 /** Debian ships mpicc without mpi.h, so the wrapper alone proves nothing. */
 function hasHeaders(mpicc) {
   if (!works(mpicc, '-show')) return false;
-  const folders = execute([mpicc, '-show'], { quiet: true }).match(/(?<=\s-I)\S+/g) ?? [];
-  return folders.some((folder) => existsSync(join(folder, 'mpi.h')));
+  return mpiFlags(mpicc).some((flag) => flag.startsWith('-I') && existsSync(join(flag.slice(2), 'mpi.h')));
 }
 
 export const packageManager = () => ['apt-get', 'dnf', 'brew'].find((name) => works(name, '--version'));

@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { run } from './process.js';
 
@@ -27,6 +27,10 @@ export function launcher(path = process.env.MPI4NODE_TEST_MPIEXEC || 'mpiexec') 
   }
   return launchers.get(path);
 }
+
+/** The compiler wrapper that is installed with a launcher. */
+export const mpiccOf = (mpiexec) =>
+  join(dirname(mpiexec), basename(mpiexec).replace(/mpiexec|mpirun/, 'mpicc'));
 
 /** The rank counts to test on. */
 export const rankCounts = () => (process.env.MPI4NODE_TEST_RANKS || '1,2,3,5').split(',').map(Number);

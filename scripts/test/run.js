@@ -4,6 +4,7 @@ import { join, relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { launcher, rankCounts, twoHostsObstacle } from './launch.js';
+import { integerOption, LAUNCH_OPTIONS, useLaunchOptions } from './options.js';
 import { runFile } from './run-file.js';
 
 const USAGE = `Usage: node scripts/test/run.js [FILTER...] [OPTION...]
@@ -21,11 +22,6 @@ A filter is a file, or a part of the paths to run.
   --verbose        show what tests print, as they print it`;
 
 const TEST_ROOT = fileURLToPath(new URL('../../test', import.meta.url));
-
-function positive(name, text) {
-  if (/^[1-9]\d*$/.test(text)) return Number(text);
-  throw new RangeError(`Expected a positive integer for --${name} but received ${text}`);
-}
 
 function findFiles(filters) {
   const all = readdirSync(TEST_ROOT, { recursive: true })
@@ -47,7 +43,8 @@ function configure() {
   const { values, positionals } = parseArgs({
     allowPositionals: true,
     options: {
-      ...{ ranks: text, mpiexec: text, node: text, grep: text, timeout: text, jobs: text },
+      ...LAUNCH_OPTIONS,
+      ...{ ranks: text, grep: text, timeout: text, jobs: text },
       ...{ 'two-hosts': flag, check: flag, verbose: flag, help: flag },
     },
   });
@@ -56,11 +53,10 @@ function configure() {
     process.exit(0);
   }
   // Through the environment, these reach the jobs that test files launch too.
-  for (const name of ['ranks', 'mpiexec', 'node']) {
-    if (values[name]) process.env[`MPI4NODE_TEST_${name.toUpperCase()}`] = values[name];
-  }
+  useLaunchOptions(values);
+  if (values.ranks) process.env.MPI4NODE_TEST_RANKS = values.ranks;
   if (values.check) process.env.MPI4NODE_CHECK = '1';
-  for (const count of process.env.MPI4NODE_TEST_RANKS?.split(',') ?? []) positive('ranks', count);
+  for (const count of process.env.MPI4NODE_TEST_RANKS?.split(',') ?? []) integerOption('ranks', count);
   const twoHosts = values['two-hosts'];
   const obstacle = twoHosts && twoHostsObstacle();
   if (obstacle) throw new Error(obstacle);
@@ -74,8 +70,8 @@ function configure() {
   const defaultJobs = vendor === 'MPICH' ? 1 : Math.ceil(availableParallelism() / 2);
   return {
     runs,
-    jobs: values.jobs ? positive('jobs', values.jobs) : defaultJobs,
-    timeout: positive('timeout', values.timeout ?? '60') * 1000,
+    jobs: values.jobs ? integerOption('jobs', values.jobs) : defaultJobs,
+    timeout: integerOption('timeout', values.timeout ?? '60') * 1000,
     grep: values.grep,
     onOutput: values.verbose ? (output) => process.stdout.write(output) : undefined,
   };
