@@ -43,7 +43,8 @@ function needsBytes(shape: Shape): boolean {
 /** Makes the MPI types for one shape. */
 class Builder {
   readonly made: number[] = [];
-  private readonly blocks = new Map<Layout, Block>();
+  /** Those of a sequence's children, which may be one layout many times over. */
+  private blocks: Map<Layout, Block> | undefined;
   private readonly asBytes: boolean;
 
   constructor(asBytes: boolean) {
@@ -51,8 +52,8 @@ class Builder {
   }
 
   block(layout: Layout): Block {
-    const block = this.blocks.get(layout) ?? this.build(layout);
-    this.blocks.set(layout, block);
+    const block = this.blocks?.get(layout) ?? this.build(layout);
+    this.blocks?.set(layout, block);
     return block;
   }
 
@@ -71,6 +72,7 @@ class Builder {
     if (layout.kind === 'repeat') return this.repeat(this.block(layout.child), layout.count, layout.stride);
     if (layout.kind === 'sequence') {
       if (layout.id !== undefined && !this.asBytes) return [1, layout.id];
+      this.blocks ??= new Map();
       const blocks = layout.children.map((child) => this.block(child));
       return this.struct(layout.offsets, blocks);
     }

@@ -1,17 +1,11 @@
-import { inspect } from 'node:util';
-import { datatypes } from '../binding/datatypes.js';
 import { badNumber, checkInteger, invalid } from '../runtime/arguments.js';
-import { Attributes } from '../runtime/attributes.js';
-import { Phase, state } from '../runtime/state.js';
 import { type AxisDistribution, checkList, darrayAxes, type Order, subarrayAxes } from './axes.js';
-import { Committed } from './committed.js';
-import type { BuilderCall, DatatypeFlags } from './contents.js';
-import { type Definition, DescribedType } from './described-type.js';
-import { exported, importType, retire } from './fortran.js';
-import { overlapsItself } from './layout/overlap.js';
+import type { BuilderCall } from './contents.js';
+import type { Definition } from './described-type.js';
+import { importType } from './fortran.js';
 import { arrayPart, blocks, copies, padded, resize, type Shape } from './layout/shape.js';
-import { MAX_INTERLEAVED } from './limits.js';
 import { type Span, type SpanOptions, spanOver } from './span.js';
+import { TypeHandle } from './type-handle.js';
 import type { TypedArray } from './typed-array.js';
 
 /** Checks a stride, displacement or bound, which may be negative. @internal */
@@ -30,19 +24,12 @@ export function checkDatatype(type: unknown, name: string): Datatype {
  * The layout of one element of a buffer. Sizes and bounds are in bytes. No call is collective, and types can be
  * built before `init()`. `V` is the value of a record's field of this type.
  */
-export class Datatype<V = unknown> extends DescribedType {
+export class Datatype<V = unknown> extends TypeHandle {
   /** Only for TypeScript's inference: never set. */
   declare readonly valueType?: V;
-  /** Values that libraries keep on this type. */
-  readonly attributes: Attributes = new Attributes(this);
-  readonly #copy: Committed;
-  #committed: boolean;
-
   /** @internal */
   constructor(define: (self: Datatype) => Definition) {
     super(define);
-    this.#copy = new Committed(this.shape);
-    this.#committed = this.isPredefined && this.isAvailable;
     // Buffers are checked against these getters, so nothing may hide them. Subclasses close themselves.
     if (new.target === Datatype) Object.seal(this);
   }
@@ -50,46 +37,6 @@ export class Datatype<V = unknown> extends DescribedType {
   /** The type behind a handle from `toFortran()` or from other native code, which keeps its own handle. */
   static fromFortran(id: number): Datatype {
     return importType(id);
-  }
-
-  /** What is true of this type now. */
-  get flags(): Readonly<DatatypeFlags> {
-    const { shape, element, unit } = this;
-    const unavailable = !this.isAvailable;
-    const { layout, explicit } = shape;
-    const flags = {
-      predefined: this.isPredefined,
-      basic: element === (this as Datatype),
-      data: layout.size > 0,
-      derived: !this.isPredefined,
-      committed: this.#committed && !this.isFreed,
-      contiguous: layout.dense,
-      noGaps: layout.dense && layout.size === this.extent,
-      get overlap() {
-        return overlapsItself(layout);
-      },
-      userLb: explicit,
-      userUb: explicit,
-      oneSided: !unavailable && (element !== undefined || unit?.isMpiPredefined === true),
-      unavailable,
-      freed: this.isFreed,
-    };
-    // On a huge type `overlap` may be refused, which must not cost the other flags.
-    return Object.freeze(layout.stretches > MAX_INTERLEAVED ? flags : { ...flags });
-  }
-
-  /** The addon's handle of the committed type, to pass to MPI at once. Works after `free()` too. @internal */
-  get id(): number {
-    if (this.predefinedId >= 0) return this.predefinedId;
-    this.#committed = true;
-    return this.#copy.id;
-  }
-
-  /** Throws if this type has been freed or is unavailable. @internal */
-  usable(): this {
-    if (this.isFreed) throw new TypeError(`This Datatype (${this.name}) has been freed`);
-    if (!this.isAvailable) throw new TypeError(`${this.name} is unavailable: JavaScript has no such number`);
-    return this;
   }
 
   /** A type of the same numbers in another shape. Works after `free()` too. @internal */
@@ -234,53 +181,8 @@ export class Datatype<V = unknown> extends DescribedType {
     return this.passOn(this.#build<V>({ combiner: 'dup' }, this.shape));
   }
 
-  /** Finishes a duplicate. @internal */
-  protected passOn<T extends Datatype>(duplicate: T): T {
-    duplicate.#committed = this.#committed;
-    try {
-      this.attributes.copyTo(duplicate.attributes);
-    } catch (error) {
-      duplicate.free();
-      throw error;
-    }
-    return duplicate;
-  }
-
   /** A buffer of this type in `array`'s memory. Throws if any of its bytes would lie outside. */
   over<A extends TypedArray>(array: A, options?: SpanOptions): Span<A, V> {
     return spanOver(this.usable(), array, options);
-  }
-
-  /** Hands the type to MPI now, which its first use would do. */
-  commit(): this {
-    this.usable().#committed = true;
-    if (state.phase === Phase.running) void this.id;
-    return this;
-  }
-
-  /** The integer by which other native code in this process can use the type, until `free()`. */
-  toFortran(): number {
-    this.usable().assertLive();
-    const id = datatypes.typeToFortran(this.id);
-    this.#copy.pinned = true;
-    if (!this.isMpiPredefined) exported.set(id, this);
-    return id;
-  }
-
-  /** Ends the use of this type. Requests and types that use it are not affected. Predefined types ignore it. */
-  override free(): void {
-    if (!this.isPredefined) super.free();
-  }
-
-  /** @internal */
-  [inspect.custom](): string {
-    return `Datatype <${this.name}: ${this.isFreed ? 'freed' : `size ${this.size}, extent ${this.extent}`}>`;
-  }
-
-  /** @internal */
-  protected release(): void {
-    if (this.#copy.pinned) retire(datatypes.typeToFortran(this.id), this.#copy);
-    else this.#copy.release();
-    this.attributes.clear();
   }
 }

@@ -8,6 +8,8 @@ import { isAscending } from './layout/overlap.js';
 import { extentOf, type Shape } from './layout/shape.js';
 import { bulkOf, checkLimit, depthOf, MAX_BLOCKS, MAX_DEPTH } from './limits.js';
 
+const isExact = Number.isSafeInteger;
+
 /** All that a builder works out. @internal */
 export interface Definition {
   readonly name: string;
@@ -37,7 +39,16 @@ export abstract class DescribedType extends Handle {
     super();
     const definition = define(this as unknown as Datatype);
     const { layout, lb, ub } = definition.shape;
-    if (![layout.size, layout.low, layout.high, lb, ub, ub - lb].every(Number.isSafeInteger)) {
+    if (
+      !(
+        isExact(layout.size) &&
+        isExact(layout.low) &&
+        isExact(layout.high) &&
+        isExact(lb) &&
+        isExact(ub) &&
+        isExact(ub - lb)
+      )
+    ) {
       throw new RangeError(
         'Expected a datatype of less than 2^53 bytes but received arguments for a larger one',
       );

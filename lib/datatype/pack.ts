@@ -2,15 +2,16 @@
 import { checkInteger, invalid, outOfRange } from '../runtime/arguments.js';
 import { MpiError } from '../runtime/errors.js';
 import { checkOptions } from '../runtime/options.js';
-import { fresh } from './allocation.js';
-import { BasicType, type ScalarOf } from './basic.js';
+import { freshUninitialized } from './allocation.js';
+import { BasicType, basicTypes, type ScalarOf } from './basic.js';
 import type { Datatype } from './datatype.js';
+import { addsSpaced } from './layout/add.js';
 import { prefix } from './layout/layout.js';
 import { sameSignature } from './layout/signature.js';
 import { type ReduceOp, type Reducer, reducerFor } from './op.js';
 import { combine, copyAs, operandTypeOf, roomFor, viewAs } from './operands.js';
 import type { RecordArray } from './record/record-array.js';
-import { type MpiBuffer, type Region, regionOf, writableRegionOf } from './region.js';
+import { type MpiBuffer, Region, regionOf, writableRegionOf } from './region.js';
 import type { Span } from './span.js';
 import { kindOf, type TypedArray } from './typed-array.js';
 
@@ -37,6 +38,12 @@ function packedPart(bytes: unknown, name: string, position: unknown, size: numbe
   return size === all.count ? all : all.slice(start, size);
 }
 
+/** `size` bytes in a buffer of their own, with any contents. */
+function newBytes(size: number): Region {
+  const buffer = freshUninitialized(size);
+  return new Region(new Uint8Array(buffer), size, basicTypes.uint8, buffer);
+}
+
 /**
  * Copies the data of `buf` to adjacent bytes, and returns those bytes. With `out`, they are a view of it that
  * starts at `position`. Not collective; works before `init()`.
@@ -45,12 +52,7 @@ export function pack(buf: MpiBuffer, options?: { out?: Uint8Array; position?: nu
   const { out, position = 0 } = checkOptions(options, 'out', 'position');
   const data = regionOf(buf, 'buf');
   if (out === undefined && position !== 0) throw outOfRange('position', '0, as there is no out,', position);
-  const packed = packedPart(
-    out === undefined ? fresh(data.size, () => new Uint8Array(data.size)) : out,
-    'out',
-    position,
-    data.size,
-  );
+  const packed = out === undefined ? newBytes(data.size) : packedPart(out, 'out', position, data.size);
   data.copyTo(packed);
   return packed.view as Uint8Array;
 }
@@ -60,9 +62,10 @@ const IN_ANY_ORDER = new Set<unknown>(['sum', 'prod', 'band', 'bor', 'bxor']);
 
 /** Combines `packed` into `target` without copying `packed`, if it is an array of `operand` as it lies. */
 function combinesInPlace(reducer: Reducer, packed: Region, target: Region, operand: Datatype): boolean {
-  const addend =
-    operand instanceof BasicType && !packed.overlaps(target) ? viewAs(packed, operand) : undefined;
+  if (!(operand instanceof BasicType) || packed.overlaps(target)) return false;
+  const addend = viewAs(packed, operand);
   if (addend === undefined) return false;
+  if (reducer.name === 'sum' && addsSpaced(addend.view, operand, target.layout, target.place)) return true;
   const direct = viewAs(target, operand);
   const result = direct ?? copyAs(target, operand);
   combine(reducer, addend, result);

@@ -14,8 +14,9 @@ import {
 import { BasicType, basicTypeOf, basicTypes } from './basic.js';
 import type { Datatype } from './datatype.js';
 import { type Layout, sequence, squeezed } from './layout/layout.js';
-import { copyBytes, type Place } from './layout/move.js';
+import { copyBytes } from './layout/move.js';
 import { overlapsItself } from './layout/overlap.js';
+import { type Place, placeAt } from './layout/place.js';
 import { resize } from './layout/shape.js';
 import { RecordType } from './record/record.js';
 import { RecordArray } from './record/record-array.js';
@@ -91,12 +92,7 @@ export class Region implements Memory {
   }
 
   get place(): Place {
-    this.knownPlace ??= {
-      buffer: this.buffer,
-      byteOffset: byteOffsetOf(this.view),
-      data: undefined,
-      words: undefined,
-    };
+    this.knownPlace ??= placeAt(this.buffer, byteOffsetOf(this.view));
     return this.knownPlace;
   }
 

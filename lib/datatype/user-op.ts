@@ -7,7 +7,7 @@ import { failJob } from '../runtime/failure.js';
 import { Phase, state } from '../runtime/state.js';
 import { BasicType } from './basic.js';
 import type { Datatype } from './datatype.js';
-import type { Place } from './layout/move.js';
+import type { Place } from './layout/place.js';
 import type { Combiner } from './op.js';
 import type { RecordType } from './record/record.js';
 import { type Codec, codecOf } from './record/value.js';

@@ -45,9 +45,12 @@ export class Keyval<T = unknown> {
   }
 }
 
+/** Most owners never get a value, and need no map of their own. */
+const NO_VALUES = new Map<Keyval<unknown>, unknown>();
+
 /** Values that a library keeps on a datatype, communicator or window. They stay on this rank; no call is collective. */
 export class Attributes {
-  private readonly values = new Map<Keyval<unknown>, unknown>();
+  private values = NO_VALUES;
   private readonly owner: { readonly freed: boolean };
 
   /** @internal */
@@ -68,7 +71,7 @@ export class Attributes {
   /** Stores `value`, after deleting the value that `key` had. */
   set<T>(key: Keyval<T>, value: T): this {
     this.delete(key);
-    this.values.set(key as Keyval<unknown>, value);
+    this.store(key as Keyval<unknown>, value);
     return this;
   }
 
@@ -81,12 +84,13 @@ export class Attributes {
   copyTo(duplicate: Attributes): void {
     for (const [key, value] of [...this.values]) {
       const copy = key.onCopy?.(value, this.owner as never);
-      if (copy !== undefined) duplicate.values.set(key, copy);
+      if (copy !== undefined) duplicate.store(key, copy);
     }
   }
 
   /** Deletes every value, newest first, then throws the first error of a callback. @internal */
   clear(): void {
+    if (this.values.size === 0) return;
     const errors: unknown[] = [];
     for (const key of [...this.values.keys()].reverse()) {
       try {
@@ -96,6 +100,11 @@ export class Attributes {
       }
     }
     if (errors.length > 0) throw errors[0];
+  }
+
+  private store(key: Keyval<unknown>, value: unknown): void {
+    if (this.values === NO_VALUES) this.values = new Map();
+    this.values.set(key, value);
   }
 
   private remove(key: Keyval<unknown>): boolean {

@@ -467,3 +467,35 @@ test('unpack adds bytes that are aligned, unaligned or part of the buffer itself
   unpack(new Uint8Array(own.buffer, 0, 32), own.subarray(1), { op: 'sum' });
   assert.deepEqual([...own], [0, 1, 3, 5, 7]);
 });
+
+test('unpack adds to evenly spaced numbers of every type as it does to adjacent ones', () => {
+  const count = 1111;
+  for (const name of ['int8', 'uint16', 'int32', 'uint32', 'int64', 'uint64', 'float32', 'float64']) {
+    const type = types[name];
+    // Large enough for integers to wrap and floats to round.
+    const numberOf = name.endsWith('int64') ? (i) => BigInt(i) << 53n : (i) => i * 1934567.3;
+    const filled = (length) => type.array(length).map((_, i) => numberOf(i));
+    const bytes = pack(filled(count));
+    for (const step of [2, 8, 9, -3]) {
+      const array = filled(5 + count * Math.abs(step));
+      const first = step > 0 ? 3 : array.length - 2;
+      const adjacent = type.array(count).map((_, i) => array[first + i * step]);
+      unpack(bytes, adjacent, { op: 'sum' });
+      const expected = array.slice();
+      for (const [i, sum] of adjacent.entries()) expected[first + i * step] = sum;
+      const span = type.vector(count, 1, step).over(array, { count: 1, byteOffset: first * type.size });
+      unpack(bytes, span, { op: 'sum' });
+      assert.deepEqual(array, expected, `${name} ${step}`);
+    }
+  }
+});
+
+test('a few records that are copied many times keep their bytes', () => {
+  const Pair = types.record({ a: types.int8, b: float64 });
+  const [from, to] = [Pair.array(2), Pair.array(2)];
+  for (let i = 0; i < 100; i++) {
+    from.set(1, { a: i, b: i / 3 });
+    unpack(pack(from), to);
+    assert.deepEqual(to.get(1), { a: i, b: i / 3 });
+  }
+});

@@ -57,55 +57,78 @@ function item(table: readonly number[], spread: Spread): string {
   return words.join('\n');
 }
 
-/** How a loop reaches memory. */
-export enum Reach {
-  /** Through DataViews, at offsets that are 32-bit integers, which V8 cannot know by itself. */
-  bytes,
-  /** The same at any offset. */
-  farBytes,
-  /** Through one of WORDS, which is quicker. An item is one word, and places and steps count words. */
-  words,
-}
-
 /** The longest step of a loop over words. */
 export const MAX_WORD_STEP = 2 ** 24 - 1;
 
+/** Steps of up to so many words are written into their loop, which then takes a third less time. */
+export const MAX_FIXED_STEP = 8;
+
+/** What a loop over words is compiled for. */
+export interface WordLoopKind {
+  readonly spread: Spread;
+  /** Whether a spread side adds `starts`, which count words too. */
+  readonly isListed: boolean;
+  /** The step of a spread side, or 0 if it is left to the arguments. */
+  readonly fixedStep: number;
+  readonly operator: '=' | '+=';
+}
+
 /** The masks change no value. They tell V8 that no index is negative or overflows, which saves a third of the time. */
-function wordLoop(size: number, spread: Spread, isListed: boolean): string {
-  const many = 16;
+function wordSource({ spread, isListed, fixedStep, operator }: WordLoopKind): string {
   const masked = (x: string): string => `(${x}) & ${2 ** 30 - 1}`;
-  const round = (count: number): string => {
-    const index = (x: string, side: Spread, nth: number): string => {
-      if (!(spread & side)) return `${x} + ${nth}`;
-      return isListed ? masked(`${x} + (starts[i + ${nth}] >> ${Math.log2(size)})`) : x;
+  /** How the place `x` enters a round of `count` words, indexes each, moves on after it, and leaves. */
+  const sideOf = (x: string, side: Spread, count: number) => {
+    const enter = `${x} = ${masked(x)};`;
+    const step = spread & side ? fixedStep : 1;
+    if (step > 0)
+      return {
+        enter,
+        at: (nth: number) => `${x} + ${nth * step}`,
+        next: '',
+        leave: `${x} += ${count * step};`,
+      };
+    if (!isListed) return { enter, at: () => x, next: `${x} += ${x}Step;`, leave: '' };
+    return {
+      enter: `${x} |= 0;`,
+      at: (nth: number) => masked(`${x} + starts[i + ${nth}]`),
+      next: '',
+      leave: '',
     };
-    const step = (x: string, side: Spread): string => (spread & side && !isListed ? `${x} += ${x}Step;` : '');
-    const enter = (x: string, side: Spread): string =>
-      isListed && spread & side ? `${x} |= 0;` : `${x} = ${masked(x)};`;
-    const leave = (x: string, side: Spread): string => (spread & side ? '' : `${x} += ${count};`);
-    const both = (part: typeof step): string => `${part('a', Spread.from)} ${part('b', Spread.to)}`;
+  };
+  const round = (count: number): string => {
+    const [a, b] = [sideOf('a', Spread.from, count), sideOf('b', Spread.to, count)];
     const moves = Array.from(
       { length: count },
-      (_, nth) => `to[${index('b', Spread.to, nth)}] = from[${index('a', Spread.from, nth)}]; ${both(step)}`,
+      (_, nth) => `to[${b.at(nth)}] ${operator} from[${a.at(nth)}]; ${a.next} ${b.next}`,
     );
-    return `for (; i <= end - ${count}; i += ${count}) { i = ${masked('i')}; ${both(enter)} ${moves.join('\n')} ${both(leave)} }`;
+    return `for (; i <= end - ${count}; i += ${count}) {
+      i = ${masked('i')}; ${a.enter} ${b.enter} ${moves.join('\n')} ${a.leave} ${b.leave}
+    }`;
   };
   return `(from, to, a, b, aStep, bStep, i, end, starts) => {
     a |= 0; b |= 0; i |= 0; end |= 0; aStep &= ${MAX_WORD_STEP}; bStep &= ${MAX_WORD_STEP};
-    ${round(many)} ${round(1)}
+    ${round(16)} ${round(1)}
   }`;
 }
 
-/** The loop for items whose stretches are `table`'s pairs of offset and length. */
-export function moveLoop(
+/** The loop over two arrays of the kind `arrayName`. An item is one element, and places and steps count those. */
+export function wordLoop(arrayName: string, kind: WordLoopKind): MoveLoop {
+  const { spread, isListed, fixedStep, operator } = kind;
+  return compile(`words ${arrayName} ${spread} ${isListed} ${fixedStep} ${operator}`, () => wordSource(kind));
+}
+
+/**
+ * The loop over two DataViews, for items whose stretches are `table`'s pairs of offset and length. Unless `isFar`,
+ * all offsets are 32-bit integers, which V8 cannot know by itself.
+ */
+export function byteLoop(
   table: readonly number[],
   spread: Spread,
   isListed: boolean,
-  reach: Reach,
+  isFar: boolean,
 ): MoveLoop {
-  return compile<MoveLoop>(`move ${table} ${spread} ${isListed} ${reach}`, () => {
-    if (reach === Reach.words) return wordLoop(table[1], spread, isListed);
-    const whole = (x: string): string => (reach === Reach.farBytes ? x : `(${x}) | 0`);
+  return compile<MoveLoop>(`move ${table} ${spread} ${isListed} ${isFar}`, () => {
+    const whole = (x: string): string => (isFar ? x : `(${x}) | 0`);
     const place = (x: string, side: Spread): string =>
       isListed && spread & side ? whole(`${x} + starts[k]`) : x;
     // Small items go many to a round. That also keeps V8 from inlining the loop, which halves its speed.
@@ -122,4 +145,33 @@ export function moveLoop(
       for (; i < end; i++) ${one}
     }`;
   });
+}
+
+/** V8's best compiler takes up a function after so many calls, however long each runs. */
+const ITEMS_PER_CALL = 512;
+
+/** Runs `loop` over `count` items. */
+export function runLoop(
+  loop: MoveLoop,
+  from: ArrayBufferView,
+  to: ArrayBufferView,
+  a: number,
+  b: number,
+  aStep: number,
+  bStep: number,
+  count: number,
+  starts: Int32Array | undefined,
+): void {
+  for (let i = 0; i < count; i += ITEMS_PER_CALL)
+    loop(
+      from,
+      to,
+      a + i * aStep,
+      b + i * bStep,
+      aStep,
+      bStep,
+      i,
+      Math.min(count, i + ITEMS_PER_CALL),
+      starts,
+    );
 }

@@ -2,18 +2,18 @@
 import { INT_MAX } from '../../binding/constants.js';
 import { recycle, uninitialized } from '../allocation.js';
 import { forEachStretch, type Layout, perLayout, prefix, sameBytes } from './layout.js';
-import { MAX_WORD_STEP, type MoveLoop, moveLoop, Reach, Spread, WORDS } from './move-loops.js';
+import {
+  byteLoop,
+  MAX_FIXED_STEP,
+  MAX_WORD_STEP,
+  type MoveLoop,
+  runLoop,
+  Spread,
+  WORDS,
+  wordLoop,
+} from './move-loops.js';
 import { isWorthPacking, packWords } from './mpi-pack.js';
-
-/** A place in memory. */
-export interface Place {
-  readonly buffer: ArrayBufferLike;
-  readonly byteOffset: number;
-  /** All of `buffer`, once a copy has needed that. */
-  data?: DataView;
-  /** The same as one of WORDS. */
-  words?: ArrayBufferView & { BYTES_PER_ELEMENT?: number };
-}
+import { bytesAt, dataOf, type Place, placeAt, wordsOf } from './place.js';
 
 /** Past this many bytes, one `set` beats a loop. */
 const LONG_STRETCH = 384;
@@ -21,8 +21,10 @@ const LONG_STRETCH = 384;
 const TABLE_LIMIT = 4096;
 /** More than so many items of at most so many bytes get a loop of their own. */
 const [MANY, SMALL_ITEM] = [8, 96];
-/** V8's best compiler takes up a function after so many calls, however long each runs. */
-const ITEMS_PER_CALL = 512;
+/** Fewer get one once they have been copied so often. */
+const OFTEN = 64;
+/** Below this, the sum of two offsets is a 32-bit integer. */
+const NEAR = INT_MAX >> 1;
 
 /** The offset and length of each stretch, in bytes. */
 function tableOf(layout: Layout): number[] {
@@ -45,8 +47,18 @@ const itemOf = perLayout((layout) => {
   const starts = isList ? Int32Array.from(table.filter((_, t) => t % 2 === 0)) : undefined;
   const isWord =
     WORDS[table[1]] !== undefined && (isList || table.length === 2) && table.every((x) => x % table[1] === 0);
-  return { table: isList ? [0, table[1]] : table, starts, isWord, loops: [] as MoveLoop[] };
+  return {
+    table: isList ? [0, table[1]] : table,
+    starts,
+    isWord,
+    wordStarts: isWord ? starts?.map((start) => start / table[1]) : undefined,
+    uses: 0,
+    byteLoops: [] as MoveLoop[],
+    wordLoops: [] as MoveLoop[],
+  };
 });
+
+type Item = ReturnType<typeof itemOf>;
 
 function copyStretch(from: DataView, a: number, to: DataView, b: number, size: number): void {
   if (size > LONG_STRETCH) {
@@ -56,19 +68,6 @@ function copyStretch(from: DataView, a: number, to: DataView, b: number, size: n
   let k = 0;
   for (; k + 4 <= size; k += 4) to.setInt32(b + k, from.getInt32(a + k, true), true);
   for (; k < size; k++) to.setInt8(b + k, from.getInt8(a + k));
-}
-
-function dataOf(place: Place): DataView {
-  place.data ??= new DataView(place.buffer);
-  return place.data;
-}
-
-function wordsOf(place: Place, size: number): ArrayBufferView {
-  const { buffer, words } = place;
-  // Over detached memory, an array would read as zeros. Making a new one throws.
-  if (words?.BYTES_PER_ELEMENT === size && words.byteLength > 0) return words;
-  place.words = new (WORDS[size] as Int8ArrayConstructor)(buffer, 0, Math.floor(buffer.byteLength / size));
-  return place.words;
 }
 
 /** One copy, between memory that does not overlap. A spread side counts from the layout's offset 0. */
@@ -120,70 +119,86 @@ class Move {
     const { table, starts } = item;
     if (starts !== undefined) {
       for (let i = 0; i < count; i++) this.loop(item, table[1], at + i * stride, starts.length, 0);
-    } else if (count > MANY && child.size <= SMALL_ITEM) this.loop(item, child.size, at, count, stride);
+    } else if (child.size <= SMALL_ITEM && (count > MANY || item.uses > OFTEN))
+      this.loop(item, child.size, at, count, stride);
     else {
+      if (item.uses <= OFTEN) item.uses++;
       for (let i = 0; i < count; i++, at += stride) {
         for (let t = 0; t < table.length; t += 2) this.stretch(at + table[t], table[t + 1]);
       }
     }
   }
 
-  /** The two views end where the data do, so making them checks the bounds. */
-  private throughMpi(at: number, size: number, count: number, stride: number): void {
-    const { from, to, a, b } = this;
-    const unpacks = this.spread === Spread.to;
-    const spread = new Uint8Array(
-      (unpacks ? to : from).buffer,
-      (unpacks ? b : a) + at,
-      (count - 1) * stride + size,
-    );
-    const packed = new Uint8Array((unpacks ? from : to).buffer, unpacks ? a : b, count * size);
-    packWords(spread, stride, packed, size, unpacks);
+  private loop(item: Item, size: number, at: number, count: number, stride: number): void {
+    const { spread, from, to } = this;
+    const { table, starts } = item;
+    const a = spread === Spread.to ? this.a : this.a + at;
+    const b = spread === Spread.from ? this.b : this.b + at;
+    const isFar =
+      from.buffer.byteLength > NEAR ||
+      to.buffer.byteLength > NEAR ||
+      count > NEAR ||
+      Math.abs(at) + Math.abs(table[0]) > NEAR;
+    if (
+      !isFar &&
+      item.isWord &&
+      ((a | b | stride) & (size - 1)) === 0 &&
+      stride >= 0 &&
+      stride <= MAX_WORD_STEP
+    ) {
+      this.words(
+        item,
+        size,
+        spread & Spread.from ? a + table[0] : a,
+        spread & Spread.to ? b + table[0] : b,
+        count,
+        stride,
+      );
+    } else {
+      const variant = isFar ? spread + 3 : spread;
+      item.byteLoops[variant] ??= byteLoop(table, spread, starts !== undefined, isFar);
+      const aStep = spread & Spread.from ? stride : size;
+      const bStep = spread & Spread.to ? stride : size;
+      runLoop(item.byteLoops[variant], dataOf(from), dataOf(to), a, b, aStep, bStep, count, starts);
+    }
     this.advance(count * size);
   }
 
-  private loop(
-    item: ReturnType<typeof itemOf>,
-    size: number,
-    at: number,
-    count: number,
-    stride: number,
-  ): void {
-    const { spread, a, b } = this;
-    const { table, starts, loops } = item;
-    const isFromSpread = spread !== Spread.to;
-    const isToSpread = spread !== Spread.from;
-    const isFar =
-      Math.max(
-        this.from.buffer.byteLength,
-        this.to.buffer.byteLength,
-        count,
-        Math.abs(at) + Math.abs(table[0]),
-      ) >
-      INT_MAX / 2;
-    const bits = (isFromSpread ? a + at : a) | (isToSpread ? b + at : b) | stride;
-    const isWords =
-      !isFar && item.isWord && (bits & (size - 1)) === 0 && stride >= 0 && stride <= MAX_WORD_STEP;
-    if (isWords && starts === undefined && spread !== Spread.both && stride > 0 && isWorthPacking(count)) {
-      this.throughMpi(at + table[0], size, count, stride);
+  /** Copies aligned words, of which the first goes from byte `a` to byte `b`. */
+  private words(item: Item, size: number, a: number, b: number, count: number, stride: number): void {
+    const { spread, from, to } = this;
+    const { wordStarts, wordLoops } = item;
+    if (spread !== Spread.both && stride > 0 && isWorthPacking(count)) {
+      // The two views end where the data do, so making them checks the bounds.
+      const [reach, bytes, unpacks] = [(count - 1) * stride + size, count * size, spread === Spread.to];
+      const source = new Uint8Array(from.buffer, a, unpacks ? bytes : reach);
+      const target = new Uint8Array(to.buffer, b, unpacks ? reach : bytes);
+      packWords(unpacks ? target : source, stride, unpacks ? source : target, size, unpacks);
       return;
     }
-    const reach = isWords ? Reach.words : isFar ? Reach.farBytes : Reach.bytes;
-    const variant = spread + 3 * reach;
-    loops[variant] ??= moveLoop(table, spread, starts !== undefined, reach);
-    const from = isWords ? wordsOf(this.from, size) : dataOf(this.from);
-    const to = isWords ? wordsOf(this.to, size) : dataOf(this.to);
-    const unit = isWords ? size : 1;
-    const first = isWords ? at + table[0] : at;
-    const aStep = (isFromSpread ? stride : size) / unit;
-    const bStep = (isToSpread ? stride : size) / unit;
-    const aFirst = (isFromSpread ? a + first : a) / unit;
-    const bFirst = (isToSpread ? b + first : b) / unit;
-    for (let i = 0; i < count; i += ITEMS_PER_CALL) {
-      const end = Math.min(count, i + ITEMS_PER_CALL);
-      loops[variant](from, to, aFirst + i * aStep, bFirst + i * bStep, aStep, bStep, i, end, starts);
-    }
-    this.advance(count * size);
+    const shift = 31 - Math.clz32(size);
+    const step = stride >> shift;
+    const fixedStep = step <= MAX_FIXED_STEP ? step : 0;
+    const variant = spread + 3 * fixedStep;
+    wordLoops[variant] ??= wordLoop(`${size}`, {
+      spread,
+      isListed: wordStarts !== undefined,
+      fixedStep,
+      operator: '=',
+    });
+    const aStep = spread & Spread.from ? step : 1;
+    const bStep = spread & Spread.to ? step : 1;
+    runLoop(
+      wordLoops[variant],
+      wordsOf(from, size),
+      wordsOf(to, size),
+      a >> shift,
+      b >> shift,
+      aStep,
+      bStep,
+      count,
+      wordStarts,
+    );
   }
 }
 
@@ -199,14 +214,14 @@ export function copyBytes(source: Layout, from: Place, room: Layout, to: Place):
     goal - start >= source.high - source.low ||
     start - goal >= target.high - target.low;
   if (source.dense && target.dense) {
-    new Uint8Array(to.buffer, goal, size).set(new Uint8Array(from.buffer, start, size));
+    bytesAt(to, goal, size).set(bytesAt(from, start, size));
   } else if (apart && target.dense) new Move(from, 0, to, target.low, Spread.from).walk(source, 0);
   else if (apart && source.dense) new Move(from, source.low, to, 0, Spread.to).walk(target, 0);
   else if (apart && sameBytes(source, target)) new Move(from, 0, to, 0, Spread.both).walk(source, 0);
   else {
-    const between = { buffer: uninitialized(size), byteOffset: 0, data: undefined, words: undefined };
+    const between = placeAt(uninitialized(size), 0);
     new Move(from, 0, between, 0, Spread.from).walk(source, 0);
     new Move(between, 0, to, 0, Spread.to).walk(target, 0);
-    recycle(between.buffer);
+    recycle(between.buffer as ArrayBuffer);
   }
 }

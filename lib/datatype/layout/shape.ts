@@ -27,7 +27,8 @@ export function resize(shape: Shape, lb: number, extent: number): Shape {
 
 /** `shape` with its extent rounded up to its alignment, unless its bounds are explicit. */
 export function padded(shape: Shape): Shape {
-  return shape.explicit ? shape : { ...shape, ub: shape.lb + alignUp(extentOf(shape), shape.alignment) };
+  const { layout, lb, explicit, alignment } = shape;
+  return explicit ? shape : { layout, lb, ub: lb + alignUp(extentOf(shape), alignment), explicit, alignment };
 }
 
 /** `count` copies of `shape`, by default one extent apart. */
