@@ -50,7 +50,7 @@ test('lines are whole across blocks, however long', async () => {
 });
 
 test('files are laid end to end, and ranks share a gzip file', async () => {
-  const many = Array.from({ length: 60_000 }, (_, i) => `line ${i} of a compressed file`);
+  const many = Array.from({ length: 30_000 * world.size }, (_, i) => `line ${i} of a compressed file`);
   const members = Buffer.concat([gzipSync(many.join('\n')), gzipSync('\nsecond member')]);
   const paths = [
     sharedFile('a', 'one\ntwo'),

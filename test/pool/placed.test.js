@@ -129,11 +129,11 @@ inPool('every kind of array splits and combines', async (pool) => {
 
 inPool('the first workers take the remainder, and those with no row get no tile', async (pool) => {
   for (const [rows, sizes] of [
-    [4 * WORKERS + 1, [5, 4, 4, 4]],
+    [4 * WORKERS + 1, Array(WORKERS).fill(4).with(0, 5)],
     [1, [1]],
   ]) {
     const x = place(pool, ramp(rows, 2));
-    const expected = sizes.slice(0, WORKERS).flatMap((size, i) => [pool.workers[i], i, i && 4 * i + 1, size]);
+    const expected = sizes.flatMap((size, i) => [pool.workers[i], i, i && 4 * i + 1, size]);
     assert.deepEqual([...(await (await pool.compute('where', [x.byRows()])).read()).data], expected);
     assert.equal(x.placements.length, expected.length / 4);
   }
