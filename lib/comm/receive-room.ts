@@ -10,7 +10,7 @@ const BYTE = predefinedTypeId('byte');
 
 /** The faults of the library in this job. */
 export const faults = {
-  /** Open MPI copies all of a long message into a contiguous buffer, unless every rank has turned that off. */
+  /** Open MPI copies all of a long message into a contiguous buffer, unless its sender has turned that off. */
   overruns: false,
   /** MPICH 4 aborts on a message to oneself that ends inside an element. */
   abortsOnOwn: false,

@@ -13,9 +13,8 @@ const RANKS = 2;
 const ENV = {
   // mpi4node turns off single-copy transfers, which changes bandwidth. The peers get the same transport.
   OMPI_MCA_smsc: '^cma,xpmem,knem',
-  OMPI_MCA_btl_vader_single_copy_mechanism: 'none',
   OMPI_MCA_btl_self_flags: 'send,inplace',
-  OMPI_MCA_btl_tcp_flags: 'send,inplace,need-ack,need-csum,hetero-rdma',
+  OMPI_MCA_pml_ob1_max_rdma_per_request: '0',
   PYTHONPATH: TIMING,
   OMP_NUM_THREADS: '1',
   OPENBLAS_NUM_THREADS: '1',

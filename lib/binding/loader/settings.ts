@@ -61,8 +61,6 @@ export function configureBeforeInit(probe: Probe, library: OpenLibrary): void {
 function keepReceivesInBounds(probe: Probe, openMpiMajor: number): void {
   setDefault(probe, 'OMPI_MCA_btl_self_flags', 'send,inplace');
   if (openMpiMajor >= 5) setDefault(probe, 'OMPI_MCA_smsc', '^cma,xpmem,knem');
-  // Ranks crash when they differ in the other two, and the job's other programs would not have them.
-  if (Number(process.env.OMPI_NUM_APP_CTX) > 1) return;
-  if (openMpiMajor < 5) setDefault(probe, 'OMPI_MCA_btl_vader_single_copy_mechanism', 'none');
-  setDefault(probe, 'OMPI_MCA_btl_tcp_flags', 'send,inplace,need-ack,need-csum,hetero-rdma');
+  // The transports' own switches would crash a rank in another language that lacks them. This one it need not share.
+  setDefault(probe, 'OMPI_MCA_pml_ob1_max_rdma_per_request', '0');
 }
