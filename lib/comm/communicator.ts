@@ -72,13 +72,11 @@ export class Communicator extends PersistentCollectives {
   createGroup(group: Group, options?: TagOption): Communicator | undefined {
     const tag = checkSendTag(checkOptions(options, 'tag').tag);
     const { context } = this;
-    return checkGroup(group).withNative(context, (members) =>
-      group.rank === undefined
-        ? undefined
-        : plain(
-            context.adopt(() => communicators.commCreateGroup(context.id, members, tag, group.isOneProgram)),
-          ),
-    );
+    return checkGroup(group).withNative(context, (members) => {
+      if (group.rank === undefined) return undefined;
+      const isAllOurs = context.isAllOurs || group.isAllOurs();
+      return plain(context.adopt(() => communicators.commCreateGroup(context.id, members, tag, isAllOurs)));
+    });
   }
 
   /**

@@ -25,6 +25,8 @@ export class Context extends ErrorScope {
   readonly peers: number;
   /** Whether those ranks are another group's. */
   readonly isInter: boolean;
+  /** Whether this comes from a `spawn` with mpi4node on both sides. Alike on all ranks. */
+  isAllOurs = false;
   /** The most neighbours that this rank has in either direction. */
   degree = 0;
   readonly queue = new StepQueue(() => this.freeIfUnused());
@@ -77,6 +79,7 @@ export class Context extends ErrorScope {
     if (id < 0) return undefined;
     const context = new Context(id);
     context.handler = this.handler;
+    context.isAllOurs = this.isAllOurs;
     return context;
   }
 
@@ -94,7 +97,9 @@ export class Context extends ErrorScope {
         result: () => communicators.commIdupResult(ticket),
         intact: () => true,
       });
-      return new Context(yield* step(request));
+      const copy = new Context(yield* step(request));
+      copy.isAllOurs = this.isAllOurs;
+      return copy;
     } catch (error) {
       releaseContextId();
       throw error;

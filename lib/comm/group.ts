@@ -1,6 +1,7 @@
 import { groups } from '../binding/groups.js';
 import { checkIntegers, invalid, outOfRange } from '../runtime/arguments.js';
 import { Handle } from '../runtime/handle.js';
+import { runsMpi4node } from '../runtime/programs.js';
 import { state } from '../runtime/state.js';
 import type { Context } from './context.js';
 
@@ -103,9 +104,10 @@ export class Group extends Handle {
     return ranks.every((rank, i) => rank === i) ? 'identical' : 'similar';
   }
 
-  /** Whether Open MPI started all members as one program. Alike on all of them. @internal */
-  get isOneProgram(): boolean {
-    return process.env.OMPI_NUM_APP_CTX === '1' && this.#processes().every((member) => member < state.size);
+  /** Whether all members are in one world and known to run mpi4node. Alike on all of them. @internal */
+  isAllOurs(): boolean {
+    const members = this.#processes();
+    return members.every((member) => member < state.size) && members.every(runsMpi4node);
   }
 
   /** The members' ranks in a communicator. Throws if one is not there. @internal */

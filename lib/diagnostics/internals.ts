@@ -35,6 +35,7 @@ export { Pool } from '../pool/pool.js';
 export { errorForCode } from '../runtime/errors.js';
 export { endJob, failJob, pause } from '../runtime/failure.js';
 export { type Arrival, moments, observe, type Traffic } from '../runtime/hook.js';
+export { awaitName, LATENESS_MS } from '../runtime/names.js';
 export { Persistent } from '../runtime/persistent-request.js';
 export { load, reserveId, withdraw } from '../runtime/progress.js';
 export { MpiRequest } from '../runtime/request.js';

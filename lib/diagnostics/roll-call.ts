@@ -1,20 +1,7 @@
 // Finds out whether every rank runs the same diagnostics. It asks the launcher's name service, because a rank in
 // another language, or without the variable, would never answer an MPI call and could mistake it for its own.
 import { performance } from 'node:perf_hooks';
-import { environment, pause, spawnId, state } from './internals.js';
-
-/** How much later than another a rank may leave `MPI_Init`. */
-const PATIENCE_MS = 4000;
-const LONGEST_PAUSE_MS = 100;
-
-/** The first of `names` to appear, if one does before `deadline`. */
-function awaitName(names: string[], deadline: number): string | undefined {
-  for (let ms = 1; ; ms = Math.min(1.5 * ms, LONGEST_PAUSE_MS)) {
-    const found = names.find((name) => environment.lookupName(name));
-    if (found !== undefined || performance.now() > deadline) return found;
-    pause(ms);
-  }
-}
+import { awaitName, environment, LATENESS_MS, spawnId, state } from './internals.js';
 
 /** Everyone takes part; or not, and then one rank should say that `absent` does not. */
 export type Attendance = { isComplete: true } | { isComplete: false; absent?: number };
@@ -29,7 +16,7 @@ export function callRoll(modes: string): Attendance {
   // Without a name service there is no way to ask.
   if (!environment.publishName(named(rank))) return { isComplete: true };
   const [complete, incomplete, left] = ['complete', 'incomplete', 'left'].map(named);
-  const deadline = performance.now() + PATIENCE_MS;
+  const deadline = performance.now() + LATENESS_MS;
 
   if (rank === 0) {
     let present = 1;

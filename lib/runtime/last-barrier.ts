@@ -2,19 +2,15 @@
 // and stops answering once it has its own confirmations. So a rank must have a question for every peer, and may answer
 // none before it has asked. That takes barriers that send nothing through MPI, and every rank must be ours to make them.
 import { readSync, writeSync } from 'node:fs';
-import { performance } from 'node:perf_hooks';
 import { Blocks } from '../binding/blocks.js';
 import { Collective, collective } from '../binding/collectives.js';
 import { Mode, WORLD } from '../binding/constants.js';
 import { PREDEFINED_TYPES } from '../binding/datatypes.js';
 import { environment } from '../binding/environment.js';
-import { pause } from './failure.js';
 import { isMpich4 } from './library.js';
+import { awaitName } from './names.js';
 import { poll } from './progress.js';
 import { state } from './state.js';
-
-/** Pauses between questions to the launcher grow to this, as all ranks ask the same process. */
-const LONGEST_PAUSE_MS = 200;
 
 const nameOf = (fact: string, rank: number | string): string => `mpi4node-${fact}-${rank}`;
 
@@ -38,15 +34,6 @@ export function announcePresence(): void {
   announced = reply.includes('rc=0');
 }
 
-/** Waits until one of `names` is published, and returns it. Calls `meanwhile` every millisecond. */
-function firstOf(names: string[], meanwhile: () => void): string {
-  for (let wait = 1; ; wait = Math.min(2 * wait, LONGEST_PAUSE_MS)) {
-    const found = names.find((name) => environment.lookupName(name));
-    if (found !== undefined) return found;
-    for (const end = performance.now() + wait; performance.now() < end; pause(1)) meanwhile();
-  }
-}
-
 function allRanksAreOurs(): boolean {
   const [ours, mixed] = [nameOf('ours', 0), nameOf('mixed', 0)];
   if (state.rank === 0) {
@@ -54,15 +41,16 @@ function allRanksAreOurs(): boolean {
     while (present < state.size && environment.lookupName(nameOf('present', present))) present++;
     environment.publishName(present === state.size ? ours : mixed);
   }
-  return environment.lookupName(nameOf('present', 0)) && firstOf([ours, mixed], poll) === ours;
+  return environment.lookupName(nameOf('present', 0)) && awaitName([ours, mixed], Infinity, poll) === ours;
 }
 
 /** A barrier through the name service, which returns once `fact` holds for every rank. */
-function agreeThat(fact: string, meanwhile: () => void): void {
+function agreeThat(fact: string, meanwhile?: () => void): void {
   const { rank, size } = state;
-  if (rank === 0) for (let other = 1; other < size; other++) firstOf([nameOf(fact, other)], meanwhile);
+  if (rank === 0)
+    for (let other = 1; other < size; other++) awaitName([nameOf(fact, other)], Infinity, meanwhile);
   environment.publishName(nameOf(fact, rank));
-  firstOf([nameOf(fact, 0)], meanwhile);
+  awaitName([nameOf(fact, 0)], Infinity, meanwhile);
 }
 
 function sendEveryRankAByte(): void {
@@ -79,5 +67,5 @@ export function enterFinalizeTogether(): void {
   sendEveryRankAByte();
   // This rank's bytes may still be queued, so it polls until all have arrived.
   agreeThat('served', poll);
-  agreeThat('silent', () => {});
+  agreeThat('silent');
 }

@@ -11,6 +11,7 @@ import { drainSends, refuseUnreadMessages } from './farewell.js';
 import { reach } from './hook.js';
 import { announcePresence, enterFinalizeTogether } from './last-barrier.js';
 import { unlinkSharedMemory } from './leftovers.js';
+import { announceProgram } from './programs.js';
 import { cancelReceives, finishPending } from './progress.js';
 import { takeUnseenFailures } from './request.js';
 import { assertRunning, Phase, state } from './state.js';
@@ -52,6 +53,7 @@ export function start(): void {
     throw error;
   }
   state.phase = Phase.running;
+  announceProgram();
   calibrate();
   makeOutputBlocking();
   watchExit();

@@ -8,14 +8,15 @@ import {
   succeeded,
   twoHostsObstacle,
 } from '../../scripts/test/launch.js';
-import { test } from '../harness/plain.js';
+import { mismatchUnderCheck, test } from '../harness/plain.js';
 
 const PRELUDE = `import assert from 'node:assert/strict';
   import { init, parent, PROC_NULL, processorName, ROOT } from 'mpi4node';
   const world = init();`;
 const run = (source, options) => launchSource(PRELUDE + source, { timeout: 30_000, ...options });
 
-const child = JSON.stringify(fileURLToPath(new URL('fixtures/child.js', import.meta.url)));
+const fixture = (name) => fileURLToPath(new URL(`fixtures/${name}`, import.meta.url));
+const child = JSON.stringify(fixture('child.js'));
 const { vendor, major } = launcher();
 const cannotSpawn = vendor === 'MPICH' && major < 5;
 const spawning = { skip: cannotSpawn && 'MPICH 4 cannot spawn over UCX' };
@@ -115,15 +116,27 @@ const TRANSPORTS = {
   ...(vendor === 'Open MPI' && { TCP: { OMPI_MCA_pml: 'ob1', OMPI_MCA_btl: 'self,tcp' } }),
 };
 
-for (const [transport, env] of Object.entries(TRANSPORTS)) {
-  test(`in a job of two programs, a long message over ${transport} stays in its buffer`, async () => {
-    const program = {
-      ranks: 1,
-      command: [nodePath(), fileURLToPath(new URL('fixtures/too-long.js', import.meta.url))],
-    };
-    assert.match(
-      succeeded(await launchPrograms([program, program], { env, timeout: 30_000 })).stdout,
-      /rank 1 is done/,
-    );
-  });
+/** Runs a fixture as one program for each of `sizes`, and expects `done` ranks to finish it. */
+async function runAsPrograms([name, ...args], sizes, done, env) {
+  const programs = sizes.map((ranks) => ({ ranks, command: [nodePath(), fixture(name), ...args] }));
+  const { stdout } = succeeded(await launchPrograms(programs, { env, timeout: 30_000 }));
+  assert.equal(stdout.match(/rank \d is done/g).length, done);
 }
+
+for (const [transport, env] of Object.entries(TRANSPORTS)) {
+  test(`in a job of two programs, a long message over ${transport} stays in its buffer`, () =>
+    runAsPrograms(['too-long.js'], [1, 1], 2, env));
+
+  test(
+    `in a job of two programs, a collective of unequal lengths over ${transport} stays in its buffer`,
+    { skip: mismatchUnderCheck || (vendor !== 'Open MPI' && 'a fault of Open MPI') },
+    () => runAsPrograms(['unequal.js'], [1, 1], 2, env),
+  );
+}
+
+test('in a job of two programs, createGroup leaves pending receives their messages', () =>
+  runAsPrograms(['wildcards.js'], [2, 1], 3));
+
+test('across two worlds, createGroup leaves pending receives their messages', spawning, () =>
+  runAsPrograms(['wildcards.js', 'spawn'], [2], 3),
+);

@@ -33,7 +33,10 @@ export function bridgeTo(
       throw outOfRange('remoteLeader', 'a rank of the bridge that is not on this side', remote);
     }
   }
-  return comm.context.derive((id) =>
+  const context = comm.context.derive((id) =>
     intercommunicators.intercommCreate(id, leader, via, remote, checkedTag),
   ) as Context;
+  // Nothing is known of the other side.
+  context.isAllOurs = false;
+  return context;
 }

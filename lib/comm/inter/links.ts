@@ -11,22 +11,19 @@ import { Context } from '../context.js';
 
 /** In the order in which they were made, which is the same in every process. */
 const links = new Set<Context>();
-/** Those whose other side is mpi4node too. Both sides make two barriers before they disconnect. */
-const ours = new Set<Context>();
 let everLinked = false;
 
 /** Keeps `context` until it is disconnected, whatever happens to its handle. */
 export function link(context: Context, isOurs: boolean): Context {
   context.retain();
   links.add(context);
-  if (isOurs) ours.add(context);
+  context.isAllOurs = isOurs;
   everLinked = true;
   return context;
 }
 
 function end(context: Context): void {
   links.delete(context);
-  ours.delete(context);
   context.end(() => intercommunicators.commDisconnect(context.id));
 }
 
@@ -43,17 +40,18 @@ export function disconnect(context: Context): void {
     throw new TypeError('This Intercommunicator still has persistent requests, probes or object receives');
   }
   while (isInUse(context)) poll();
-  for (let i = 0; i < 2 && ours.has(context); i++) barrier(context);
+  // These match the two that mpi4node makes on the other side, here or at its exit.
+  for (let i = 0; i < 2 && links.has(context) && context.isAllOurs; i++) barrier(context);
   end(context);
 }
 
 // A disconnect moves no data, so sends to other worlds must be over before it.
 beforeLastSends(() => {
   // Up the tree of worlds and down again: after that, every rank in it has finished.
-  const line = [...ours];
+  const line = [...links].filter(({ isAllOurs }) => isAllOurs);
   for (const context of [...line.toReversed(), ...line]) barrier(context);
   // Nothing says whether a parent in another language has finished.
-  while (links.size > ours.size && load.active > 0) poll();
+  while (links.size > line.length && load.active > 0) poll();
   if (line.some(({ size }) => size === state.size)) refuseUnreceivedSends();
   else refuseUnreceivedSends(() => line.some(isInUse));
 });
