@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "forms.h"
+#include "fortran.h"
 
 namespace mpi4node {
 namespace {
@@ -94,20 +95,11 @@ Napi::Value CommSetInfo(Args args) {
   return Done(MPI_Comm_set_info(comms[Number(args, 0)], infos[Number(args, 1)]));
 }
 
-// The standard ABI has no Fortran types.
-#ifdef MPI_ABI_VERSION
-int ToFortran(MPI_Comm comm) { return MPI_Comm_toint(comm); }
-MPI_Comm FromFortran(int handle) { return MPI_Comm_fromint(handle); }
-#else
-int ToFortran(MPI_Comm comm) { return MPI_Comm_c2f(comm); }
-MPI_Comm FromFortran(int handle) { return MPI_Comm_f2c(handle); }
-#endif
-
-Napi::Value CommToFortran(Args args) { return Js(ToFortran(comms[Number(args, 0)])); }
+Napi::Value CommToFortran(Args args) { return Js(MPI4NODE_TO_FORTRAN(Comm, comms[Number(args, 0)])); }
 
 // Adds a communicator that other code owns. Gives -1 if the handle is none, or is in the table already.
 Napi::Value CommBorrow(Args args) {
-  const MPI_Comm comm = FromFortran(IntArg(args, 0));
+  const MPI_Comm comm = MPI4NODE_FROM_FORTRAN(Comm, IntArg(args, 0));
   int size;
   if (!comm || comm == MPI_COMM_NULL || comms.Find(comm) >= 0 || MPI_Comm_size(comm, &size) != MPI_SUCCESS)
     return Js(-1);

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "call.h"
+#include "fortran.h"
 
 namespace mpi4node {
 namespace {
@@ -66,16 +67,7 @@ Napi::Value TypeFree(Args args) {
   return Done(MPI_Type_free(&type));
 }
 
-// The standard ABI has its own names for the conversions.
-#ifdef MPI_ABI_VERSION
-#define TYPE_TO_INT MPI_Type_toint
-#define TYPE_FROM_INT MPI_Type_fromint
-#else
-#define TYPE_TO_INT MPI_Type_c2f
-#define TYPE_FROM_INT MPI_Type_f2c
-#endif
-
-Napi::Value TypeToFortran(Args args) { return Js(static_cast<int>(TYPE_TO_INT(TypeArg(args, 0)))); }
+Napi::Value TypeToFortran(Args args) { return Js(MPI4NODE_TO_FORTRAN(Type, TypeArg(args, 0))); }
 
 const char* CombinerName(int combiner) {
   const std::pair<int, const char*> names[] = {{MPI_COMBINER_NAMED, "named"},
@@ -151,7 +143,7 @@ Napi::Value Decode(MPI_Datatype type, bool is_part) {
   return envelope;
 }
 
-Napi::Value TypeDecode(Args args) { return Decode(TYPE_FROM_INT(IntArg(args, 0)), false); }
+Napi::Value TypeDecode(Args args) { return Decode(MPI4NODE_FROM_FORTRAN(Type, IntArg(args, 0)), false); }
 
 // Packs one element of a type from the first array into the bytes of the second, or unpacks it from them.
 Napi::Value TypePack(Args args) {

@@ -1,5 +1,6 @@
 // Making, describing and freeing windows.
 #include "call.h"
+#include "fortran.h"
 
 namespace mpi4node {
 namespace {
@@ -66,13 +67,7 @@ Napi::Value WinGetInfo(Args args) {
 
 Napi::Value WinSetInfo(Args args) { return Done(MPI_Win_set_info(WindowArg(args), infos[Number(args, 1)])); }
 
-Napi::Value WinToFortran(Args args) {
-#if defined(MPI_ABI_VERSION) && MPI_ABI_VERSION > 0
-  return Js(MPI_Win_toint(WindowArg(args)));
-#else
-  return Js(MPI_Win_c2f(WindowArg(args)));
-#endif
-}
+Napi::Value WinToFortran(Args args) { return Js(MPI4NODE_TO_FORTRAN(Win, WindowArg(args))); }
 
 Napi::Value WinFree(Args args) {
   MPI_Win window = windows.Take(Number(args, 0));
