@@ -56,6 +56,14 @@ test('importing loads no addon and no MPI', async () => {
   );
 });
 
+test('the diagnostics are loaded only when a mode is on', async () => {
+  const source = `(await import('mpi4node')).init();
+    const { cache } = (await import('node:module')).createRequire(import.meta.url);
+    console.log(JSON.stringify(Object.keys(cache).some((path) => path.endsWith('diagnostics.cjs'))));`;
+  for (const MPI4NODE_CHECK of ['0', '1'])
+    assert.equal(printed(await alone(source, { MPI4NODE_CHECK })), MPI4NODE_CHECK === '1');
+});
+
 test('a plain node process is a job of one rank', async () => {
   assert.equal(printed(await alone(DESCRIBE)).size, 1);
 });

@@ -5,7 +5,7 @@ import { publint } from 'publint';
 import { ROOT } from '../../scripts/setup/command.js';
 import { launch, run, succeeded } from '../../scripts/test/launch.js';
 import { saveFiles, testSteps } from '../docs/follow.js';
-import { blocksOf, readPage } from '../docs/markdown.js';
+import { blocksOf, linksOf, readPage } from '../docs/markdown.js';
 import { planPage } from '../docs/steps.js';
 import { scratchDirectory, skip, test } from '../harness/plain.js';
 import { runsTypeScript, tsc } from '../harness/typescript.js';
@@ -29,6 +29,16 @@ async function installWithoutAddons(name) {
 test('the tarball runs an allreduce and a window put, installed without scripts', async () => {
   const abi = await assertAppRuns(project);
   assert.equal(abi === 'standard', /libmpi_abi/.test(process.env.MPI4NODE_LIBMPI ?? ''));
+});
+
+test('it brings the diagnostics, and all that its README links to', async () => {
+  const { stderr } = succeeded(await launch(['app.mjs'], { cwd: project, env: { MPI4NODE_CHECK: '1' } }));
+  assert.match(stderr, /unfreed Window from Window\.allocate at app\.mjs:\d+/);
+  const linked = linksOf(readPage('README.md')).map((link) => link.split('#')[0]);
+  assert.deepEqual(
+    linked.filter((path) => !/^https?:/.test(path) && !existsSync(join(installed, path))),
+    [],
+  );
 });
 
 test('it has no install script, no local build, and does not bring cmake-js', () => {
