@@ -1,6 +1,7 @@
 // Prices a book of European call options, then checks one price by simulation.
 //   mpiexec -n 4 node examples/black-scholes.js [OPTIONS]
 import { DistributedVector, init, random, types, wtime, zip } from 'mpi4node';
+import { wholeNumber } from './common/program.js';
 
 const RATE = 0.02;
 const VOLATILITY = 0.3;
@@ -21,7 +22,7 @@ function callPrice(spot, strike, years) {
 }
 
 const world = init();
-const count = Number(process.argv[2] ?? 2_000_000);
+const count = wholeNumber(process.argv[2] ?? 2_000_000, 'OPTIONS');
 const print = (line) => world.rank === 0 && console.log(line);
 
 /** Values from `low` to `high` that depend on the index alone, and so not on the number of ranks. */

@@ -1,10 +1,11 @@
 // Every rank adds to random places of one table that is spread over all ranks (the GUPS benchmark).
 //   mpiexec -n 4 node examples/random-updates.js [UPDATES_PER_RANK]
 import { init, Pgas, random, types, wtime } from 'mpi4node';
+import { wholeNumber } from './common/program.js';
 
 const world = init();
 const { rank, size } = world;
-const updates = Number(process.argv[2] ?? 2_000_000);
+const updates = wholeNumber(process.argv[2] ?? 2_000_000, 'UPDATES_PER_RANK');
 const LENGTH = 2 ** 20;
 
 /** Calls `update` with the owner, index and amount of each update that rank `source` makes. */

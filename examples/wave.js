@@ -5,7 +5,7 @@ import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { DistributedGrid, init, ProgressBar, types } from 'mpi4node';
 import { colorize, writePng } from './common/png.js';
-import { inputStep, runProgram } from './common/program.js';
+import { inputStep, runProgram, wholeNumber } from './common/program.js';
 
 const SHAPE = [300, 600];
 const [MIDDLE, SOURCE_COLUMN, WALL_COLUMN, SPONGE] = [150, 70, 170, 40];
@@ -45,14 +45,13 @@ async function saveCheckpoint(step, previous, current) {
 }
 
 await runProgram(async () => {
+  const steps = await inputStep(() => wholeNumber(stepsText, 'STEPS'));
   const saved = await inputStep(() => {
-    if (!/^\d+$/.test(stepsText))
-      throw new Error(`Expected a whole number for STEPS but received ${stepsText}`);
     mkdirSync(folder, { recursive: true });
     return Math.max(0, ...checkpoints());
   });
   const first = world.objects.bcast(saved);
-  const last = Math.max(first, Number(stepsText));
+  const last = Math.max(first, steps);
   const start = (field) =>
     first === 0
       ? DistributedGrid.create(world, types.float64, SHAPE)

@@ -1,9 +1,10 @@
 // Uneven work, shared out by one counter: a rank takes the next range whenever it is free.
 //   mpiexec -n 4 node examples/work-counter.js [LIMIT]
 import { init, Pgas, types } from 'mpi4node';
+import { wholeNumber } from './common/program.js';
 
 const world = init();
-const limit = Number(process.argv[2] ?? 2_000_000);
+const limit = wholeNumber(process.argv[2] ?? 2_000_000, 'LIMIT');
 const RANGE = 10_000;
 
 function isPrime(n) {

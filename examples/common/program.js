@@ -27,3 +27,9 @@ export async function runProgram(main) {
     process.exitCode = 1;
   }
 }
+
+/** The value of a command-line argument that counts something. */
+export function wholeNumber(text, name) {
+  if (/^\d+$/.test(text)) return Number(text);
+  throw new RangeError(`Expected a whole number for ${name} but received ${text}`);
+}

@@ -3,7 +3,7 @@
 // GRAPH is a Matrix Market file (.mtx), or a list with the two nodes of one link on each line. Either may be gzipped.
 import { parseArgs } from 'node:util';
 import { DistributedVector, init, types, zip } from 'mpi4node';
-import { inputStep, runProgram } from '../common/program.js';
+import { inputStep, runProgram, wholeNumber } from '../common/program.js';
 import { readGraph } from './graph.js';
 
 const world = init();
@@ -15,12 +15,10 @@ function readArguments() {
   const options = { top: { type: 'string', default: '10' }, damping: { type: 'string', default: '0.85' } };
   const { values, positionals } = parseArgs({ options, allowPositionals: true });
   if (positionals.length !== 1) throw new Error(`Expected one graph file but received ${positionals.length}`);
-  if (!/^\d+$/.test(values.top))
-    throw new Error(`Expected a whole number for --top but received ${values.top}`);
   const damping = Number.parseFloat(values.damping) && Number(values.damping);
   if (!(damping >= 0 && damping <= 0.999))
     throw new Error(`Expected a number from 0 to 0.999 for --damping but received ${values.damping}`);
-  return { path: positionals[0], top: Number(values.top), damping };
+  return { path: positionals[0], top: wholeNumber(values.top, '--top'), damping };
 }
 
 function pageRank(links, damping) {

@@ -4,7 +4,7 @@ import { readdirSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { DistributedMap, init, readLines, wtime } from 'mpi4node';
-import { inputStep, runProgram } from '../common/program.js';
+import { inputStep, runProgram, wholeNumber } from '../common/program.js';
 import { countWords } from './words.js';
 
 const world = init();
@@ -19,10 +19,8 @@ function projectDocs() {
 function readArguments() {
   const options = { top: { type: 'string', default: '20' } };
   const { values, positionals } = parseArgs({ options, allowPositionals: true });
-  if (!/^\d+$/.test(values.top))
-    throw new Error(`Expected a whole number for --top but received ${values.top}`);
   const paths = positionals.length > 0 ? positionals : projectDocs();
-  return { top: Number(values.top), paths };
+  return { top: wholeNumber(values.top, '--top'), paths };
 }
 
 /** The `top` most frequent of some `[word, count]` entries, with ties in order of spelling. */

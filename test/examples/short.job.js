@@ -81,3 +81,11 @@ test('the random updates example verifies itself', async () => {
     new RegExp(`^${most}00000 updates verified`),
   );
 });
+
+test('a count that is no number is refused, and not taken for none', async () => {
+  for (const name of ['work-counter', 'random-updates']) {
+    const { code, stderr } = await example(name, 1, ['1,000']);
+    assert.equal(code, 1);
+    assert.match(stderr, /Expected a whole number for \w+ but received 1,000/);
+  }
+});
