@@ -10,7 +10,7 @@ import { reduction } from './collectives/reductions.js';
 import type { Communicator } from './communicator.js';
 import type { Context } from './context.js';
 import { encode } from './objects/codec.js';
-import { bcastObject } from './objects/object-collectives.js';
+import { bcastObject } from './objects/spreading.js';
 
 type Failure = { error: unknown } | undefined;
 

@@ -86,13 +86,13 @@ export class Communicator extends PersistentCollectives {
   cartesian(axes: number, options?: CartesianOptions): CartesianCommunicator;
   cartesian(dims: number | ArrayLike<number>, options?: CartesianOptions): CartesianCommunicator | undefined;
   cartesian(dims: number | ArrayLike<number>, options?: CartesianOptions): CartesianCommunicator | undefined {
-    const context = createCartesian(this, dims, options);
-    return context && new classes.cartesian(context);
+    const made = createCartesian(this, dims, options);
+    return made && new classes.cartesian(...made);
   }
 
   /** Collective. The ranks as a directed graph. Each edge is listed at both of its ends. */
   graph(edges: GraphOptions): GraphCommunicator {
-    return new classes.graph(createGraph(this, edges));
+    return new classes.graph(...createGraph(this, edges));
   }
 
   /**

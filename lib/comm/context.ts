@@ -34,8 +34,9 @@ export class Context extends ErrorScope {
   users = 1;
   /** The object receives, once there has been one. */
   line: ReceiveLine | undefined = undefined;
+  /** What `privateDuplicate` gives, once it has been made. */
+  duplicate: Context | undefined = undefined;
   private freed = false;
-  private duplicate: Context | undefined = undefined;
   private isBorrowed = false;
 
   /** Takes over the communicator `id`. */
@@ -126,7 +127,9 @@ export class Context extends ErrorScope {
   private freeIfUnused(): void {
     if (this.users > 0 || !this.queue.idle || this.freed) return;
     // Open MPI 4 reads a freed communicator when a nonblocking collective on it ends.
-    lingering.add(this);
+    if (isInUse(this)) lingering.add(this);
+    else this.end();
+    if (lingering.size === 0) return;
     for (const context of lingering) if (context.users <= 0 && !isInUse(context)) context.end();
   }
 

@@ -1,4 +1,5 @@
 import { groups } from '../binding/groups.js';
+import { scratchInts } from '../datatype/allocation.js';
 import { checkIntegers, invalid, outOfRange } from '../runtime/arguments.js';
 import { Handle } from '../runtime/handle.js';
 import { runsMpi4node } from '../runtime/programs.js';
@@ -124,7 +125,7 @@ export class Group extends Handle {
 
   /** Calls `use` with the id of an `MPI_Group` that lasts until it returns. Checks as `ranksIn` does. @internal */
   withNative<T>(context: Context, use: (id: number) => T): T {
-    const id = groups.groupOfRanks(context.id, Int32Array.from(this.ranksIn(context)));
+    const id = groups.groupOfRanks(context.id, scratchInts(this.ranksIn(context)));
     try {
       return use(id);
     } finally {

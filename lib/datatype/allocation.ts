@@ -42,6 +42,13 @@ export function scratchArray<A extends TypedArray>(ArrayType: TypedArrayConstruc
   return new ArrayType(slab, lastStart, length);
 }
 
+/** `numbers` as a list for MPI. A short array of its own would have to be moved off V8's heap first. */
+export function scratchInts(numbers: readonly (number | boolean)[]): Int32Array {
+  const ints = scratchArray(Int32Array, numbers.length);
+  for (let i = 0; i < numbers.length; i++) ints[i] = Number(numbers[i]);
+  return ints;
+}
+
 /** The buffer of the last scratch array of at most SMALL_BYTES. Asking the array takes longer than making it. */
 export const lastScratchBuffer = (): ArrayBuffer => slab;
 /** Its address, or 0. */

@@ -59,17 +59,25 @@ export function runSteps<T>(steps: Steps<T>): T {
   return next.value;
 }
 
+const NO_STEP = MpiRequest.of(undefined);
+
 /** A request that takes its next step whenever the last has ended. @internal */
 export class SteppedRequest<T> extends MpiRequest<T> implements Driver {
   /** Whether the last step has ended. A wait that a signal ended leaves this unset. */
-  finished = false;
-  private readonly steps: Steps<T>;
-  private current: MpiRequest<unknown> = MpiRequest.of(undefined);
-  private running = false;
+  declare finished: boolean;
+  /** The call that follows in its queue. */
+  declare successor: SteppedRequest<unknown> | undefined;
+  declare private readonly steps: Steps<T>;
+  declare private current: MpiRequest<unknown>;
+  declare private running: boolean;
 
   constructor(steps: Steps<T>) {
     super();
+    this.finished = false;
+    this.successor = undefined;
     this.steps = steps;
+    this.current = NO_STEP;
+    this.running = false;
   }
 
   /** Takes the first step, and the others as part of every poll. */
@@ -130,7 +138,8 @@ const closedError = (): Error => new TypeError('This Communicator has been freed
 
 /** The collective calls of one communicator. They run one at a time, so every rank issues its steps in one order. */
 export class StepQueue implements Driver {
-  private readonly waiting = new Set<SteppedRequest<unknown>>();
+  private first: SteppedRequest<unknown> | undefined = undefined;
+  private last: SteppedRequest<unknown> | undefined = undefined;
   private readonly onIdle: () => void;
   private driving = false;
   private isClosed = false;
@@ -142,7 +151,7 @@ export class StepQueue implements Driver {
 
   /** Whether no call is under way or waiting. */
   get idle(): boolean {
-    return this.waiting.size === 0;
+    return this.first === undefined;
   }
 
   /** Refuses all further calls: a getter or a callback may free a communicator after a call has checked it. */
@@ -157,8 +166,13 @@ export class StepQueue implements Driver {
       assertIntact(work);
       return startOperation(work);
     }
-    const request = new SteppedRequest(step(work));
-    this.waiting.add(request);
+    return this.enqueue(new SteppedRequest(isOperation(work) ? step(work) : work));
+  }
+
+  private enqueue<T>(request: SteppedRequest<T>): MpiRequest<T> {
+    if (this.last === undefined) this.first = request;
+    else this.last.successor = request;
+    this.last = request;
     addDriver(this);
     keepTurning();
     this.drive();
@@ -167,7 +181,7 @@ export class StepQueue implements Driver {
 
   /** Runs `work` in its blocking form, after all earlier calls. */
   run<T>(work: Work<T>): T {
-    if (this.waiting.size > 0 || this.isClosed) this.drain();
+    if (this.first !== undefined || this.isClosed) this.drain();
     return isOperation(work) ? runOperation(work) : runSteps(work);
   }
 
@@ -182,13 +196,15 @@ export class StepQueue implements Driver {
   drive(): void {
     if (this.driving) return;
     this.driving = true;
-    for (const request of this.waiting) {
+    for (let request = this.first; request !== undefined; request = this.first) {
       request.drive();
       if (!request.finished) break;
-      this.waiting.delete(request);
+      this.first = request.successor;
+      request.successor = undefined;
     }
     this.driving = false;
     if (this.idle) {
+      this.last = undefined;
       removeDriver(this);
       this.onIdle();
     }

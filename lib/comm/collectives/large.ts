@@ -124,12 +124,19 @@ function withLargeBlocks<T>(
  * A reduction of any count, with the result of its last call. MPI's ops refuse the larger types in which other
  * calls carry a count past an `int`.
  */
-export function* inParts(
+export function inParts(
+  input: Region,
+  output: Region,
+  planFor: (from: Region, to: Region) => Plan<unknown>,
+): Work<unknown> {
+  return input.count <= INT_MAX ? planFor(input, output) : partByPart(input, output, planFor);
+}
+
+function* partByPart(
   input: Region,
   output: Region,
   planFor: (from: Region, to: Region) => Plan<unknown>,
 ): Steps<unknown> {
-  if (input.count <= INT_MAX) return yield planFor(input, output);
   let result: unknown;
   for (let start = 0; start < input.count; start += OPERANDS_PER_CALL) {
     const from = input.slice(start, Math.min(OPERANDS_PER_CALL, input.count - start));

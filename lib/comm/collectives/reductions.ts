@@ -7,7 +7,7 @@ import { copyAs, fillIdentity, operandTypeOf, roomFor, viewAs } from '../../data
 import { NO_REGION, type Region, regionOf } from '../../datatype/region.js';
 import { closeCell, isScalar, openCell, type Scalar } from '../../datatype/scalar.js';
 import { invalid } from '../../runtime/arguments.js';
-import { type Steps, step, type Work } from '../../runtime/steps.js';
+import { isOperation, type Steps, step, type Work } from '../../runtime/steps.js';
 import { blockBounds } from '../block-range.js';
 import type { Context } from '../context.js';
 import { BlockLayout, optionalList } from './blocks.js';
@@ -71,13 +71,14 @@ function* asOperands(
   operand: Datatype,
   input: Region,
   output: Region,
-  reduce: (from: Region, to: Region) => Steps<unknown>,
+  reduce: (from: Region, to: Region) => Work<unknown>,
 ): Steps<unknown> {
   const direct = output === NO_REGION ? output : viewAs(output, operand);
   const usable = output === input ? direct : input.overlaps(output) ? undefined : viewAs(input, operand);
   const from = usable ?? copyAs(input, operand);
   const to = output === input ? from : (direct ?? roomFor(output, operand));
-  if ((yield* reduce(from, to)) === undefined) return undefined;
+  const work = reduce(from, to);
+  if ((isOperation(work) ? yield work : yield* work) === undefined) return undefined;
   if (direct === undefined) to.copyTo(output);
   if (usable === undefined) from.discard();
   if (direct === undefined && to !== from) to.discard();
@@ -167,12 +168,51 @@ function* blockByBlock(
   const starts = layout.starts();
   for (const [root, count] of layout.counts.entries()) {
     const block = input.slice(starts[root], count);
-    yield* inParts(block, root === context.rank ? mine : NO_REGION, (from, to) =>
-      arrayReduction(context, Collective.reduce, from, to, reducer, root),
+    yield* step(
+      inParts(block, root === context.rank ? mine : NO_REGION, (from, to) =>
+        arrayReduction(context, Collective.reduce, from, to, reducer, root),
+      ),
     );
   }
   if (mine !== output) mine.copyTo(output);
   return output.result();
+}
+
+/** One call on arrays of operands. Without `shares`, all are equal. */
+function scatteredReduction(
+  context: Context,
+  input: Region,
+  output: Region,
+  shares: number[] | undefined,
+  reducer: Reducer,
+): Plan<unknown> {
+  const kind = shares === undefined ? Collective.reduceScatterBlock : Collective.reduceScatter;
+  return new Plan(context, kind, input, output, 0, received)
+    .perRank(shares?.[context.rank] ?? input.count / context.size)
+    .blocks(undefined, shares && new BlockLayout(shares))
+    .reducing(reducer);
+}
+
+function rearrangedScatter(
+  context: Context,
+  input: Region,
+  output: Region,
+  shares: number[] | undefined,
+  reducer: Reducer,
+  operand: Datatype,
+): Steps<unknown> {
+  const operands = shares?.map((count) => (count * input.type.size) / operand.size);
+  return asOperands(operand, input, output, (from, to) =>
+    from.count > INT_MAX
+      ? blockByBlock(
+          context,
+          from,
+          to,
+          new BlockLayout(operands ?? balancedCounts(from.count, context.size)),
+          reducer,
+        )
+      : scatteredReduction(context, from, to, operands, reducer),
+  );
 }
 
 /** Plans a reduceScatter. Without counts, the shares are balanced. */
@@ -186,31 +226,12 @@ export function reduceScatter(
   const { rank, size } = context;
   const given = optionalList(counts, 'counts', size);
   const input = regionOf(buf, 'buf');
-  const operand = operandTypeOf(op, input.type);
-  const reducer = reducerFor(op, operand);
-  const shares = given ?? balancedCounts(input.count, size);
-  assertLength(
-    input,
-    shares.reduce((total, count) => total + count),
-    'buf',
-  );
-  const output = out === buf ? outputLike(input, out) : outputOf(input, out, shares[rank]);
-  const layout = new BlockLayout(shares.map((count) => (count * input.type.size) / operand.size));
-  const isEven = given === undefined && input.count % size === 0;
-  const planFor = (from: Region, to: Region): Plan<unknown> =>
-    new Plan(
-      context,
-      isEven ? Collective.reduceScatterBlock : Collective.reduceScatter,
-      from,
-      to,
-      0,
-      received,
-    )
-      .perRank(layout.counts[rank])
-      .blocks(undefined, layout)
-      .reducing(reducer);
-  if (isPlain(input, operand) && isPlain(output, operand)) return planFor(input, output);
-  return asOperands(operand, input, output, (from, to) =>
-    layout.isWide ? blockByBlock(context, from, to, layout, reducer) : step(planFor(from, to)),
-  );
+  const { operand, reducer } = checkedOp(op, input.type);
+  if (given !== undefined) assertLength(input, new BlockLayout(given).end, 'buf');
+  const shares = given ?? (input.count % size === 0 ? undefined : balancedCounts(input.count, size));
+  const output =
+    out === buf ? outputLike(input, out) : outputOf(input, out, shares?.[rank] ?? input.count / size);
+  if (isPlain(input, operand) && isPlain(output, operand))
+    return scatteredReduction(context, input, output, shares, reducer);
+  return rearrangedScatter(context, input, output, shares, reducer, operand);
 }

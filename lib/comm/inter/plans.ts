@@ -7,7 +7,7 @@ import { NO_REGION, type Region, regionOf, writableRegionOf } from '../../dataty
 import { isScalar, openCell } from '../../datatype/scalar.js';
 import { badNumber, invalid, outOfRange } from '../../runtime/arguments.js';
 import { isMpich4 } from '../../runtime/library.js';
-import type { Steps, Work } from '../../runtime/steps.js';
+import { type Steps, step, type Work } from '../../runtime/steps.js';
 import { BlockLayout } from '../collectives/blocks.js';
 import { inParts, withBlocks } from '../collectives/large.js';
 import {
@@ -55,8 +55,10 @@ export function ibcast(context: Context, buf: unknown, root: number): Work<unkno
 }
 
 function* largeReduction(whole: Plan<unknown>): Steps<unknown> {
-  yield* inParts(whole.send, whole.recv, (send, recv) =>
-    whole.part({ send, recv, sendCount: send.count, recvCount: recv.count }),
+  yield* step(
+    inParts(whole.send, whole.recv, (send, recv) =>
+      whole.part({ send, recv, sendCount: send.count, recvCount: recv.count }),
+    ),
   );
   return whole.result();
 }

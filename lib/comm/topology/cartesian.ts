@@ -1,44 +1,38 @@
 import { INT_MAX, PROC_NULL } from '../../binding/constants.js';
 import { topologies } from '../../binding/topologies.js';
-import { checkInteger, invalid, outOfRange } from '../../runtime/arguments.js';
+import { scratchArray, scratchInts } from '../../datatype/allocation.js';
+import { checkInteger, invalid, isRank, outOfRange } from '../../runtime/arguments.js';
 import type { Context } from '../context.js';
-import { checkFlags } from './create.js';
+import { type Axes, checkFlags } from './create.js';
 import { TopologyCommunicator } from './topology-communicator.js';
 
-interface Grid {
-  readonly dims: readonly number[];
-  readonly periodic: readonly boolean[];
-  readonly coords: readonly number[];
-}
-
-function readGrid(context: Context): Grid {
+function readAxes(context: Context): Axes {
   const axes = topologies.cartAxes(context.id);
-  const [dims, periods, coords] = [0, 1, 2].map(() => new Int32Array(axes));
+  const [dims, periods, coords] = [0, 1, 2].map(() => scratchArray(Int32Array, axes));
   if (axes > 0) topologies.cartGet(context.id, dims, periods, coords);
-  return {
-    dims: Object.freeze([...dims]),
-    periodic: Object.freeze(Array.from(periods, Boolean)),
-    coords: Object.freeze([...coords]),
-  };
+  return { dims: [...dims], periodic: [...periods].map(Boolean) };
 }
 
-/** The rank at `coords`, wrapped around periodic axes; PROC_NULL past the end of another. */
-function rankAt({ dims, periodic }: Grid, coords: readonly number[]): number {
-  let rank = 0;
-  for (let axis = 0; axis < dims.length; axis++) {
-    const length = dims[axis];
-    const wrapped = ((coords[axis] % length) + length) % length;
-    if (wrapped !== coords[axis] && !periodic[axis]) return PROC_NULL;
-    rank = rank * length + wrapped;
+const wrapped = (coord: number, length: number): number =>
+  coord >= 0 && coord < length ? coord : ((coord % length) + length) % length;
+
+function coordsAt(dims: readonly number[], rank: number): number[] {
+  const coords = dims.slice();
+  for (let axis = dims.length - 1, rest = rank; axis >= 0; axis--) {
+    coords[axis] = rest % dims[axis];
+    rest = (rest / dims[axis]) | 0;
   }
-  return rank;
+  return coords;
 }
 
-const rankAlong = (grid: Grid, axis: number, by: number): number =>
-  rankAt(
-    grid,
-    grid.coords.map((coord, i) => (i === axis ? coord + by : coord)),
-  );
+/** The rank `by` steps along `axis` from `rank`; PROC_NULL past the end of an axis that is not periodic. */
+function rankAlong({ dims, periodic }: Axes, rank: number, axis: number, by: number): number {
+  let stride = 1;
+  for (let later = axis + 1; later < dims.length; later++) stride *= dims[later];
+  const from = ((rank / stride) | 0) % dims[axis];
+  const to = wrapped(from + by, dims[axis]);
+  return to !== from + by && !periodic[axis] ? PROC_NULL : (rank + (to - from) * stride) | 0;
+}
 
 /** Ranks on a grid, numbered in C order. Each axis has two neighbours: the lower one, then the higher one. */
 export class CartesianCommunicator extends TopologyCommunicator {
@@ -48,17 +42,22 @@ export class CartesianCommunicator extends TopologyCommunicator {
   readonly periodic: readonly boolean[];
   /** This rank's place on each axis. */
   readonly coords: readonly number[];
+  /** The same lists, as V8 reads frozen ones slowly. */
+  readonly #axes: Axes;
   readonly #neighbors: readonly number[];
 
   /** @internal */
-  constructor(context: Context) {
-    const grid = readGrid(context);
-    const neighbors = grid.dims.flatMap((_, axis) => [rankAlong(grid, axis, -1), rankAlong(grid, axis, 1)]);
-    super(context, 'cartesian', neighbors, neighbors);
-    this.#neighbors = [...neighbors];
-    this.dims = grid.dims;
-    this.periodic = grid.periodic;
-    this.coords = grid.coords;
+  constructor(context: Context, axes = readAxes(context)) {
+    const neighbors: number[] = [];
+    for (let axis = 0; axis < axes.dims.length; axis++)
+      neighbors.push(rankAlong(axes, context.rank, axis, -1), rankAlong(axes, context.rank, axis, 1));
+    const shown = neighbors.slice();
+    super(context, 'cartesian', shown, shown);
+    this.#axes = axes;
+    this.#neighbors = neighbors;
+    this.dims = Object.freeze(axes.dims.slice());
+    this.periodic = Object.freeze(axes.periodic.slice());
+    this.coords = Object.freeze(coordsAt(axes.dims, context.rank));
   }
 
   /** The ranks to receive from and send to when data moves `by` steps along `axis`; PROC_NULL past an end. Not collective. */
@@ -67,41 +66,55 @@ export class CartesianCommunicator extends TopologyCommunicator {
     checkInteger(axis, 'axis', 0, this.dims.length - 1);
     checkInteger(by, 'by', -INT_MAX, INT_MAX);
     if (by === 1) return { source: this.#neighbors[2 * axis], dest: this.#neighbors[2 * axis + 1] };
-    return { source: rankAlong(this, axis, -by), dest: rankAlong(this, axis, by) };
+    return {
+      source: rankAlong(this.#axes, this.rank, axis, -by),
+      dest: rankAlong(this.#axes, this.rank, axis, by),
+    };
   }
 
   /** The rank at `coords`, which wrap around periodic axes and must lie within the others. Not collective. */
   rankOf(coords: ArrayLike<number>): number {
     this.assertLive();
-    const { dims, periodic } = this;
+    const { dims, periodic } = this.#axes;
     if (!Array.isArray(coords) && !ArrayBuffer.isView(coords))
       throw invalid('coords', 'an array of integers', coords);
     if (coords.length !== dims.length)
       throw outOfRange('the length of coords', `${dims.length}`, coords.length);
-    const checked = dims.map((length, axis) => {
-      const [least, most] = periodic[axis] ? [-INT_MAX, INT_MAX] : [0, length - 1];
-      return checkInteger(coords[axis], `coords[${axis}]`, least, most);
-    });
-    return rankAt(this, checked);
+    let rank = 0;
+    for (let axis = 0; axis < dims.length; axis++) {
+      const length = dims[axis];
+      const coord = coords[axis];
+      if (!isRank(coord, length))
+        checkInteger(
+          coord,
+          `coords[${axis}]`,
+          periodic[axis] ? -INT_MAX : 0,
+          periodic[axis] ? INT_MAX : length - 1,
+        );
+      rank = rank * length + wrapped(coord, length);
+    }
+    return rank;
   }
 
   /** The place of `rank` on each axis. Not collective. */
   coordsOf(rank: number): number[] {
     this.assertLive();
     checkInteger(rank, 'rank', 0, this.size - 1);
-    let stride = this.size;
-    return this.dims.map((length) => {
-      stride /= length;
-      return Math.floor(rank / stride) % length;
-    });
+    return coordsAt(this.#axes.dims, rank | 0);
   }
 
   /** Collective. The slice of the grid through this rank that has the axes for which `keep` is true. */
   sub(keep: readonly boolean[]): CartesianCommunicator {
     const flags = checkFlags(keep, 'keep', this.dims.length);
     // The libraries disagree on what a grid without axes is.
-    if (!flags.includes(1))
+    if (!flags.includes(true))
       throw new RangeError('Expected at least one true entry for keep but received none');
-    return new CartesianCommunicator(this.context.derive((id) => topologies.cartSub(id, flags)) as Context);
+    const context = this.context.derive((id) => topologies.cartSub(id, scratchInts(flags))) as Context;
+    const { dims, periodic } = this.#axes;
+    const isKept = (_: unknown, axis: number): boolean => flags[axis];
+    return new CartesianCommunicator(context, {
+      dims: dims.filter(isKept),
+      periodic: periodic.filter(isKept),
+    });
   }
 }

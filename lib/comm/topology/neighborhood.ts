@@ -53,7 +53,6 @@ export class Neighborhood {
     this.sources = sources;
     this.incoming = sources.length;
     this.outgoing = outgoing;
-    context.degree = Math.max(this.incoming, outgoing);
   }
 
   private order(exchange: Exchange, mode: Mode): number[] | undefined {

@@ -32,18 +32,21 @@ export abstract class TopologyCommunicator extends Communicator {
   readonly sources: readonly number[];
   /** The ranks that this one sends to, in the order of their blocks. */
   readonly destinations: readonly number[];
-  readonly #neighborhood: Neighborhood;
+  readonly #topology: TopologyKind;
+  #neighborhood: Neighborhood | undefined;
 
   /** @internal */
   constructor(context: Context, topology: TopologyKind, sources: number[], destinations: number[]) {
     super(context);
     this.sources = Object.freeze(sources);
     this.destinations = Object.freeze(destinations);
-    this.#neighborhood = new Neighborhood(context, topology, sources, destinations.length);
+    this.#topology = topology;
+    context.degree = Math.max(sources.length, destinations.length);
   }
 
   get #neighbors(): Neighborhood {
-    this.assertLive();
+    const { context } = this;
+    this.#neighborhood ??= new Neighborhood(context, this.#topology, this.sources, this.destinations.length);
     return this.#neighborhood;
   }
 

@@ -1,0 +1,28 @@
+// A call that blocks, with no other work to keep moving, runs none of the user's code while it sends. So it can
+// send large arrays from where they lie, and copy only those that stay on this rank.
+import { detachedError } from '../../runtime/native-request.js';
+import { copyOf, type Keep } from './arrays.js';
+import { decode, encode } from './codec.js';
+import type { Envelope } from './envelope.js';
+
+const lend: Keep = (buffer) => buffer as ArrayBuffer;
+
+/** Throws if a getter has detached an array since it was lent. */
+export function assertStillLent(envelope: Envelope): Envelope {
+  const { parts } = envelope;
+  for (let i = 1; i < parts.length; i++) if (parts[i].byteLength === 0) throw detachedError();
+  return envelope;
+}
+
+/** The envelope of `value`: a snapshot, unless `isLoan`. */
+export const encodeOwn = (value: unknown, isLoan: boolean): Envelope =>
+  isLoan ? assertStillLent(encode(value, lend)) : encode(value);
+
+/** A copy of the value that `encodeOwn` was given. */
+export function decodeOwn(envelope: Envelope, isLoan: boolean): unknown {
+  return decode(isLoan && envelope.parts.length > 1 ? withCopies(envelope) : envelope);
+}
+
+function withCopies({ bytes, start, end, parts }: Envelope): Envelope {
+  return { bytes, start, end, parts: parts.map((part, i) => (i === 0 ? part : copyOf(part))) };
+}
