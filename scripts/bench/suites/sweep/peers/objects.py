@@ -41,10 +41,23 @@ def with_status(c, name):
     return bounce(c, lambda: (recv(None, other, MPI.ANY_TAG, status), status.source, status.tag))
 
 
+def bcast(c):
+    """pkl5 gives the root its own array back. mpi4node's root gets a copy, as in every other collective of both."""
+    spread = partial(method(c, "bcast"), payload(c))
+
+    def copying():
+        value = spread()
+        value["data"] = value["data"].copy()
+        return value
+
+    return copying if c.kind == "array" and rank == 0 else spread
+
+
 objects = {
     "send": lambda c: bounce(c, partial(method(c, "recv"), None, other)),
     **each("recvWithStatus messages", with_status),
-    **each("bcast gather allgather", lambda c, name: partial(method(c, name), payload(c))),
+    "bcast": bcast,
+    **each("gather allgather", lambda c, name: partial(method(c, name), payload(c))),
     **each("scatter alltoall", lambda c, name: partial(method(c, name), [payload(c), payload(c)])),
     **each("reduce allreduce", lambda c, name: partial(method(c, name), payload(c), lambda _, last: last)),
 }
