@@ -6,7 +6,7 @@ import { runInNewContext } from 'node:vm';
 
 type Collect = (options: { type: 'minor' }) => void;
 
-const LEAST_INTERVAL = 2 ** 22;
+const LEAST_INTERVAL = 2 ** 23;
 /** A program with many young objects has slow scavenges. It gets one for so many bytes per millisecond that they take. */
 const BYTES_PER_MS = 24 * 2 ** 20;
 

@@ -173,9 +173,12 @@ export class StepQueue implements Driver {
     if (this.last === undefined) this.first = request;
     else this.last.successor = request;
     this.last = request;
-    addDriver(this);
-    keepTurning();
     this.drive();
+    // Many calls are over by now, and never need polling.
+    if (!this.idle) {
+      addDriver(this);
+      keepTurning();
+    }
     return request;
   }
 

@@ -76,7 +76,9 @@ function* asOperands(
   const direct = output === NO_REGION ? output : viewAs(output, operand);
   const usable = output === input ? direct : input.overlaps(output) ? undefined : viewAs(input, operand);
   const from = usable ?? copyAs(input, operand);
-  const to = output === input ? from : (direct ?? roomFor(output, operand));
+  // A copy of the input can take the result, in place.
+  const isReused = usable === undefined && direct === undefined && output.size === input.size;
+  const to = output === input || isReused ? from : (direct ?? roomFor(output, operand));
   const work = reduce(from, to);
   if ((isOperation(work) ? yield work : yield* work) === undefined) return undefined;
   if (direct === undefined) to.copyTo(output);
