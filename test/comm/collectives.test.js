@@ -197,6 +197,27 @@ inBothForms('bcast, gather, scatter and alltoall move the right blocks', (call) 
 
 test('a Buffer gives a Buffer', () => {
   assert.equal(world.allgather(Buffer.from(`${rank}`)).toString(), ranks.join(''));
+  for (const make of [
+    (length) => Buffer.alloc(length, 1),
+    (length) => new Uint8ClampedArray(length).fill(1),
+  ]) {
+    assert.deepEqual(world.allgather(make(9000)), make(9000 * size));
+    assert.deepEqual(world.exchange(make(9000), new Int32Array(9000).fill(rank)).data, make(9000));
+  }
+});
+
+test('what no rank fills of a large new result is zero', () => {
+  const length = 20_000;
+  const ones = new Float64Array(length).fill(1);
+  const line = world.cartesian(1);
+  // Enough rounds for the memory of earlier results to come back.
+  for (let round = 0; round < 60; round++) {
+    const displacements = ranks.map((of) => (of + (round % 2)) * length);
+    const { data } = world.allgatherv(ones, { displacements });
+    assert.equal(total(data), size * length);
+    assert.equal(total(line.neighborAllgather(ones)), ((rank > 0) + (rank < last)) * length);
+  }
+  line.free();
 });
 
 inBothForms('v-forms work with given and with exchanged counts', (call) => {

@@ -345,7 +345,53 @@ for (const [form, call] of Object.entries({
       assert.deepEqual(call('allreduce', [value(rank)], concat), all);
     }
   });
+
+  test(`${form} bcast and allgather carry values around the size of their first step`, () => {
+    for (let length = 100; length < 270; length++) {
+      const text = (of) => `${of}`.repeat(length + of);
+      assert.equal(call('bcast', text(rank), { root: last }), text(last));
+      assert.deepEqual(call('allgather', text(rank)), ranks.map(text));
+    }
+    const arrays = (of) => Array.from({ length: 520 }, () => new Uint16Array(16_384).fill(of));
+    assert.deepEqual(call('bcast', arrays(rank), { root: last }), arrays(last));
+  });
+
+  test(`${form} collectives never return the memory of a large array that they were given`, () => {
+    for (const wrap of [(data) => ({ data }), (data) => ({ data, when: new Date(0) })]) {
+      const own = wrap(new Float64Array(9000).fill(7));
+      const each = ranks.map(() => own);
+      const root = { root: last };
+      const first = (a) => a;
+      const results = [
+        call('bcast', own, root),
+        call('gather', own, root),
+        call('allgather', own),
+        call('scatter', each, root),
+        call('alltoall', each),
+        call('reduce', own, first),
+        call('reduce', own, () => own, root),
+        call('allreduce', own, first),
+      ];
+      own.data.fill(0);
+      for (const result of results.flat())
+        if (result) assert.deepEqual(result, wrap(new Float64Array(9000).fill(7)));
+    }
+  });
 }
+
+test('a getter that detaches a large array fails a blocking collective before anything is sent', () => {
+  const data = new Float64Array(9000);
+  const value = new Set([
+    data,
+    {
+      get thief() {
+        return structuredClone(data.buffer, { transfer: [data.buffer] }).byteLength;
+      },
+    },
+  ]);
+  assert.throws(() => objects.allgather(value), /detached/);
+  assert.deepEqual(objects.allgather(rank), ranks);
+});
 
 test("a collective's own messages match no receive of the user's", () => {
   const wildcard = objects.irecv();

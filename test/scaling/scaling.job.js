@@ -15,7 +15,7 @@ const LIMITS = {
   'reduce of records': { messages: 4, collectives: 4 },
   'map flush, 1 key': { messages: 2 },
   'map getMany, 1 key': { messages: 4 },
-  'objects.allgather, 8 KB': { collectives: 3 },
+  'objects.allgather, 8 KB': { collectives: 2 },
   'pool, whole() on each worker': { bytes: 5 * TILE_BYTES },
   "pool, compute with 'add'": { bytes: 5 * TILE_BYTES },
 };

@@ -1,7 +1,7 @@
 // The collectives in which ranks have different numbers of elements.
 import { Collective } from '../../binding/collectives.js';
 import { basicTypes } from '../../datatype/basic.js';
-import { groupByBucket } from '../../datatype/permute.js';
+import { counters, groupByBucket } from '../../datatype/permute.js';
 import {
   NO_REGION,
   type Region,
@@ -129,15 +129,16 @@ export function alltoallv(
 
 /** Checks `destinations` into `ranks`, and returns how often each of `size` ranks occurs. */
 function countDestinations(destinations: ArrayLike<unknown>, ranks: Int32Array, size: number): number[] {
-  const counts = new Array<number>(size);
-  for (let rank = 0; rank < size; rank++) counts[rank] = 0;
+  const counts = counters(size, ranks.length);
   for (let i = 0; i < ranks.length; i++) {
     const given = destinations[i];
     const rank = isRank(given, size) ? (given as number) : checkRank(given, `destinations[${i}]`, size);
     ranks[i] = rank;
     counts[rank]++;
   }
-  return counts;
+  const list = new Array<number>(size);
+  for (let rank = 0; rank < size; rank++) list[rank] = counts[rank];
+  return list;
 }
 
 const NO_LISTS: BlockArguments = { counts: undefined, displacements: undefined, out: undefined };

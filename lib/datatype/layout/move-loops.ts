@@ -148,7 +148,7 @@ export function byteLoop(
 }
 
 /** V8's best compiler takes up a function after so many calls, however long each runs. */
-const ITEMS_PER_CALL = 512;
+export const ITEMS_PER_CALL = 512;
 
 /** Runs `loop` over `count` items. */
 export function runLoop(
