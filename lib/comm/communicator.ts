@@ -133,7 +133,7 @@ const plain = (context: Context | undefined): Communicator | undefined =>
   context && new Communicator(context);
 
 /** `init()`'s and `self()`'s communicators, which last as long as MPI. */
-class Predefined extends Communicator {
+class PredefinedCommunicator extends Communicator {
   override free(): void {}
 
   protected override like(context: Context): this {
@@ -144,7 +144,10 @@ class Predefined extends Communicator {
 /** The communicator of all ranks, and that of this rank alone. */
 export function predefinedCommunicators(): { world: Communicator; self: Communicator } {
   noteFaults();
-  const predefined = { world: new Predefined(new Context(WORLD)), self: new Predefined(new Context(SELF)) };
+  const predefined = {
+    world: new PredefinedCommunicator(new Context(WORLD)),
+    self: new PredefinedCommunicator(new Context(SELF)),
+  };
   // Other native code has these handles without asking.
   for (const comm of Object.values(predefined)) comm.toFortran();
   return predefined;
