@@ -5,8 +5,22 @@ const bundle = (name, input) => ({
   output: { dir: 'dist', format: 'esm' },
 });
 
-// One file loads faster than a hundred, and V8 folds its top-level constants into hot calls.
-const library = bundle('index', 'lib/index.ts');
+// V8 takes a module's functions, classes and exports for variables that may change, and looks each up on every use.
+// Inside a function it sees that they never do, and folds them into hot calls.
+const insideFunction = {
+  name: 'inside-function',
+  renderChunk(code, { exports }) {
+    const { body } = this.parse(code);
+    const start = body.findLast(({ type }) => type === 'ImportDeclaration').end;
+    const list = body.at(-1);
+    const fields = list.specifiers.map(({ local, exported }) => `${exported.name}: ${local.name}`);
+    const inside = `${code.slice(start, list.start)}return { ${fields.join(', ')} };`;
+    return `${code.slice(0, start)}\nexport const { ${exports.join(', ')} } = (function () {${inside}\n})();\n`;
+  },
+};
+
+// One file loads faster than a hundred.
+const library = { ...bundle('index', 'lib/index.ts'), plugins: [insideFunction] };
 const cli = bundle('cli', 'lib/cli/main.ts');
 
 // Loaded by lib/diagnostics/index.ts when a mode is on. A chunk that imported from the library would make exports
