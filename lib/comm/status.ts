@@ -1,4 +1,4 @@
-import { ANY_TAG, PROC_NULL } from '../binding/constants.js';
+import { ANY_TAG, INT_MAX, PROC_NULL } from '../binding/constants.js';
 import { statusBytes, statusSource, statusTag } from '../binding/frame.js';
 import type { Datatype } from '../datatype/datatype.js';
 import { prefix } from '../datatype/layout/layout.js';
@@ -23,12 +23,20 @@ export function readStatus(type: Datatype, source: number): Status {
   const bytes = statusBytes();
   const count = bytes === 0 ? 0 : bytes / type.size;
   if (!Number.isInteger(count)) return partialStatus(bytes, type);
-  return { source: statusSource(), tag: statusTag(), count };
+  // Once one count has been a float, V8 gives every status a box for it.
+  return statusOf(count <= INT_MAX ? count | 0 : count);
 }
+
+/** The status in the frame, of a message of `count` elements. */
+export const statusOf = (count: number): Status => ({ source: statusSource(), tag: statusTag(), count });
 
 /** The status of a receive into `room`. MPICH 5 sometimes cuts a message that is too long and reports no error. */
 export function readReceived(room: Region, source: number): Status {
-  if (source !== PROC_NULL && statusBytes() > room.size) throw truncated(room);
+  if (source !== PROC_NULL) {
+    const { size } = room;
+    if (statusBytes() > size) throw truncated(room);
+    if (statusBytes() === size && size > 0) return statusOf(room.count);
+  }
   return readStatus(room.type, source);
 }
 

@@ -26,6 +26,8 @@ function placedRegionOf(buf: unknown, name: string): Region {
 
 /** Arrays that have passed their checks. All that can change about one is that it gets detached. */
 const remembered = new WeakMap<object, Region>();
+// V8 keeps the room of keys that have died, and a look-up in a sparse table takes two thirds of the time.
+for (let i = 0; i < 1000; i++) remembered.set({}, undefined as never);
 /** Remembering costs more than checking, so only a sample is: an array in steady use soon gets its turn. */
 const REMEMBER_EVERY = 13;
 /** A remembered array outlives young collections, which costs a large one more than its checks do. */

@@ -89,10 +89,11 @@ export class NativeRequest<T> extends MpiRequest<T> implements NativeOperation {
   declare protected operation: Operation<T>;
   declare private cancelReason: unknown;
 
-  constructor(operation: Operation<T>) {
+  /** `id` is that under which the operation has been started, if it has. */
+  constructor(operation: Operation<T>, id: number) {
     super();
-    this.id = -1;
-    this.active = false;
+    this.id = id;
+    this.active = id >= 0;
     this.operation = operation;
     this.cancelReason = undefined;
   }
@@ -166,22 +167,9 @@ export class NativeRequest<T> extends MpiRequest<T> implements NativeOperation {
   }
 
   /** Hands the operation to MPI. */
-  post(mode: Mode): void {
-    this.adopt(issueUnderNewId(this.operation, mode));
-  }
-
-  /** Takes over the id under which the operation was issued. */
-  adopt(id: number): this {
-    this.id = id;
-    enroll(id, this);
-    return this;
-  }
-
-  /** Counts the request as under way. */
-  activate(): void {
-    this.active = true;
-    load.active++;
-    keepTurning();
+  protected post(mode: Mode): void {
+    this.id = issueUnderNewId(this.operation, mode);
+    enroll(this.id, this);
   }
 
   protected afterCompletion(failed: boolean): void {
@@ -243,9 +231,16 @@ function issueUnderNewId(operation: Operation<unknown>, mode: Mode): number {
 
 /** The request of an operation that has just been started under the unused `id`. */
 export function track<T>(operation: Operation<T>, id: number): MpiRequest<T> {
-  const request = new NativeRequest(operation).adopt(id);
-  request.activate();
+  const request = new NativeRequest(operation, id);
+  enroll(id, request);
+  countActive();
   return request;
+}
+
+/** Counts one more request as under way. */
+export function countActive(): void {
+  load.active++;
+  keepTurning();
 }
 
 /** Starts a send. Most small ones are over at once, and give undefined: they need no tracking. */

@@ -1,7 +1,7 @@
 import { Mode } from '../binding/constants.js';
 import * as native from '../binding/requests.js';
 import { invalid } from './arguments.js';
-import { assertIntact, NativeRequest, type Operation } from './native-request.js';
+import { assertIntact, countActive, NativeRequest, type Operation } from './native-request.js';
 import { type MpiRequest, Outcome } from './request.js';
 import { assertRunning, Phase, state } from './state.js';
 import { checkRequests } from './wait.js';
@@ -21,7 +21,7 @@ export class Persistent<T> extends NativeRequest<T> implements PersistentRequest
   private readonly mode: Mode;
 
   constructor(operation: Operation<T>, onFree: () => void, mode: Mode) {
-    super(operation);
+    super(operation, -1);
     this.onFree = onFree;
     this.mode = mode;
     if (mode === Mode.persistent) this.post(mode);
@@ -35,7 +35,8 @@ export class Persistent<T> extends NativeRequest<T> implements PersistentRequest
     if (this.id < 0) this.post(this.mode);
     if (this.mode === Mode.persistent) native.start(this.id);
     this.reopen();
-    this.activate();
+    this.active = true;
+    countActive();
     return this;
   }
 

@@ -31,9 +31,8 @@ export type Exposed = Pick<NativeOperation, 'checkMemory' | 'keepDetached'>;
 
 /** By request id. An inactive persistent request keeps its id. */
 const operations: (NativeOperation | undefined)[] = [];
-/** The first `vacancies` are ids that were taken back. Those at or past `limit` are stale. */
-const vacant: number[] = [];
-let vacancies = 0;
+/** The first `count` are ids that were taken back. Those at or past `limit` are stale. */
+const vacant = { ids: [] as number[], count: 0 };
 const exposed = new Set<Exposed>();
 const drivers = new Set<Driver>();
 
@@ -54,8 +53,12 @@ const RESERVED = {} as NativeOperation;
 
 /** An unused request id, which stays unused unless `enroll` follows before any other operation is issued. */
 export function unusedId(): number {
-  for (; vacancies > 0; vacancies--) {
-    const id = vacant[vacancies - 1];
+  return vacant.count === 0 ? load.limit : vacantId();
+}
+
+function vacantId(): number {
+  for (; vacant.count > 0; vacant.count--) {
+    const id = vacant.ids[vacant.count - 1];
     if (id < load.limit && operations[id] === undefined) return id;
   }
   return load.limit;
@@ -72,20 +75,21 @@ export function reserveId(): number {
 export function enroll(id: number, operation: NativeOperation): void {
   operations[id] = operation;
   if (id === load.limit) load.limit++;
-  else if (vacancies > 0 && vacant[vacancies - 1] === id) vacancies--;
+  else if (vacant.count > 0 && vacant.ids[vacant.count - 1] === id) vacant.count--;
 }
 
 /** Takes a request id back. */
 export function withdraw(id: number): void {
   operations[id] = undefined;
-  if (id + 1 < load.limit) {
-    vacant[vacancies++] = id;
-    return;
-  }
-  let limit = id;
+  if (id + 1 < load.limit) vacant.ids[vacant.count++] = id;
+  else lowerLimit(id);
+}
+
+function lowerLimit(from: number): void {
+  let limit = from;
   while (limit > 0 && operations[limit - 1] === undefined) limit--;
   load.limit = limit;
-  if (limit === 0) vacancies = 0;
+  if (limit === 0) vacant.count = 0;
 }
 
 /** Has `driver` run on every poll. */

@@ -10,11 +10,14 @@ type Results<R extends readonly unknown[]> = { -readonly [K in keyof R]: Awaited
 /** Copies a list of requests, after checking it. */
 export function checkRequests<R>(requests: Iterable<R>): R[] {
   if (typeof requests?.[Symbol.iterator] !== 'function') throw invalid('requests', 'an array', requests);
-  const list: R[] = [];
+  // Room that is made at once is quicker than room that grows.
+  const list = new Array<R>(Array.isArray(requests) ? Math.min(requests.length, POLL_LIMIT) : 0);
+  let count = 0;
   for (const request of requests) {
-    if (!(request instanceof MpiRequest)) throw invalid(`requests[${list.length}]`, 'an MpiRequest', request);
-    list.push(request);
+    if (!(request instanceof MpiRequest)) throw invalid(`requests[${count}]`, 'an MpiRequest', request);
+    list[count++] = request;
   }
+  if (count < list.length) list.length = count;
   return list;
 }
 
