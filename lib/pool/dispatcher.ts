@@ -4,7 +4,7 @@ import type { Communicator } from '../comm/communicator.js';
 import { failJob } from '../runtime/failure.js';
 import type { Batch, Job } from './job.js';
 import { RESULTS_HEADER, receiveParcel, sendParcel, Tag } from './link.js';
-import { type Packed, sizeOf, unpack } from './parcel.js';
+import { type Packed, release, sizeOf, unpack } from './parcel.js';
 
 /** What a pool has done so far. */
 export interface PoolStats {
@@ -137,6 +137,8 @@ export class Dispatcher {
       if (!job.onTiles) counts.bytesReceived += sizeOf(values[at]);
       results.push(unpack(values[at]));
     }
+    // Tasks on tiles share their arguments.
+    if (!job.onTiles) for (let at = 0; at < count * job.arity; at++) release(batch.args[at]);
     counts.running -= batch.items.length;
     counts.completed += count - failed.length;
     counts.failed += failed.length;

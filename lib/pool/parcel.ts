@@ -6,6 +6,7 @@ import {
   Format,
   NO_PARTS,
   PREFIX_BYTES,
+  recycleArrays,
   seal,
   writePrefix,
 } from '../comm/objects/envelope.js';
@@ -43,6 +44,11 @@ export function sizeOf(value: Packed): number {
   let size = inlineBytes(value);
   if (typeof value === 'object') for (const part of value.parts) size += part.byteLength;
   return size;
+}
+
+/** Gives the copies of a value's large arrays to the next `pack`, once they have been delivered for good. */
+export function release(value: Packed): void {
+  if (typeof value === 'object') recycleArrays(value);
 }
 
 /** One message of `values`. */

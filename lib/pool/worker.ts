@@ -3,7 +3,7 @@ import { performance } from 'node:perf_hooks';
 import type { Communicator } from '../comm/communicator.js';
 import { isThenable } from '../runtime/scope.js';
 import { BATCH_HEADER, RESULTS_HEADER, receiveParcel, sendParcel, Tag } from './link.js';
-import { type Packed, pack, sizeOf, unpack } from './parcel.js';
+import { type Packed, pack, release, sizeOf, unpack } from './parcel.js';
 import type { Depot } from './placed/depot.js';
 import { runOnTiles } from './placed/tile.js';
 import { reportOf } from './task-error.js';
@@ -55,8 +55,9 @@ export async function serveTasks(comm: Communicator, tasks: readonly Task[], dep
     const { values } = await receiveParcel(comm, 0, Tag.batch);
     if (values.length === 0) return;
     while (depot.paused) await depot.paused;
+    const results = await runBatch(values, tasks, depot);
     // A large message moves only while its sender polls, which the next task would prevent.
-    for (const request of sendParcel(comm, await runBatch(values, tasks, depot), 0, Tag.results))
-      await request;
+    for (const request of sendParcel(comm, results, 0, Tag.results)) await request;
+    for (const result of results) release(result);
   }
 }

@@ -313,3 +313,11 @@ test('idle workers do not spin', async () => {
     assert.ok(busiest < 150_000, `${busiest} µs`);
   });
 });
+
+inPool('large arrays of one size keep their own contents, in maps and in calls', async (pool) => {
+  const inputs = range(40).map((i) => new Float64Array(8192).fill(i));
+  for (let round = 0; round < 3; round++) {
+    const calls = inputs.map((input) => pool.call('echo', input));
+    assert.deepEqual(await Promise.all([pool.map('echo', inputs), ...calls]), [inputs, ...inputs]);
+  }
+});

@@ -1,5 +1,5 @@
 // How an object travels: one head, which is the encoded value or else lists the sizes of parts that follow it.
-import { fresh, freshUninitialized } from '../../datatype/allocation.js';
+import { fresh, freshUninitialized, recycle } from '../../datatype/allocation.js';
 import { MpiError } from '../../runtime/errors.js';
 
 /** The first byte of every head. */
@@ -106,6 +106,11 @@ export function expect(bytes: Uint8Array, start: number, end: number): Envelope 
 function withRoom(bytes: Uint8Array, start: number, end: number): Envelope {
   const sizes = new Float64Array(new Uint8Array(bytes.subarray(start + 8, end)).buffer);
   return { bytes, start, end, parts: Array.from(sizes, (size) => freshUninitialized(size)) };
+}
+
+/** Gives up the copies of large arrays in a delivered envelope. The next copy is faster into memory that is in the cache. */
+export function recycleArrays({ parts }: Envelope): void {
+  for (const part of parts.slice(1)) recycle(part as ArrayBuffer);
 }
 
 /** The head alone. */

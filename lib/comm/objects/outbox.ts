@@ -1,14 +1,13 @@
 // Object messages that have been posted and not yet delivered.
 import type { Mode } from '../../binding/constants.js';
 import { SendKind, send } from '../../binding/point-to-point.js';
-import { recycle } from '../../datatype/allocation.js';
 import { type Region, regionOf } from '../../datatype/region.js';
 import { type Operation, Role, startSend } from '../../runtime/native-request.js';
 import { load, poll } from '../../runtime/progress.js';
 import { MpiRequest, Outcome } from '../../runtime/request.js';
 import type { Context } from '../context.js';
 import { reclaim } from './codec.js';
-import { type Envelope, messagesOf } from './envelope.js';
+import { type Envelope, messagesOf, recycleArrays } from './envelope.js';
 
 /** A send waits while earlier ones hold more than this, so that a fast sender cannot exhaust memory. */
 const BACKLOG_LIMIT = 512 * 2 ** 20;
@@ -99,11 +98,6 @@ export function dispatch(
   if (envelope.parts.length === 0) reclaim(envelope);
   else recycleArrays(envelope);
   return undefined;
-}
-
-/** The next copy is faster into memory that is still in the cache. */
-function recycleArrays({ parts }: Envelope): void {
-  for (const part of parts.slice(1)) recycle(part as ArrayBuffer);
 }
 
 function addToBacklog(

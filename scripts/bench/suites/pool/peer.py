@@ -46,13 +46,15 @@ def scatter(is_first):
 
 
 def gather():
+    """Brings rank 0's own copy up to date, and returns another that the caller may change."""
     mine, whole = np.ones(LENGTH * world.rank), None
+    host = np.zeros(LENGTH - len(mine))
 
     def run(count):
         nonlocal whole
         for _ in range(count):
-            whole = np.empty(LENGTH - len(mine))
-            world.Gatherv(mine, [whole, [0, LENGTH]] if world.rank == 0 else None)
+            world.Gatherv(mine, [host, [0, LENGTH]] if world.rank == 0 else None)
+            whole = host.copy()
 
     return run, lambda: whole.sum() == len(whole), 1
 
