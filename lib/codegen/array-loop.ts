@@ -44,7 +44,7 @@ export class ArrayLoop<F> {
   private constructor(source: LoopSource) {
     this.#source = source;
     this.general = instantiate(
-      `function (arrays, ${source.parameters}) { ${this.#bindings()} ${source.body} }`,
+      `function loop(arrays, ${source.parameters}) { ${this.#bindings()} ${source.body} }`,
     );
   }
 
@@ -65,7 +65,7 @@ export class ArrayLoop<F> {
     const use = this.#useOf(arrays, owner);
     if (!use.copy && use.elements >= WORTH_A_COPY) {
       const { constants, body } = this.#source.specialized ?? { constants: '', body: this.#source.body };
-      const source = `function (arrays) { ${this.#bindings()} ${constants} return function (_, ${parameters}) { ${body} }; }`;
+      const source = `function (arrays) { ${this.#bindings()} ${constants} return function specializedLoop(_, ${parameters}) { ${body} }; }`;
       use.copy = instantiate<(arrays: unknown) => F>(source)(use.arrays);
       use.elements = 0;
     }

@@ -2,7 +2,7 @@ import { types } from '../datatype/index.js';
 import { invalid } from '../runtime/arguments.js';
 import { deliver, write } from './algorithms/assign.js';
 import { checkRoot, regionOn } from './algorithms/collect.js';
-import { gatherCounts } from './algorithms/filter.js';
+import { gatherCounts } from './algorithms/join.js';
 import {
   checkElementType,
   type Elements,
@@ -24,7 +24,6 @@ import type { Team } from './team.js';
 
 interface Options {
   type?: unknown;
-  fill?: unknown;
   root?: unknown;
   distribution?: Distribution;
   halo?: HaloOption;
@@ -34,20 +33,21 @@ function checkFill(type: ElementType, fill: unknown): Elements | undefined {
   return fill === undefined ? undefined : singleton(type, fill, 'fill');
 }
 
-export function createFilled(
+/** The collective call `name`, which makes a store whose elements and halos are `fill` or zero. */
+export function createFilled<Settings extends { type?: unknown; fill?: unknown }>(
+  name: string,
   team: Team,
-  type: ElementType,
-  length: number,
-  options: Options | undefined,
+  checkSettings: () => Settings,
+  layoutFor: (settings: Settings) => Layout,
 ): Store {
-  const { layout, fill } = team.enter('create', () => {
-    const { fill, distribution, halo } = checkNamed(options, 'fill', 'distribution', 'halo');
-    team.expectAlike(typeName(checkElementType(type)));
-    team.expectAlike(fill === undefined ? 0 : 1);
-    return {
-      layout: checkShare(new VectorLayout(team, length, distribution, halo), type),
-      fill: checkFill(type, fill),
-    };
+  const { type, layout, fill } = team.enter(name, () => {
+    const settings = checkSettings();
+    const type = checkElementType(settings.type);
+    const layout = checkShare(layoutFor(settings), type);
+    const fill = checkFill(type, settings.fill);
+    team.expectAlike(typeName(type));
+    team.expectAlike(fill ? 1 : 0);
+    return { type, layout, fill };
   });
   return new Store(team, type, layout).initialized((store) => {
     if (fill) team.leave(() => fillWith(type, store.array, fill));
@@ -85,7 +85,7 @@ export function createFromRoot(team: Team, array: unknown, options: Options | un
       layout: new VectorLayout(team, length, settings.distribution, settings.halo),
     };
   });
-  return new Store(team, type, layout).initialized((store) => {
+  return new Store(team, type, layout, true).initialized((store) => {
     deliver(given?.elements ?? type.array(0), regionOn(root, length, team), leaf(store));
     team.synchronize();
   });
@@ -106,7 +106,7 @@ export function createFromParts(team: Team, part: unknown, options: Options | un
     team.expectAlike(typeName(type));
     return new VectorLayout(team, length, distribution, halo);
   });
-  return new Store(team, type, layout).initialized((store) => {
+  return new Store(team, type, layout, true).initialized((store) => {
     deliver(elements, store.region(), leaf(store));
     team.synchronize();
   });
@@ -119,7 +119,7 @@ export function relayout(name: string, store: Store, fillOption: unknown, checkL
     store.claim();
     return { layout: checkShare(checkLayout(), type), fill: checkFill(type, fillOption) };
   });
-  const moved = new Store(team, type, layout).initialized((next) => {
+  const moved = new Store(team, type, layout, layout.partition.length <= store.length).initialized((next) => {
     if (fill) fillWith(type, next.array, fill);
     write(new Evaluation(team, Math.min(store.length, next.length), [leaf(store)], leaf(next)));
     team.synchronize();

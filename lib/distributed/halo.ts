@@ -1,13 +1,31 @@
 import type { MpiRequest } from '../runtime/request.js';
 import { SteppedRequest, type Steps, step } from '../runtime/steps.js';
+import { isWithinReach } from './exchange/direct.js';
 import { EXCHANGE_TAG, type Exchange, type ExchangePlan } from './exchange/plan.js';
 import { StandingExchange } from './exchange/standing.js';
+import { HaloCopies } from './grid/halo-copies.js';
 import type { AnyFunction } from './loop/callback.js';
 import { Combiner } from './loop/combiner.js';
 import type { Store } from './store.js';
 
 /** By the array whose halos each fills. A store that is laid out anew has another. */
 const exchanges = new WeakMap<object, StandingExchange>();
+/** Null where messages are quicker. */
+const directCopies = new WeakMap<object, HaloCopies | null>();
+
+/** The copies that fill a grid's halos, if they are possible and the ranks gain by them. Collective the first time. */
+function copiesFor(store: Store): HaloCopies | null {
+  const { array, team } = store;
+  if (!store.layout.shape || !isWithinReach(store)) return null;
+  let copies = directCopies.get(array);
+  if (copies === undefined) {
+    const joined = store.memory.joined();
+    copies = joined ? new HaloCopies(store, joined) : null;
+    if (team.meet(copies?.gain) <= 0) copies = null;
+    directCopies.set(array, copies);
+  }
+  return copies;
+}
 
 function claimPlan(store: Store, name: string): ExchangePlan {
   store.claim();
@@ -16,14 +34,23 @@ function claimPlan(store: Store, name: string): ExchangePlan {
   throw new TypeError(`Expected a halo for ${name} but there is none: create the object with {halo}`);
 }
 
-/**
- * Fills every halo from its owners. The edges are copied before the ranks meet, so that one meeting is enough
- * unless some rank turns out to have written one-sidedly.
- */
+/** Fills every halo from its owners. */
 export function exchangeHalo(store: Store): void {
   const { team } = store;
   const plan = team.prepare('exchangeHalo', () => claimPlan(store, 'exchangeHalo'));
-  const { array } = store;
+  const copies = copiesFor(store);
+  if (!copies) {
+    sendEdges(store, plan);
+    return;
+  }
+  team.meet();
+  copies.run();
+  team.meet();
+}
+
+/** The edges are copied before the ranks meet, so that one meeting is enough unless some rank wrote one-sidedly. */
+function sendEdges(store: Store, plan: ExchangePlan): void {
+  const { array, team } = store;
   let exchange = exchanges.get(array);
   if (!exchange) {
     exchange = new StandingExchange(plan, store.type, array, false);
@@ -41,7 +68,7 @@ export function exchangeHalo(store: Store): void {
   exchange.finish();
 }
 
-/** The same without blocking: the edges travel while the ranks find out whether they are current. */
+/** Like `exchangeHalo`, without blocking: the edges travel while the ranks find out whether they are current. */
 export function iexchangeHalo(store: Store): MpiRequest<void> {
   const { team } = store;
   team.begin('iexchangeHalo');

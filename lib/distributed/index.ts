@@ -1,5 +1,5 @@
 export type { ElementOf, Elements, ElementType } from './elements.js';
-export type { Indices } from './exchange/indexed.js';
+export type { Indices } from './exchange/locate.js';
 export { type At, DistributedGrid } from './grid/grid.js';
 export type { GridOptions } from './grid/layout.js';
 export type { StencilOptions } from './grid/stencil.js';

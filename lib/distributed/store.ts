@@ -86,7 +86,7 @@ export class Store extends Handle {
 
   /** Whether the memory is still there. */
   get isUsable(): boolean {
-    return !this.isFreed && state.phase !== Phase.finalized;
+    return !this.isFreed && state.phase !== Phase.finalized && this.array.length >= this.#layout.arrayLength;
   }
 
   /** Throws if a view's range or its memory no longer exists. */

@@ -11,11 +11,17 @@ interface Shared {
 }
 
 // The slots of the sums that the ranks form when they meet.
-const FAILURES = 0;
-const REMOTE_WRITES = 1;
-const SIGNATURE = 2;
-const SIGNATURE_SQUARED = 3;
-const VALUE = 4;
+const FLAGS = 0;
+const SIGNATURE = 1;
+const SIGNATURE_SQUARED = 2;
+/** Among few ranks, the first of one slot for each. */
+const VALUE = 3;
+
+/** In the sum of the flags, each rank that has failed counts this much, and each that wrote one-sidedly counts 1. */
+const FAILURE = 2 ** 26;
+
+/** Among this many ranks, telling everyone costs no more than finding out who needs to know. */
+export const FEW_RANKS = 4;
 
 /** How many numbers each rank contributes to `share`. */
 export const SHARED_NUMBERS = 3;
@@ -37,10 +43,12 @@ export class Team {
   sawRemoteWrites = false;
   /** Whether this rank has written one-sidedly since the last meeting. */
   wroteRemotely = false;
+  /** Each rank's value at the last meeting, if the ranks are few. */
+  readonly values: Float64Array | undefined;
 
-  readonly #mine = new Float64Array(5);
-  readonly #sums = new Float64Array(5);
-  readonly #intoSums = { out: this.#sums };
+  readonly #mine: Float64Array;
+  readonly #sums: Float64Array<ArrayBuffer>;
+  readonly #intoSums: { out: Float64Array<ArrayBuffer> };
   readonly #contribution = new Float64Array(SHARED_NUMBERS);
   readonly #intoContributions: { out: Float64Array<ArrayBuffer> };
   #touched: Shared[] = [];
@@ -55,6 +63,11 @@ export class Team {
     this.comm = userComm.internal();
     this.rank = userComm.rank;
     this.size = userComm.size;
+    const areFew = this.size <= FEW_RANKS;
+    this.#mine = new Float64Array(VALUE + (areFew ? this.size : 1));
+    this.#sums = this.#mine.slice();
+    this.#intoSums = { out: this.#sums };
+    this.values = areFew ? this.#sums.subarray(VALUE) : undefined;
     this.#intoContributions = { out: new Float64Array(SHARED_NUMBERS * this.size) };
   }
 
@@ -166,11 +179,11 @@ export class Team {
     const failure = this.#failure;
     // 18 bits keep the sum of squares exact on 2^17 ranks.
     const signature = this.#signature >>> 14;
-    mine[FAILURES] = failure ? 1 : 0;
-    mine[REMOTE_WRITES] = this.wroteRemotely ? 1 : 0;
+    mine[FLAGS] = failure ? FAILURE : 0;
+    if (this.wroteRemotely) mine[FLAGS]++;
     mine[SIGNATURE] = signature;
     mine[SIGNATURE_SQUARED] = signature * signature;
-    mine[VALUE] = value;
+    mine[this.values ? VALUE + this.rank : VALUE] = value;
     this.#failure = undefined;
     this.#signature = 0;
     this.wroteRemotely = false;
@@ -179,10 +192,10 @@ export class Team {
     this.userComm.assertLive();
     this.#handOver();
     this.comm.allreduce(mine, 'sum', this.#intoSums);
-    this.sawRemoteWrites = sums[REMOTE_WRITES] > 0;
+    this.sawRemoteWrites = (sums[FLAGS] & (FAILURE - 1)) > 0;
     if (this.sawRemoteWrites) this.#handOver();
 
-    if (sums[FAILURES] > 0) {
+    if (sums[FLAGS] >= FAILURE) {
       agree(this.comm, () => {
         if (failure) throw failure.error;
       });
@@ -196,7 +209,9 @@ export class Team {
         `Expected every rank to call ${this.#call} with the same operands, lengths and options, but they differ`,
       );
     }
-    return sums[VALUE];
+    let sum = sums[VALUE];
+    for (let slot = VALUE + 1; slot < sums.length; slot++) sum += sums[slot];
+    return sum;
   }
 
   /** Every rank's numbers, in rank order, in an array that the next call overwrites. Collective. */

@@ -1,15 +1,28 @@
 import { kernels } from '../binding/kernels.js';
-import { fresh, recycle, uninitialized, WORTH_HUGE_PAGES } from '../datatype/allocation.js';
+import {
+  fresh,
+  freshUninitialized,
+  recycle,
+  uninitialized,
+  WORTH_HUGE_PAGES,
+} from '../datatype/allocation.js';
 import { elementsIn } from '../window/elements.js';
-import { checkElementType, type Elements, type ElementType } from './elements.js';
+import { checkElementType, type Elements, type ElementType, isNumeric } from './elements.js';
 
-/** A private array that is about to be written in full. */
+/** A new array of zeros. */
 export function temporary<A extends Elements>(type: ElementType<A>, length: number): A {
   return fresh(length * type.extent, () => type.array(length));
 }
 
 /** Short arrays all get buffers of this size, so that any serves any. */
 const LEAST_BYTES = 1 << 15;
+
+/** A new array with any contents, for a caller that sets every element. Records get zeros, for their padding. */
+export function unfilled<A extends Elements>(type: ElementType<A>, length: number): A {
+  const bytes = length * type.extent;
+  if (bytes < LEAST_BYTES || !isNumeric(type)) return temporary(type, length);
+  return elementsIn(checkElementType(type), freshUninitialized(bytes), 0, length) as A;
+}
 
 const borrowed = new WeakSet<ArrayBuffer>();
 

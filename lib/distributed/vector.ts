@@ -44,7 +44,19 @@ export class DistributedVector<A extends Elements = Float64Array> extends Writab
     length: number,
     options?: LayoutOptions & { fill?: ElementOf<A> },
   ): DistributedVector<A> {
-    return new DistributedVector(createFilled(Team.of(comm), type, length, options));
+    const team = Team.of(comm);
+    const checkSettings = () => {
+      const { fill, distribution, halo } = checkNamed(options, 'fill', 'distribution', 'halo');
+      return { type, fill, distribution, halo };
+    };
+    return new DistributedVector(
+      createFilled(
+        'create',
+        team,
+        checkSettings,
+        ({ distribution, halo }) => new VectorLayout(team, length, distribution, halo),
+      ),
+    );
   }
 
   /** A copy of the `root` rank's `array`; the other ranks' is ignored. Records need `type`. Collective. */

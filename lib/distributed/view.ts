@@ -3,7 +3,7 @@ import { checkBoolean, invalid } from '../runtime/arguments.js';
 import { checkOptions } from '../runtime/options.js';
 import { checkPairable, materialize } from './algorithms/assign.js';
 import { toArray } from './algorithms/collect.js';
-import { extreme } from './algorithms/extremes.js';
+import { extreme, indexOfExtreme } from './algorithms/extremes.js';
 import { filter } from './algorithms/filter.js';
 import { reduce } from './algorithms/fold.js';
 import { histogram } from './algorithms/histogram.js';
@@ -111,22 +111,22 @@ export class View<A extends Elements = Float64Array> extends LazyView<A> {
 
   /** The least element; NaN if there is one. Throws if there are none. Collective. */
   min(): ElementOf<A> {
-    return extreme('min', this, 'min').value as ElementOf<A>;
+    return extreme('min', this, 'min') as ElementOf<A>;
   }
 
   /** The greatest element; NaN if there is one. Throws if there are none. Collective. */
   max(): ElementOf<A> {
-    return extreme('max', this, 'max').value as ElementOf<A>;
+    return extreme('max', this, 'max') as ElementOf<A>;
   }
 
   /** The lowest index of `min()`. Collective. */
   argmin(): number {
-    return extreme('argmin', this, 'min').index;
+    return indexOfExtreme('argmin', this, 'min');
   }
 
   /** The lowest index of `max()`. Collective. */
   argmax(): number {
-    return extreme('argmax', this, 'max').index;
+    return indexOfExtreme('argmax', this, 'max');
   }
 
   /** Combines `initial` and all elements, in index order. `op` must be associative. Collective. */

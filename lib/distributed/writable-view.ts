@@ -15,14 +15,15 @@ import {
   toElements,
   typeName,
 } from './elements.js';
-import type { Indices } from './exchange/indexed.js';
+import type { Indices } from './exchange/locate.js';
 import type { Region } from './layout/region.js';
 import { checkRange } from './lazy-view.js';
 import type { ElementOp } from './loop/combiner.js';
 import { call, index, operation, scalar } from './loop/expression.js';
+import { preview } from './preview.js';
 import { sort } from './sort/sort.js';
 import { StoredView } from './stored-view.js';
-import { temporary } from './temporary.js';
+import { unfilled } from './temporary.js';
 import type { SortOptions } from './view.js';
 
 /** Consecutive elements on one rank. */
@@ -37,7 +38,6 @@ export interface Segment<A> {
 
 /** Iteration fetches about this much at a time. */
 const ITERATION_BYTES = 1 << 16;
-const SHOWN_ELEMENTS = 8;
 
 /** A vector or a slice of one. Indices count from its own start. */
 export class WritableView<A extends Elements = Float64Array> extends StoredView<A> {
@@ -106,7 +106,7 @@ export class WritableView<A extends Elements = Float64Array> extends StoredView<
   /** A copy of the elements from `start` up to but not including `end`. One-sided. */
   read(start?: number, end?: number): A {
     const [from, to] = checkRange(start, end, this.length);
-    const elements = temporary(this.expression.type, to - from);
+    const elements = unfilled(this.expression.type, to - from);
     readRange(this.store, this.region.start + from, elements);
     return elements as A;
   }
@@ -193,11 +193,6 @@ export class WritableView<A extends Elements = Float64Array> extends StoredView<
     const name = this.constructor === WritableView ? 'Slice' : 'DistributedVector';
     const title = `${name}(${this.length}) ${typeName(store.type)}`;
     if (!store.isUsable || this.expression.start + this.length > store.length) return `${title}, freed`;
-    const { local } = this;
-    const shown = Array.from({ length: Math.min(local.length, SHOWN_ELEMENTS) }, (_, i) =>
-      inspect(elementAt(local, i), { breakLength: Infinity }),
-    );
-    if (local.length > shown.length) shown.push(`... ${local.length - shown.length} more`);
-    return `${title}, ${store.layout.distribution ?? 'grid'}; on rank ${team.rank} of ${team.size}: [${shown.join(', ')}]`;
+    return `${title}, ${store.layout.distribution ?? 'grid'}; on rank ${team.rank} of ${team.size}: ${preview(store, this.region)}`;
   }
 }

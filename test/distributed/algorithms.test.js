@@ -538,3 +538,59 @@ test('histogram names the elements or the bounds that it cannot use', () => {
   assert.throws(() => v.histogram(2), /finite elements for a histogram without a range but received NaN/);
   assert.throws(() => v.histogram(2, [3, 1]), /for range but received \[3, 1\]/);
 });
+
+test('callbacks in steady use still see their own scope, and sums keep their bits', () => {
+  const length = 2 ** 19 * world.size;
+  const ones = DistributedVector.create(world, types.float64, length, { fill: 1 });
+  const tenths = new Set();
+  for (let k = 1; k <= 20; k++) {
+    const list = [k];
+    assert.equal(ones.map((x) => x + k).sum(), (1 + k) * length);
+    assert.equal(ones.map((x) => x * list[0]).sum(), k * length);
+    tenths.add(ones.map((x) => x / 10).sum());
+  }
+  assert.equal(tenths.size, 1);
+  assert.ok(Math.abs([...tenths][0] / (length / 10) - 1) < 1e-13);
+  ones.free();
+});
+
+test('results hold nothing of the memory that freed vectors left', () => {
+  const source = from(range(300));
+  const afterUse = (make) => {
+    DistributedVector.create(world, types.float64, 900, { fill: 7 }).free();
+    return make();
+  };
+  gives(
+    afterUse(() => source.materialize().resize(400)),
+    Float64Array.from(range(400), (i) => (i < 300 ? i : 0)),
+  );
+  const padded = afterUse(() => from(range(300), { halo: 2 }));
+  assert.deepEqual([...padded.localWithHalo.subarray(0, 2)], [0, 0]);
+  for (const vector of [source, padded]) vector.free();
+});
+
+test('unique keeps every distinct value of a long vector, call after call', () => {
+  const length = 600_000 * world.size;
+  for (const [type, distinct] of [
+    [types.float64, 550_000],
+    [types.int32, 1000],
+    [types.int32, 1000],
+    [types.int64, 3],
+  ]) {
+    const keys = DistributedVector.create(world, type, length).generate((i) => (i * 7) % distinct);
+    const found = keys.unique();
+    assert.equal(found.length, distinct);
+    assert.equal(
+      found.count((x, i) => Number(x) !== i),
+      0,
+    );
+    for (const vector of [keys, found]) vector.free();
+  }
+});
+
+test('extremes and scans keep the sign of a zero', () => {
+  const zeros = from([-0, -0, -0, -0, -0]);
+  assert.deepEqual([zeros.max(), zeros.min(), zeros.reduce('prod')], [-0, -0, -0]);
+  assert.equal(zeros.inclusiveScan({ out: zeros }).get(0), -0);
+  zeros.free();
+});

@@ -401,3 +401,43 @@ test('misuse throws on every rank, and the grids stay usable', () => {
   assert.equal(next.stencil(grid.fill(1), (at) => at(1, 1) + 1).sum(), 48 + 20);
   for (const made of [grid, next, wide, ring]) made.free();
 });
+
+test('halos of long rows are current after every exchange', () => {
+  for (const [shape, halo] of [
+    [
+      [3 * size, 3000],
+      [2, 1],
+    ],
+    [
+      [size + 1, 6, 1500],
+      [3, 1, 0],
+    ],
+  ]) {
+    const periodic = shape.map((_, axis) => axis === 0);
+    const processGrid = shape.map((_, axis) => (axis === 0 ? size : 1));
+    const grid = DistributedGrid.create(world, types.float64, shape, {
+      halo,
+      periodic,
+      processGrid,
+      fill: -1,
+    });
+    const { starts, localShape, origin, strides, localWithHalo } = grid;
+    const corner = shape.map(() => 0);
+    for (let round = 1; round <= 3; round++) {
+      grid.assign(grid.map((_, i) => round * i));
+      if (rank === size - 1) grid.set(corner, -round);
+      grid.exchangeHalo();
+      for (const local of product(
+        localShape.map((extent, axis) => range(extent + 2 * halo[axis], -halo[axis])),
+      )) {
+        const index = wrapped(
+          grid,
+          local.map((i, axis) => starts[axis] + i),
+        );
+        const offset = local.reduce((sum, i, axis) => sum + i * strides[axis], origin);
+        assert.equal(localWithHalo[offset], index ? round * flat(shape, index) || -round : -1);
+      }
+    }
+    grid.free();
+  }
+});

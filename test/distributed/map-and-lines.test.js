@@ -234,3 +234,19 @@ test('misuse of a map is refused', () => {
   for (const use of [() => map.set(1, 1), () => map.size(), () => map.localEntries()])
     assert.throws(use, /freed/);
 });
+
+test('long lists of keys and values keep their kinds and their order', () => {
+  const numbers = Array.from({ length: 3000 }, (_, i) => (i - 1000) / 4);
+  const others = [Number.NaN, Infinity, 5n, '5', 'a key of more than thirteen letters'];
+  for (const keys of [numbers, [...numbers, ...others]]) {
+    for (const valueFor of [(key) => -Number(key), (key) => (key === 400 ? 'text' : 1)]) {
+      const map = DistributedMap.create(world);
+      for (const key of keys) map.set(key, null);
+      for (const key of keys) map.set(key === 0 ? -0 : key, valueFor(key));
+      const asked = [...keys.slice(world.rank).reverse(), 1e9];
+      assert.deepEqual(map.getMany(asked), [...asked.slice(0, -1).map(valueFor), undefined]);
+      assert.equal(map.size(), keys.length);
+      map.free();
+    }
+  }
+});

@@ -61,11 +61,11 @@ export function deliver(array: Elements, frame: Region, { store, start }: Leaf):
   );
 }
 
-/** A new vector's store, which lies where `evaluation` reads its first operand. */
+/** A new vector's store for the caller to fill, which lies where `evaluation` reads its first operand. */
 export function storeLike(evaluation: Evaluation, type: ElementType): Store {
   const { team, firstLeaf, length } = evaluation;
   const region = firstLeaf.store.region(firstLeaf.start, length);
-  return new Store(team, type, VectorLayout.like(team, region, firstLeaf.store.layout));
+  return new Store(team, type, VectorLayout.like(team, region, firstLeaf.store.layout), true);
 }
 
 export function materialize(view: Source, typeOption: () => unknown): Store {
@@ -79,7 +79,7 @@ export function materialize(view: Source, typeOption: () => unknown): Store {
   const { type } = evaluation.roots[0];
   const { layout } = evaluation.firstLeaf.store;
   const keepsLayout = layout.wrap && length === layout.partition.length;
-  const result = keepsLayout ? new Store(team, type, layout) : storeLike(evaluation, type);
+  const result = keepsLayout ? new Store(team, type, layout, true) : storeLike(evaluation, type);
   return result.initialized(() => {
     write(evaluation.into(leaf(result)));
     team.synchronize();

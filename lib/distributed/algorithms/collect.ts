@@ -6,7 +6,7 @@ import { CountsPartition } from '../layout/partition.js';
 import { Region } from '../layout/region.js';
 import { Evaluation, type Source, WRITE } from '../loop/evaluation.js';
 import type { Team } from '../team.js';
-import { discard, temporary } from '../temporary.js';
+import { discard, unfilled } from '../temporary.js';
 
 /** MPI counts elements in 32 bits. */
 const MAX_ON_EVERY_RANK = 2 ** 31 - 1;
@@ -33,7 +33,7 @@ export function toArray(view: Source, rootOption: () => unknown): Elements | und
     if (root === undefined)
       checkInteger(length, 'the length of an array on every rank', 0, MAX_ON_EVERY_RANK);
     const evaluation = Evaluation.of(view);
-    return { evaluation, root, all: temporary(type, root === undefined || root === team.rank ? length : 0) };
+    return { evaluation, root, all: unfilled(type, root === undefined || root === team.rank ? length : 0) };
   });
   const { expression } = view;
   if (expression.kind === 'leaf' && isWithinReach(expression.store) && hasLongRuns(expression.store)) {

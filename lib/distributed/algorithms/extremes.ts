@@ -3,42 +3,52 @@ import { checkNumeric, isBigInt } from '../elements.js';
 import { Evaluation, type Source, sumOverRanks } from '../loop/evaluation.js';
 import { SHARED_NUMBERS } from '../team.js';
 
+type Side = 'min' | 'max';
+
+/** An element and its index, which is -1 if a rank has none. */
+interface Candidate {
+  value: number | bigint;
+  index: number;
+}
+
 const BEYOND_64_BITS = 1n << 65n;
 
-/** The least or greatest element and its lowest index, on every rank. NaN propagates. */
-export function extreme(
-  name: string,
-  view: Source,
-  side: 'min' | 'max',
-): { value: number | bigint; index: number } {
-  const { team } = view;
-  const isBig = isBigInt(view.expression.type);
+function beats(a: number | bigint, b: number | bigint, side: Side): boolean {
+  return Number.isNaN(a) ? !Number.isNaN(b) : side === 'min' ? a < b : a > b;
+}
+
+/** Starts the collective call `name`, and returns this rank's candidate. Each rank brings its value to the meeting. */
+function findOwn(name: string, view: Source, side: Side): Candidate {
   const check = () => {
     checkNumeric(view.expression.type, name);
     if (view.length === 0)
       throw new RangeError(`Expected at least one element for ${name} but received none`);
     return Evaluation.of(view);
   };
-  // The index, or -1 on an empty rank, then the value. A bigint travels as two halves.
-  const mine = [0, 0, 0];
-  sumOverRanks(team, name, check, (evaluation) => {
-    const worst = isBig ? BEYOND_64_BITS : Infinity;
-    const state: { best: number | bigint; nth: number } = { best: side === 'min' ? worst : -worst, nth: 0 };
+  const worst = isBigInt(view.expression.type) ? BEYOND_64_BITS : Infinity;
+  const own: Candidate = { value: worst, index: -1 };
+  sumOverRanks(view.team, name, check, (evaluation) => {
+    let best = 0;
+    own.value = side === 'min' ? worst : -worst;
     evaluation.forEachBlock((array, offset, count, nth) => {
       const at = kernels.findExtreme(count, side === 'max', array, offset);
-      if (!beats(array[offset + at], state.best, side)) return;
-      state.best = array[offset + at];
-      state.nth = nth + at;
+      if (!beats(array[offset + at], own.value, side)) return;
+      own.value = array[offset + at];
+      best = nth + at;
     });
-    const { best } = state;
-    mine[0] = evaluation.frame.count > 0 ? evaluation.frame.indexOf(state.nth) : -1;
-    mine[1] = typeof best === 'bigint' ? Number(best >> 32n) : best;
-    mine[2] = typeof best === 'bigint' ? Number(BigInt.asUintN(32, best)) : 0;
-    return 0;
+    if (evaluation.frame.count > 0) own.index = evaluation.frame.indexOf(best);
+    return Number(own.value);
   });
+  return own;
+}
 
-  const all = team.share(mine[0], mine[1], mine[2]);
-  let winner: { value: number | bigint; index: number } | undefined;
+/** The best of all ranks' candidates. A bigint travels as two halves. Collective. */
+function bestOf({ team }: Source, { value, index }: Candidate, side: Side): Candidate {
+  const isBig = typeof value === 'bigint';
+  const all = isBig
+    ? team.share(index, Number(value >> 32n), Number(BigInt.asUintN(32, value)))
+    : team.share(index, value);
+  let winner: Candidate | undefined;
   for (let at = 0; at < all.length; at += SHARED_NUMBERS) {
     const index = all[at];
     if (index < 0) continue;
@@ -51,9 +61,23 @@ export function extreme(
       winner = { value, index };
     }
   }
-  return winner as { value: number | bigint; index: number };
+  return winner as Candidate;
 }
 
-function beats(a: number | bigint, b: number | bigint, side: 'min' | 'max'): boolean {
-  return Number.isNaN(a) ? !Number.isNaN(b) : side === 'min' ? a < b : a > b;
+/** The least or greatest element, on every rank. NaN propagates. */
+export function extreme(name: string, view: Source, side: Side): number | bigint {
+  const own = findOwn(name, view, side);
+  const { values } = view.team;
+  if (values && typeof own.value === 'number') {
+    let best = values[0];
+    for (let rank = 1; rank < values.length; rank++) if (beats(values[rank], best, side)) best = values[rank];
+    // A meeting loses the sign of a zero.
+    if (best !== 0) return best;
+  }
+  return bestOf(view, own, side).value;
+}
+
+/** The lowest index of that element. */
+export function indexOfExtreme(name: string, view: Source, side: Side): number {
+  return bestOf(view, findOwn(name, view, side), side).index;
 }

@@ -1,18 +1,13 @@
 import { checkFunction } from '../../runtime/arguments.js';
-import type { Elements, ElementType } from '../elements.js';
 import { isNumeric } from '../elements.js';
-import { Distribution } from '../layout/distribution.js';
-import { Region } from '../layout/region.js';
-import { VectorLayout } from '../layout/vector-layout.js';
 import type { Callback } from '../loop/callback.js';
 import { Evaluation, type Source } from '../loop/evaluation.js';
-import { leaf, rawCall } from '../loop/expression.js';
+import { rawCall } from '../loop/expression.js';
 import { store } from '../loop/fragments.js';
 import type { Sink } from '../loop/kernel.js';
-import { Store } from '../store.js';
-import { SHARED_NUMBERS, type Team } from '../team.js';
-import { borrow, discard, temporary } from '../temporary.js';
-import { deliver } from './assign.js';
+import type { Store } from '../store.js';
+import { borrow, temporary } from '../temporary.js';
+import { balanced } from './join.js';
 
 export function filter(view: Source, predicate: Callback): Store {
   const { team, length, expression } = view;
@@ -40,20 +35,4 @@ export function filter(view: Source, predicate: Callback): Store {
     return state.kept.subarray(0, state.size);
   });
   return balanced(team, type, kept);
-}
-
-/** The distribution in which this rank has `count` elements. Collective. */
-export function gatherCounts(team: Team, count: number): { distribution: Distribution; length: number } {
-  const counts = team.share(count).filter((_, i) => i % SHARED_NUMBERS === 0);
-  return { distribution: Distribution.counts(counts), length: counts.reduce((a, b) => a + b) };
-}
-
-/** A block-distributed store of all ranks' temporaries, joined in rank order. Ends a collective call. */
-export function balanced(team: Team, type: ElementType, part: Elements): Store {
-  const { distribution, length } = gatherCounts(team, part.length);
-  return new Store(team, type, new VectorLayout(team, length)).initialized((result) => {
-    deliver(part, new Region(distribution.partition(length, team.size), team.rank), leaf(result));
-    discard(part);
-    team.synchronize();
-  });
 }

@@ -9,14 +9,13 @@ import {
   isNumeric,
   typeName,
 } from '../elements.js';
-import { FEW_RANKS } from '../exchange/counts.js';
 import { EXCHANGE_TAG } from '../exchange/plan.js';
 import type { AnyFunction } from '../loop/callback.js';
 import { Combiner } from '../loop/combiner.js';
 import { Evaluation, type Source } from '../loop/evaluation.js';
 import { convert, fit } from '../loop/fragments.js';
 import type { Sink } from '../loop/kernel.js';
-import { SHARED_NUMBERS, type Team } from '../team.js';
+import { FEW_RANKS, SHARED_NUMBERS, type Team } from '../team.js';
 import { localSum } from './sum.js';
 
 const TOTALS = { tag: EXCHANGE_TAG + 0x102 };
@@ -67,11 +66,9 @@ export class Fold {
     throw new RangeError(`A product of integers went past the range of ${typeName(this.type)}`);
   }
 
-  /** An expression for the total of `value` alone. */
-  seed(value: string): string {
-    const { name } = this.combiner;
-    if (name !== 'land' && name !== 'lor' && name !== 'lxor') return value;
-    return this.combiner.expression(value, name === 'land' ? '1' : '0');
+  /** Has `step` combine `value` into a sink's total. A function has no identity, so its first value starts the total. */
+  accumulate(value: string, step = this.step('total', value)): string {
+    return this.combiner.name ? step : `if (isFirst) { total = ${value}; isFirst = false; } else { ${step} }`;
   }
 
   /** Statements that combine `next` into `total`, and throw if the result cannot be exact. */
@@ -116,7 +113,9 @@ export class Fold {
 
   /** The state of such a sink, which continues from `total` unless that is undefined. */
   state(total: unknown) {
-    return { total: total ?? 0, isFirst: total === undefined, combine: this.combiner.fn, overflow };
+    // Only -0 leaves every number as it is in a sum.
+    const start = total ?? (this.combiner.name === 'sum' && !this.#isIntegral ? -0 : this.combiner.identity);
+    return { total: start ?? 0, isFirst: total === undefined, combine: this.combiner.fn, overflow };
   }
 
   /** The total of this rank's elements, or undefined if it has none. */
@@ -126,7 +125,7 @@ export class Fold {
     if (this.combiner.name === 'sum' && isBigInt(this.type)) return localSum(evaluation, 'bigint').spill;
     const state = this.state(undefined);
     const each: Sink['each'] = ({ values: [value] }) =>
-      `if (isFirst) { total = ${this.seed(value)}; isFirst = false; } else { ${this.#partialStep('total', value)} }`;
+      this.accumulate(value, this.#partialStep('total', value));
     evaluation.run(this.sink('fold', each), state);
     return state.total;
   }
@@ -171,19 +170,18 @@ export class Fold {
 
   /** Combines those of `values` that are defined. Local. */
   combineAll(values: unknown[]): unknown {
+    const defined = values.filter((value) => value !== undefined);
+    if (defined.length < 2) return defined[0];
     const combineAll = compile<(values: unknown[], state: unknown, slowPath: unknown) => unknown>(
       `combine all ${this.key}`,
       () => `function (values, state, convert) {
         const { combine } = state;
-        let total;
-        for (const value of values) {
-          if (total === undefined) total = value;
-          else if (value !== undefined) { ${this.#partialStep('total', 'value')} }
-        }
+        let total = values[0];
+        for (let i = 1; i < values.length; i++) { const value = values[i]; ${this.#partialStep('total', 'value')} }
         return total;
       }`,
     );
-    return combineAll(values, this.state(undefined), convert);
+    return combineAll(defined, { combine: this.combiner.fn, overflow }, convert);
   }
 }
 

@@ -39,7 +39,7 @@ export function histogram(view: Source, bins: unknown, range: unknown): Float64A
   const { team, length, expression } = view;
   const isEven = !Array.isArray(bins) && !ArrayBuffer.isView(bins);
   if (isEven && range === undefined) {
-    const bound = (side: 'min' | 'max') => Number(extreme('histogram', view, side).value);
+    const bound = (side: 'min' | 'max') => Number(extreme('histogram', view, side));
     const bounds = length === 0 ? [0, 1] : [bound('min'), bound('max')];
     const unusable = bounds.find((value) => !Number.isFinite(value));
     if (unusable !== undefined) throw outOfRange('a histogram without a range', 'finite elements', unusable);

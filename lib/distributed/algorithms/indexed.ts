@@ -3,14 +3,15 @@ import type { Joined } from '../../pgas/chunk.js';
 import { outOfRange } from '../../runtime/arguments.js';
 import { type Elements, isNumeric, toElements } from '../elements.js';
 import { isWithinReach } from '../exchange/direct.js';
-import { checkIndices, IndexList, type Indices, locator, offsetType } from '../exchange/indexed.js';
+import { IndexList } from '../exchange/indexed.js';
+import { checkIndices, type Indices, locator, offsetType } from '../exchange/locate.js';
 import { Offsets } from '../exchange/selection.js';
 import type { Storage } from '../layout/region.js';
 import type { AnyFunction } from '../loop/callback.js';
 import { Combiner } from '../loop/combiner.js';
 import type { Source } from '../loop/evaluation.js';
 import type { Leaf } from '../loop/expression.js';
-import { borrow, temporary } from '../temporary.js';
+import { borrow, unfilled } from '../temporary.js';
 
 function listOf({ team, length, expression: { store, start } }: Source<Leaf>, indices: Indices): IndexList {
   store.claim(start, length);
@@ -24,7 +25,7 @@ export function gatherAt(view: Source<Leaf>, indices: Indices): Elements {
     const joined = isNumeric(type) && isWithinReach(store) ? store.memory.joined() : undefined;
     if (joined) store.claim(start, length);
     const list = joined ? undefined : listOf(view, indices);
-    return { values: temporary(type, checkIndices(indices)), joined, list };
+    return { values: unfilled(type, checkIndices(indices)), joined, list };
   });
   list?.plan().runOnce(type, store.array, values);
   list?.discard();

@@ -49,6 +49,8 @@ export function scan(
         const values = spare ? leaf(spare) : target;
         const typed = cast(view.expression, fold.type);
         write(new Evaluation(team, length, [typed], values));
+        // Other ranks may still be reading an operand that the target overlaps.
+        if (spare) team.synchronize();
         scanValues(new Evaluation(team, length, [values]), target, fold, first, isExclusive);
       } finally {
         spare?.free();
@@ -85,11 +87,9 @@ function scanValues(
 
 function scanSink(fold: Fold, type: ElementType, isExclusive: boolean): Sink {
   const rounds = isNumeric(type) && type.kind === 'float';
-  const converted = `let result = ${rounds ? 'Number(total)' : 'total'}; ${type === fold.type && isBigInt(type) ? '' : fit(type, 'result')}`;
   return fold.sink(`scan ${isExclusive} ${typeKey(type)}`, ({ values: [value], write }) => {
-    const output = `${converted} ${write('result')}`;
-    return isExclusive
-      ? fold.stepAfter(output, 'total', value)
-      : `if (isFirst) { total = ${fold.seed(value)}; isFirst = false; } else { ${fold.step('total', value)} } ${output}`;
+    const check = type === fold.type && isBigInt(type) ? '' : fit(type, 'result');
+    const output = `let result = ${rounds ? 'Number(total)' : 'total'}; ${check} ${write('result')}`;
+    return isExclusive ? fold.stepAfter(output, 'total', value) : `${fold.accumulate(value)} ${output}`;
   });
 }

@@ -8,7 +8,17 @@ import type { Pieces } from '../loop/pieces.js';
 import type { Team } from '../team.js';
 import { ExactSum, sumBigInts } from './exact-sum.js';
 
-/** For products that the kernel does not take. Below 2^52 a sum of integers and each step towards it are exact; the rest spills into a bigint. */
+/** For computed values, which are quicker to add than to store for the kernel. Each lane has a sum of its own. */
+const FLOAT_SUM: Sink = {
+  key: 'float sum',
+  stretch: 2048,
+  // Starting from -0 keeps V8 from trying integer arithmetic on values that happen to be whole.
+  before: 'let sum0 = -0, sum1 = -0, sum2 = -0, sum3 = -0;',
+  each: ({ values, lane }) => `sum${lane % 4} += ${values.join(' * ')};`,
+  after: 'state.sum += sum0 + sum1 + (sum2 + sum3);',
+};
+
+/** Below 2^52 a sum of integers and each step towards it are exact; the rest spills into a bigint. */
 const INTEGER_SUM: Sink = {
   key: 'integer sum',
   before: 'let sum = +state.sum;',
@@ -71,26 +81,23 @@ export function localSum(
   kind: 'float' | 'integer' | 'bigint',
 ): { sum: number; spill: bigint } {
   const state = { sum: 0, spill: 0n };
-  const add = () => {
+  const add = (count: number, a: TypedArray, offset: number, b?: TypedArray, offsetInB?: number) => {
+    if (b) kernels.sumRange(count, halves, a, offset, b, offsetInB);
+    else kernels.sumRange(count, halves, a, offset);
     if (kind === 'float') state.sum += halves[1];
     else state.spill += (BigInt(halves[0]) << 32n) + BigInt(halves[1]);
   };
   const isDot = evaluation.roots.length > 1;
-  const pieces = isDot && kind !== 'bigint' ? evaluation.plainPieces() : undefined;
+  const pieces = isDot && kind === 'bigint' ? undefined : evaluation.plainPieces();
   if (pieces) {
     while (pieces.next()) {
       const { count, arrays, offsets } = pieces as Pieces & { arrays: TypedArray[] };
       const last = arrays.length - 1;
-      kernels.sumRange(count, halves, arrays[0], offsets[0], arrays[last], offsets[last]);
-      add();
+      add(count, arrays[0], offsets[0], isDot ? arrays[last] : undefined, offsets[last]);
     }
-  } else if (isDot && kind !== 'float') evaluation.run(kind === 'integer' ? INTEGER_SUM : BIGINT_SUM, state);
-  else {
-    evaluation.forEachBlock((array, offset, count) => {
-      kernels.sumRange(count, halves, array, offset);
-      add();
-    });
-  }
+  } else if (kind === 'float') evaluation.run(FLOAT_SUM, state);
+  else if (isDot) evaluation.run(kind === 'integer' ? INTEGER_SUM : BIGINT_SUM, state);
+  else evaluation.forEachBlock((array, offset, count) => add(count, array, offset));
   return state;
 }
 

@@ -11,7 +11,7 @@ const IGNORE: Sink = { key: 'ignore', each: () => '' };
 const counting = (key: string, test: (values: readonly string[]) => string): Sink => ({
   key,
   before: 'let found = 0;',
-  each: ({ values }) => `found += (${test(values)}) | 0;`,
+  each: ({ values }) => `found = found + (${test(values)}) | 0;`,
   after: 'state.found += found;',
 });
 

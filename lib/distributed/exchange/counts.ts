@@ -2,13 +2,10 @@ import { ANY_SOURCE } from '../../binding/constants.js';
 import type { Status } from '../../comm/status.js';
 import type { MpiRequest } from '../../runtime/request.js';
 import { waitAny } from '../../runtime/wait.js';
-import type { Team } from '../team.js';
+import { FEW_RANKS, type Team } from '../team.js';
 import { EXCHANGE_TAG } from './plan.js';
 
 const COUNTS = { tag: EXCHANGE_TAG + 0x100 };
-
-/** Among this many ranks, an alltoall costs no more than finding out whether it is needed. */
-export const FEW_RANKS = 4;
 
 /**
  * Tells each rank its entry of `counts`, and returns what each has for this one. Collective.

@@ -34,14 +34,25 @@ export function copyFromRank(
   wordsOf(type, to).set(wordsOf(type, from) as never, at * wordsPerElement(type));
 }
 
-/** Copies this rank's part of `frame` to `at` in `to`, from the vector `store`, in which it starts at `start`. */
-export function pull(store: Store, start: number, frame: Region, to: Elements, at: number): void {
+/**
+ * Copies this rank's part of `frame` to `at` in `to`, from the vector `store`, in which it starts at `start`.
+ * With `first` and `end`, only those of its elements are copied, each to the same place.
+ */
+export function pull(
+  store: Store,
+  start: number,
+  frame: Region,
+  to: Elements,
+  at: number,
+  first = 0,
+  end = frame.count,
+): void {
   const { partition, storage } = store.layout;
-  for (let nth = 0, count = 0; nth < frame.count; nth += count) {
+  for (let nth = first, count = 0; nth < end; nth += count) {
     const index = frame.indexOf(nth);
     const owner = partition.owner(start + index);
     count = Math.min(
-      frame.count - nth,
+      end - nth,
       partition.runLength(start + index),
       frame.partition.runLength(frame.start + index),
     );

@@ -10,7 +10,11 @@ export interface Block extends Box {
   readonly strides: readonly number[];
 }
 
-export const volumeOf = (shape: readonly number[]): number => shape.reduce((a, b) => a * b, 1);
+export function volumeOf(shape: readonly number[]): number {
+  let volume = 1;
+  for (let axis = 0; axis < shape.length; axis++) volume *= shape[axis];
+  return volume;
+}
 
 /** The strides of an array of `shape` in C order. */
 export function stridesOf(shape: readonly number[]): number[] {

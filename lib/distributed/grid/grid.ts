@@ -2,26 +2,17 @@ import { inspect } from 'node:util';
 import type { Communicator } from '../../comm/communicator.js';
 import { checkFunction, invalid } from '../../runtime/arguments.js';
 import { getElement, putElement } from '../access.js';
-import {
-  type AnyElements,
-  checkElementType,
-  type ElementOf,
-  type Elements,
-  type ElementType,
-  elementAt,
-  fillWith,
-  singleton,
-  typeName,
-} from '../elements.js';
+import { createFilled } from '../create.js';
+import { type AnyElements, type ElementOf, type Elements, type ElementType, typeName } from '../elements.js';
 import type { ofGrid } from '../lazy-view.js';
 import type { AnyFunction } from '../loop/callback.js';
 import { load } from '../npy.js';
 import { checkNamed } from '../options.js';
 import { Owner } from '../owner.js';
-import { checkShare, Store } from '../store.js';
+import { preview } from '../preview.js';
+import type { Store } from '../store.js';
 import { StoredView } from '../stored-view.js';
 import { Team } from '../team.js';
-import { volumeOf } from './box.js';
 import { GridLayout, type GridOptions, layoutOf } from './layout.js';
 import { flatIndex, readPatch, writePatch } from './patch.js';
 import { fieldOf, leaveWriting, type StencilOptions, stencil } from './stencil.js';
@@ -37,8 +28,6 @@ type Grid = DistributedGrid<AnyElements>;
 type Readers<Inputs> = {
   -readonly [N in keyof Inputs]: Inputs[N] extends DistributedGrid<infer B> ? At<ElementOf<B>> : never;
 };
-
-const SHOWN_CELLS = 8;
 
 /**
  * An array of 1 to 3 axes in C order, of which each rank holds one box with a halo around it. Its views and
@@ -94,17 +83,8 @@ export class DistributedGrid<A extends Elements = Float64Array> extends StoredVi
     shape: unknown,
     checkSettings: () => GridOptions & { type?: unknown; fill?: unknown },
   ): DistributedGrid<A> {
-    const { type, layout, fill } = team.enter(name, () => {
-      const settings = checkSettings();
-      const type = checkElementType(settings.type);
-      const fill = settings.fill === undefined ? undefined : singleton(type, settings.fill, 'fill');
-      team.expectAlike(`${typeName(type)} ${fill === undefined}`);
-      return { type, fill, layout: checkShare(new GridLayout(team, shape, settings), type) };
-    });
     return new DistributedGrid(
-      new Store(team, type, layout).initialized((store) => {
-        if (fill) team.leave(() => fillWith(type, store.array, fill));
-      }),
+      createFilled(name, team, checkSettings, (given) => new GridLayout(team, shape, given)),
     );
   }
 
@@ -243,13 +223,8 @@ export class DistributedGrid<A extends Elements = Float64Array> extends StoredVi
     const title = `DistributedGrid(${this.shape.join(' x ')}) ${typeName(store.type)}`;
     if (!store.isUsable) return `${title}, freed`;
     const { starts, shape } = this.#layout.block;
-    const count = volumeOf(shape);
-    const shown = Array.from({ length: Math.min(count, SHOWN_CELLS) }, (_, nth) =>
-      inspect(elementAt(store.array, store.storage.offsetOf(team.rank, nth)), { breakLength: Infinity }),
-    );
-    if (count > shown.length) shown.push(`... ${count - shown.length} more`);
     const box = starts.map((start, axis) => `${start}:${start + shape[axis]}`).join(', ');
-    return `${title}, on ${this.processGrid.join(' x ')} ranks; on rank ${team.rank}, [${box}]: [${shown.join(', ')}]`;
+    return `${title}, on ${this.processGrid.join(' x ')} ranks; on rank ${team.rank}, [${box}]: ${preview(store, store.region())}`;
   }
 }
 

@@ -1,6 +1,7 @@
 // A stencil is fast only if V8 inlines its callback and every `at` in it. Otherwise it takes ten times as long.
 import { setFlagsFromString } from 'node:v8';
 import type { AnyFunction } from '../loop/callback.js';
+import { textOf } from '../loop/callback-text.js';
 
 /** V8's limits in bytes of bytecode: for one inlined function, and for all that one function inlines. */
 const limits = { 'max-inlined-bytecode-size': 460, 'max-inlined-bytecode-size-cumulative': 920 };
@@ -40,7 +41,7 @@ export function reserveInlining(
   unrolls: boolean,
   extraPerRead = 0,
 ): number {
-  const text = Function.prototype.toString.call(fn);
+  const text = textOf(fn);
   const reads = readsIn(text, readers);
   if (readers === 0 && reads === undefined) return 1;
   const own = reads === undefined ? MOST / 4 : 2 * text.replace(/\s+/g, '').length;

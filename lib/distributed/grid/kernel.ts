@@ -1,7 +1,8 @@
 // The loop over rows of cells, compiled for one callback and one set of strides.
 import type { LoopSource } from '../../codegen/array-loop.js';
 import { type Elements, type ElementType, isNumeric, typeKey } from '../elements.js';
-import { type Callback, takesAtMost } from '../loop/callback.js';
+import type { Callback } from '../loop/callback.js';
+import { takesAtMost } from '../loop/callback-text.js';
 import { type convert, fit, load, store } from '../loop/fragments.js';
 import type { Block } from './box.js';
 import { reserveInlining } from './inlining.js';

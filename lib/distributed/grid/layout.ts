@@ -4,7 +4,7 @@ import { RunsByRank } from '../exchange/selection.js';
 import type { Storage } from '../layout/region.js';
 import type { Layout, Store } from '../store.js';
 import type { Team } from '../team.js';
-import { type Block, combinations, forEachRow, stridesOf, volumeOf } from './box.js';
+import { type Block, type Box, combinations, forEachRow, stridesOf, volumeOf } from './box.js';
 import { chooseProcessGrid, GridPartition } from './partition.js';
 
 /** How a grid lies on the ranks. A single value stands for every axis. */
@@ -52,6 +52,8 @@ interface Stretch {
   readonly index: number;
   readonly length: number;
 }
+
+type Role = 'keeper' | 'owner';
 
 /** A grid's layout: each rank's box in C order, with a halo around it. */
 export class GridLayout implements Layout, Storage {
@@ -136,26 +138,34 @@ export class GridLayout implements Layout, Storage {
   haloPlan(team: Team): ExchangePlan | undefined {
     if (this.#lastHaloAxis < 0) return undefined;
     if (this.#haloPlan) return this.#haloPlan;
-    const { rankStrides } = this.partition;
-    const mine = this.partition.coordinatesOf(team.rank);
-    const stretches = this.shape.map((_, axis) => this.#stretchesOn(axis));
-    const transfers = (me: 'keeper' | 'owner', other: 'keeper' | 'owner', start: 'at' | 'index') => {
+    const transfers = (role: Role) => {
       const runs = new RunsByRank();
-      const own = stretches.map((all, axis) => all.filter((stretch) => stretch[me] === mine[axis]));
-      for (const sides of combinations(own)) {
-        if (sides.every(({ keeper, owner, at, index }) => keeper === owner && at === index)) continue;
-        const rank = sides.reduce((sum, side, axis) => sum + side[other] * rankStrides[axis], 0);
-        const box = { starts: sides.map((side) => side[start]), shape: sides.map((side) => side.length) };
-        forEachRow(box, this.block, (offset, length) => runs.add(rank, offset, length));
-      }
+      for (const { rank, own } of this.haloParts(team.rank, role))
+        forEachRow(own, this.block, (offset, length) => runs.add(rank, offset, length));
       return runs.transfers();
     };
-    this.#haloPlan = new ExchangePlan(
-      team,
-      transfers('owner', 'keeper', 'index'),
-      transfers('keeper', 'owner', 'at'),
-    );
+    this.#haloPlan = new ExchangePlan(team, transfers('owner'), transfers('keeper'));
     return this.#haloPlan;
+  }
+
+  /** The boxes of halo cells that `rank` keeps or owns: the other rank, and where each of the two has them. */
+  haloParts(rank: number, role: Role): { rank: number; own: Box; theirs: Box }[] {
+    const { rankStrides } = this.partition;
+    const mine = this.partition.coordinatesOf(rank);
+    const other = role === 'keeper' ? 'owner' : 'keeper';
+    const boxOf = (sides: Stretch[], role: Role) => ({
+      starts: sides.map((side) => (role === 'keeper' ? side.at : side.index)),
+      shape: sides.map((side) => side.length),
+    });
+    return combinations(
+      mine.map((place, axis) => this.#stretchesOn(axis).filter((side) => side[role] === place)),
+    )
+      .filter((sides) => sides.some(({ keeper, owner, at, index }) => keeper !== owner || at !== index))
+      .map((sides) => ({
+        rank: sides.reduce((sum, side, axis) => sum + side[other] * rankStrides[axis], 0),
+        own: boxOf(sides, role),
+        theirs: boxOf(sides, other),
+      }));
   }
 
   /** Those of every rank that has cells. A halo may span several ranks, or several laps. */

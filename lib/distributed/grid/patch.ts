@@ -12,8 +12,8 @@ import {
   wordsPerElement,
 } from '../elements.js';
 import type { Store } from '../store.js';
-import { temporary } from '../temporary.js';
-import { type Block, type Box, intersection, offsetIn, packed, volumeOf } from './box.js';
+import { unfilled } from '../temporary.js';
+import { type Box, volumeOf } from './box.js';
 import { layoutOf } from './layout.js';
 
 /** From this many words on, a row is copied in one call. */
@@ -43,32 +43,6 @@ function checkPatch(store: Store, givenStarts: unknown, givenShape: unknown): Bo
     checkInteger(shape[axis], `shape[${axis}]`, 0, extent - starts[axis]);
   }
   return { starts, shape };
-}
-
-/** Rows of `length` cells, which lie from `offset` on in their owner's array and from `at` on in the patch. */
-type Visit = (
-  offset: number,
-  stride: number,
-  at: number,
-  width: number,
-  rows: number,
-  length: number,
-) => void;
-
-function forEachPlane(part: Box, block: Block, patch: Block, visit: Visit): void {
-  const { starts, shape } = part;
-  const last = shape.length - 1;
-  const [offset, at] = [offsetIn(block, starts), offsetIn(patch, starts)];
-  for (let plane = 0; plane < (last === 2 ? shape[0] : 1); plane++) {
-    visit(
-      offset + plane * block.strides[0],
-      last > 0 ? block.strides[last - 1] : 0,
-      at + plane * patch.strides[0],
-      patch.shape[last],
-      last > 0 ? shape[last - 1] : 1,
-      shape[last],
-    );
-  }
 }
 
 type RowCopy = (
@@ -102,52 +76,77 @@ function rowCopyOf(type: ElementType): RowCopy {
   return copy;
 }
 
-function moveWith(rank: number, store: Store, call: 'get' | 'put', patch: Block, cells: Elements): void {
+/** Moves the cells of `patch` that `rank` holds, plane by plane. */
+function moveWith(rank: number, store: Store, call: 'get' | 'put', patch: Box, cells: Elements): void {
   const { type, memory } = store;
   const block = layoutOf(store).blockOf(rank);
-  const part = intersection(patch, block);
-  const direct = memory.direct(rank);
-  if (direct) {
-    const [copy, theirs, mine] = [rowCopyOf(type), wordsOf(type, direct), wordsOf(type, cells)];
-    forEachPlane(part, block, patch, (offset, stride, at, width, rows, length) => {
-      if (call === 'get') copy(theirs, offset, stride, mine, at, width, rows, length);
-      else copy(mine, at, width, theirs, offset, stride, rows, length);
-    });
-    return;
+  const last = block.shape.length - 1;
+  // The rows start at `offset` in their owner's array, and at `at` in the patch.
+  let offset = block.origin;
+  let at = 0;
+  let [planes, rows, length] = [1, 1, 1];
+  for (let axis = 0; axis <= last; axis++) {
+    const start = Math.max(patch.starts[axis], block.starts[axis]);
+    const end = Math.min(patch.starts[axis] + patch.shape[axis], block.starts[axis] + block.shape[axis]);
+    offset += (start - block.starts[axis]) * block.strides[axis];
+    at = at * patch.shape[axis] + start - patch.starts[axis];
+    planes = rows;
+    rows = length;
+    length = end - start;
   }
-  // All rows are under way together, so that the patch takes one round trip.
-  const remote = memory.remote as NonNullable<typeof memory.remote>;
-  const most = Math.ceil(MAX_TRANSFER_BYTES / type.extent);
-  forEachPlane(part, block, patch, (offset, stride, at, width, rows, length) => {
-    for (; rows > 0; rows--, offset += stride, at += width) {
-      for (let done = 0; done < length; done += most) {
-        const run = cells.subarray(at + done, at + Math.min(done + most, length));
-        remote[call](run, rank, memory.byteOffsetOf(offset + done), memory.layout);
-      }
-    }
-  });
-  remote.flush(rank);
+  const above = Math.max(last - 1, 0);
+  const stride = block.strides[above];
+  const width = patch.shape[last];
+  const direct = memory.direct(rank);
+  const copy = direct ? rowCopyOf(type) : remoteRowCopy(store, rank, call);
+  const theirs = direct && wordsOf(type, direct);
+  const mine = direct ? wordsOf(type, cells) : cells;
+  for (; planes > 0; planes--, offset += block.strides[0], at += patch.shape[above] * width) {
+    if (call === 'put' || !direct) copy(mine, at, width, theirs, offset, stride, rows, length);
+    else copy(theirs, offset, stride, mine, at, width, rows, length);
+  }
+  if (!direct) memory.remote?.flush(rank);
 }
 
-function move(store: Store, call: 'get' | 'put', box: Box, cells: Elements): void {
-  checkReachable(store);
-  if (cells.length === 0) return;
-  const { axes, rankStrides } = layoutOf(store).partition;
-  const patch = packed(box);
-  const walk = (axis: number, rank: number): void => {
-    if (axis === axes.length) moveWith(rank, store, call, patch, cells);
-    else {
-      const last = axes[axis].owner(box.starts[axis] + box.shape[axis] - 1);
-      for (let at = axes[axis].owner(box.starts[axis]); at <= last; at++)
-        walk(axis + 1, rank + at * rankStrides[axis]);
+/** Starts a transfer for each row, either way, so that all are under way together and take one round trip. */
+function remoteRowCopy({ type, memory }: Store, rank: number, call: 'get' | 'put'): RowCopy {
+  const most = Math.ceil(MAX_TRANSFER_BYTES / type.extent);
+  return (cells, at, width, _, offset, stride, rows, length) => {
+    for (; rows > 0; rows--, offset += stride, at += width) {
+      for (let done = 0; done < length; done += most) {
+        const run = (cells as Elements).subarray(at + done, at + Math.min(done + most, length));
+        memory.remote?.[call](run, rank, memory.byteOffsetOf(offset + done), memory.layout);
+      }
     }
   };
-  walk(0, 0);
+}
+
+/** Visits the owners of `patch`, which on the axes before `axis` stand where `rank` does. */
+function moveFrom(
+  axis: number,
+  rank: number,
+  store: Store,
+  call: 'get' | 'put',
+  patch: Box,
+  cells: Elements,
+): void {
+  const { axes, rankStrides } = layoutOf(store).partition;
+  const last = axes[axis].owner(patch.starts[axis] + patch.shape[axis] - 1);
+  for (let at = axes[axis].owner(patch.starts[axis]); at <= last; at++) {
+    const owner = rank + at * rankStrides[axis];
+    if (axis === axes.length - 1) moveWith(owner, store, call, patch, cells);
+    else moveFrom(axis + 1, owner, store, call, patch, cells);
+  }
+}
+
+function move(store: Store, call: 'get' | 'put', patch: Box, cells: Elements): void {
+  checkReachable(store);
+  if (cells.length > 0) moveFrom(0, 0, store, call, patch, cells);
 }
 
 export function readPatch(store: Store, starts: unknown, shape: unknown): Elements {
   const patch = checkPatch(store, starts, shape);
-  const cells = temporary(store.type, volumeOf(patch.shape));
+  const cells = unfilled(store.type, volumeOf(patch.shape));
   noteRead();
   move(store, 'get', patch, cells);
   return cells;

@@ -6,6 +6,7 @@ import { StandingExchange } from '../exchange/standing.js';
 import type { Callback } from '../loop/callback.js';
 import { Evaluation } from '../loop/evaluation.js';
 import { cast, leaf } from '../loop/expression.js';
+import { standInFor } from '../loop/stand-in.js';
 import { Store } from '../store.js';
 import { discard, temporary } from '../temporary.js';
 import { type Box, difference, intersection, shrunk } from './box.js';
@@ -139,8 +140,9 @@ class Step {
   }
 
   /** Ends the collective call. */
-  run({ fn }: Callback, copiesEdges: boolean): void {
+  run(callback: Callback, copiesEdges: boolean): void {
     const { target } = this;
+    const fn = standInFor(callback, target, this.#interior.cells);
     const halos = this.#halos;
     for (let n = 0; n < halos.length; n++) halos[n].exchange.pack(halos[n].field.array).start();
     target.isBeingWritten = true;

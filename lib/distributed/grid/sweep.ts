@@ -8,7 +8,7 @@ import { asSmallInteger } from '../loop/kernel.js';
 import { type Box, offsetIn, volumeOf } from './box.js';
 import { beyondHalo, type Field, type Kernel, kernelSource } from './kernel.js';
 
-/** A loop runs in calls of about this many cells, so that V8 optimizes it as a whole function, and early. */
+/** A new loop runs in calls of about this many cells, so that V8 optimizes it as a whole function, and early. */
 const CHUNK = 4096;
 const CELLS_BETWEEN_POLLS = 1 << 16;
 
@@ -49,7 +49,7 @@ class Course {
 export class Sweep {
   readonly #loop: ArrayLoop<Kernel> | undefined;
   readonly #courses: Course[];
-  readonly #cells: number;
+  readonly cells: number;
   readonly #arrays: Elements[];
   readonly #isStored: boolean;
 
@@ -57,8 +57,8 @@ export class Sweep {
   constructor(boxes: readonly Box[], inputs: readonly Field[], target: Field, callback: Callback) {
     const fields = [...inputs, target];
     const key = `sweep ${callback.key}${fields.map(({ key }) => key)}`;
-    this.#cells = boxes.reduce((sum, { shape }) => sum + volumeOf(shape), 0);
-    this.#loop = this.#cells > 0 ? ArrayLoop.of(key, () => kernelSource(fields, callback)) : undefined;
+    this.cells = boxes.reduce((sum, { shape }) => sum + volumeOf(shape), 0);
+    this.#loop = this.cells > 0 ? ArrayLoop.of(key, () => kernelSource(fields, callback)) : undefined;
     this.#courses = boxes.filter(({ shape }) => !shape.includes(0)).map((box) => new Course(box, fields));
     this.#arrays = fields.map(({ array }) => array);
     this.#isStored = fields.every(({ isStored }) => isStored);
@@ -68,18 +68,19 @@ export class Sweep {
   run(fn: Callback['fn']): void {
     if (!this.#loop) return;
     const arrays = this.#arrays;
-    const kernel = this.#isStored ? this.#loop.over(arrays, this.#cells) : this.#loop.general;
+    const kernel = this.#isStored ? this.#loop.over(arrays, this.cells) : this.#loop.general;
+    const chunk = this.#isStored && this.#loop.isWarm ? CELLS_BETWEEN_POLLS : CHUNK;
     let unpolled = 0;
     for (let n = 0; n < this.#courses.length; n++) {
       const course = this.#courses[n];
       const { planes, height, width, offsets, index } = course;
-      const rowsAtOnce = Math.ceil(CHUNK / width);
-      const isOneCall = planes === 1 && height <= rowsAtOnce && width <= CHUNK;
+      const rowsAtOnce = Math.ceil(chunk / width);
+      const isOneCall = planes === 1 && height <= rowsAtOnce && width <= chunk;
       for (let plane = 0; plane < planes; plane++) {
         for (let row = 0; row < height; row += rowsAtOnce) {
-          for (let column = 0; column < width; column += CHUNK) {
+          for (let column = 0; column < width; column += chunk) {
             const rows = Math.min(rowsAtOnce, height - row) | 0;
-            const count = Math.min(CHUNK, width - column) | 0;
+            const count = Math.min(chunk, width - column) | 0;
             if (!isOneCall) course.moveTo(plane, row, column);
             kernel(arrays, offsets, index, rows, count, fn, convert, beyondHalo);
             unpolled += rows * count;

@@ -1,13 +1,14 @@
-import { type TypedArray, types } from '../../datatype/index.js';
+import type { TypedArray } from '../../datatype/index.js';
 import { type Elements, type ElementType, typeName } from '../elements.js';
 import { Region } from '../layout/region.js';
 import type { Team } from '../team.js';
-import { temporary } from '../temporary.js';
+import { unfilled } from '../temporary.js';
 import { type Expression, type Leaf, nodesOf, usesIndex } from './expression.js';
 import { convert } from './fragments.js';
 import { asSmallInteger, type Kernel, Program, type Sink } from './kernel.js';
 import { Operand } from './operand.js';
 import { Pieces } from './pieces.js';
+import { standInFor } from './stand-in.js';
 
 const BLOCK_LENGTH = 8192;
 /** By type, the block that no loop is using. Always the same array, it can be a constant in a loop's copy. */
@@ -124,7 +125,7 @@ export class Evaluation {
   /** This rank's values of the first root, in a new array. Local. */
   toLocalArray(): Elements {
     const { type } = this.roots[0];
-    const array = temporary(type, this.frame.count);
+    const array = unfilled(type, this.frame.count);
     this.runInto(type, array, WRITE);
     return array;
   }
@@ -138,7 +139,10 @@ export class Evaluation {
   ): void {
     const { frame } = this;
     const nodes = this.#nodes;
-    const program = new Program(nodes, this.roots, targetType, visit !== undefined);
+    const { store } = this.target ?? this.firstLeaf;
+    const program = new Program(nodes, this.roots, targetType, visit !== undefined, (callback) =>
+      standInFor(callback, store, frame.count),
+    );
     const pieces = new Pieces(frame, operands, false, !frame.partition.isContiguous && nodes.some(usesIndex));
     const { arrays, offsets } = pieces;
     const kernels: (Kernel | undefined)[] = [undefined, undefined, undefined, undefined];
@@ -152,7 +156,7 @@ export class Evaluation {
         pieces.isWarm = loop.isWarm;
       }
       const index = asSmallInteger(frame.indexOf(nth));
-      kernel(arrays, offsets, program.values, state, count, index, asSmallInteger(nth), convert);
+      kernel(arrays, offsets, program.values, state, count, index, convert);
     }
   }
 
@@ -163,29 +167,23 @@ export class Evaluation {
     return isPlain ? new Pieces(this.frame, this.#operands, true) : undefined;
   }
 
-  /**
-   * Shows `visit` this rank's values of the only root, or the roots' products in float64, a block at a time and in
-   * order. Stored values are shown where they lie.
-   */
+  /** Shows `visit` this rank's values of the only root, a block at a time and in order. Stored ones stay in place. */
   forEachBlock(visit: (array: TypedArray, offset: number, count: number, nth: number) => void): void {
-    const isProduct = this.roots.length > 1;
     const show = ({ arrays, offsets, count, nth }: Pieces) =>
       visit(arrays[arrays.length - 1] as TypedArray, offsets[arrays.length - 1], count, nth);
-    const pieces = isProduct ? undefined : this.plainPieces();
+    const pieces = this.plainPieces();
     if (pieces) {
       while (pieces.next()) show(pieces);
       return;
     }
-    const type = isProduct ? types.float64 : this.roots[0].type;
+    const { type } = this.roots[0];
     const block = idleBlocks.get(type) ?? type.array(BLOCK_LENGTH);
     idleBlocks.set(type, undefined);
     const operands = [...this.#operands, Operand.reused(block, this.frame)];
-    this.#loop(isProduct ? WRITE_PRODUCT : WRITE, undefined, operands, type, show);
+    this.#loop(WRITE, undefined, operands, type, show);
     idleBlocks.set(type, block);
   }
 }
-
-const WRITE_PRODUCT: Sink = { key: 'write product', each: ({ values, write }) => write(values.join(' * ')) };
 
 /** Stores the first root in the target, whose type it has. */
 export const WRITE: Sink = { key: 'write', each: ({ values, write }) => write(values[0]) };

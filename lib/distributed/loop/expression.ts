@@ -1,7 +1,8 @@
 import { types } from '../../datatype/index.js';
 import { type ElementType, isBigInt, isInteger, isNumeric, typeKey } from '../elements.js';
 import type { Store } from '../store.js';
-import { type Callback, takesAtMost } from './callback.js';
+import type { Callback } from './callback.js';
+import { takesAtMost } from './callback-text.js';
 
 /**
  * What a view computes for each index, as plain data. Nodes are immutable and may be shared. `start` is
@@ -121,8 +122,12 @@ export function operation(operator: Operator, inputs: readonly Expression[]): Op
     const isSigned = inputs.some((input) => typeKey(input.type).startsWith('int'));
     type = isSigned ? types.int64 : types.uint64;
   }
-  const key = type === types.float64 ? operator : operator + typeKey(type);
-  return { kind: 'operation', type, inputs, start: 0, key, operator };
+  if (type === types.float64) return { kind: 'operation', type, inputs, start: 0, key: operator, operator };
+  // Making a bigint takes ten times as long as computing with it, so a constant is converted only once.
+  const exact = inputs.map((input) =>
+    input.kind === 'scalar' && typeof input.value === 'number' ? scalar(type, BigInt(input.value)) : input,
+  );
+  return { kind: 'operation', type, inputs: exact, start: 0, key: operator + typeKey(type), operator };
 }
 
 /** Whether the node itself may look at the element's index. */

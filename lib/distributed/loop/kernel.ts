@@ -1,9 +1,11 @@
 import { ArrayLoop, type LoopSource } from '../../codegen/array-loop.js';
 import { unrolledLoop } from '../../codegen/unrolled-loop.js';
+import { BasicType } from '../../datatype/basic.js';
 import { RecordType } from '../../datatype/record/record.js';
 import { codecOf } from '../../datatype/record/value.js';
 import { type ElementType, isBigInt, isNumeric } from '../elements.js';
-import { type Callback, inliningCost, onlyReads } from './callback.js';
+import type { AnyFunction, Callback } from './callback.js';
+import { inliningCost, onlyReads } from './callback-text.js';
 import { type Expression, OPERATORS, usesIndex } from './expression.js';
 import { type convert, fit } from './fragments.js';
 
@@ -13,8 +15,6 @@ export interface Turn {
   readonly values: readonly string[];
   /** Which copy of the loop body this is, from 0 to 7. */
   readonly lane: number;
-  /** The element's ordinal among this rank's. */
-  readonly nth: string;
   /** A statement that stores a value in the evaluation's target. */
   write(value: string): string;
 }
@@ -29,11 +29,13 @@ export interface Sink {
   readonly before?: string;
   each(turn: Turn): string;
   readonly after?: string;
+  /** Has `before` and `after` run around every so many elements, a divisor of 4096, however long the calls are. */
+  readonly stretch?: number;
   /** A user's function that `each` calls. */
   readonly callback?: Callback;
 }
 
-/** Runs over `count` elements, which start at `offsets` in `arrays`, at the view's `index`, and are the `nth` on. */
+/** Runs over `count` elements, which start at `offsets` in `arrays` and at the view's `index`. */
 export type Kernel = (
   arrays: unknown[],
   offsets: number[],
@@ -41,7 +43,6 @@ export type Kernel = (
   state: unknown,
   count: number,
   index: number,
-  nth: number,
   slowPath: typeof convert,
 ) => void;
 
@@ -57,13 +58,17 @@ export class Program {
     private readonly targetType: ElementType | undefined,
     /** Whether the target is a block that each piece fills from its start, whatever the operands' offsets. */
     private readonly fillsBlock: boolean,
+    functionOf: (callback: Callback) => AnyFunction,
   ) {
     let key = fillsBlock ? 'block ' : '';
     for (const node of nodes) {
       key += node.key;
       for (const input of node.inputs) key += SLOT_KEYS[nodes.indexOf(input)];
       key += ';';
-      this.values.push(runTimeValue(node), asSmallInteger(node.start));
+      this.values.push(
+        node.kind === 'call' ? functionOf(node.callback) : runTimeValue(node),
+        asSmallInteger(node.start),
+      );
     }
     this.values.push(targetType && codecFor(targetType));
     if (roots.length > 1) for (const root of roots) key += SLOT_KEYS[nodes.indexOf(root)];
@@ -151,16 +156,17 @@ export class Program {
         ? `codec${target}.write(${recordAt(target, targetType)}, ${value}, 'each element');`
         : `array${target}[${offsetIn(target)}] = ${value};`;
     const each = (lane: number) => `${statements.join('\n')}
-      ${sink.each({ values, lane, nth: '(nth + (at - begin))', write })}`;
+      ${sink.each({ values, lane, write })}`;
     const lanes = this.#lanes(sink);
+    const loop = `${sink.before ?? ''}\n${unrolledLoop(lanes, each)}\n${sink.after ?? ''}`;
+    const inStretches = `for (let next = begin, last = end; next < last; next += ${sink.stretch}) {
+      const begin = next, end = Math.min(last, next + ${sink.stretch}); ${loop} }`;
     const body = `const begin = offsets[0] | 0, end = begin + count | 0;
       ${declarations.join('\n')}
-      ${sink.before ?? ''}
-      ${unrolledLoop(lanes, each)}
-      ${sink.after ?? ''}`;
+      ${sink.stretch ? inStretches : loop}`;
     return {
       arrayCount,
-      parameters: 'offsets, values, state, count, index, nth, convert',
+      parameters: 'offsets, values, state, count, index, convert',
       body,
       isLight: lanes > 1,
     };
@@ -169,9 +175,9 @@ export class Program {
   /** Unrolling halves a light loop's time, but a callback that is no longer inlined costs far more. */
   #lanes(sink: Sink): number {
     let cost = sink.callback ? inliningCost(sink.callback.fn) : 0;
+    if (this.targetType && !isNumeric(this.targetType)) return 1;
     for (const node of this.nodes) {
-      if (!isNumeric(node.type)) return 1;
-      cost += node.kind === 'call' ? inliningCost(node.callback.fn) : 2;
+      cost += codecCost(node.type) + (node.kind === 'call' ? inliningCost(node.callback.fn) : 2);
     }
     return [8, 4, 2].find((lanes) => (lanes + 1) * cost <= INLINING_BUDGET) ?? 1;
   }
@@ -179,9 +185,15 @@ export class Program {
 
 const codecFor = (type: ElementType) => (type instanceof RecordType ? codecOf(type.form) : undefined);
 
+/** Roughly the bytecode that inlining the codec of `type` takes. */
+function codecCost(type: ElementType): number {
+  if (!(type instanceof RecordType)) return 0;
+  const { members } = type.form;
+  return members.every(({ form }) => form instanceof BasicType) ? 40 * members.length : Infinity;
+}
+
 function runTimeValue(node: Expression): unknown {
   if (node.kind === 'scalar') return node.value;
-  if (node.kind === 'call') return node.callback.fn;
   return node.kind === 'leaf' ? codecFor(node.type) : undefined;
 }
 

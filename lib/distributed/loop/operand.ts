@@ -1,8 +1,9 @@
 import type { Elements } from '../elements.js';
+import { hasLongRuns, isWithinReach, pull } from '../exchange/direct.js';
 import { realignPlan } from '../exchange/realign.js';
 import type { Region, Storage } from '../layout/region.js';
 import type { Store } from '../store.js';
-import { temporary } from '../temporary.js';
+import { unfilled } from '../temporary.js';
 
 class ReusedStorage implements Storage {
   constructor(private readonly length: number) {}
@@ -60,7 +61,8 @@ export class Operand {
 
   /**
    * Brings `region` of `store` to the ranks that hold the same indices of `frame`. Collective. With `copy`,
-   * later writes to `store` do not show. Otherwise a shifted operand moves only what changes rank.
+   * later writes to `store` do not show. Otherwise a shifted operand moves only what changes rank, and the
+   * ranks must meet again before any changes it.
    */
   static fetch(store: Store, region: Region, frame: Region, copy: boolean): Operand {
     const { team, type, array, storage } = store;
@@ -72,16 +74,19 @@ export class Operand {
       ownEnd = frame.countBelow(region.indexOf(0) + region.count);
     }
     const ownCount = ownEnd - ownStart;
-    const fetched = temporary(type, frame.count - ownCount);
-    const aroundOwn: Storage = {
-      offsetOf: (_, position) => position - frame.first - (position - frame.first < ownStart ? 0 : ownCount),
-      adjacentFrom: () => Infinity,
-    };
-    realignPlan(team, { region, storage }, { region: frame, storage: aroundOwn }, keepsOwn).run(
-      type,
-      array,
-      fetched,
-    );
+    const fetched = unfilled(type, frame.count - ownCount);
+    if (keepsOwn && isWithinReach(store) && hasLongRuns(store)) {
+      pull(store, region.start, frame, fetched, 0, 0, ownStart);
+      pull(store, region.start, frame, fetched, -ownCount, ownEnd);
+    } else {
+      const aroundOwn: Storage = {
+        offsetOf: (_, position) =>
+          position - frame.first - (position - frame.first < ownStart ? 0 : ownCount),
+        adjacentFrom: () => Infinity,
+      };
+      const plan = realignPlan(team, { region, storage }, { region: frame, storage: aroundOwn }, keepsOwn);
+      plan.run(type, array, fetched);
+    }
     const position = ownCount > 0 ? region.first + region.countBelow(frame.indexOf(ownStart)) : 0;
     return new Operand(array, array, storage, team.rank, position, ownStart, ownEnd, fetched);
   }

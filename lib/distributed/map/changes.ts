@@ -1,6 +1,7 @@
 import { decode, encode } from '../../comm/objects/codec.js';
-import { checkKey, MAX_KEYS, type MapKey, ownerOf, tooManyKeys } from './keys.js';
+import { checkKey, MAX_KEYS, type MapKey, tooManyKeys } from './keys.js';
 import { detached, Places } from './places.js';
+import { Routes } from './routes.js';
 
 export type Combine<V> = (value: V, update: V) => V;
 
@@ -8,9 +9,9 @@ export const Change = { update: 0, set: 1, delete: 2 } as const;
 
 /** Changes to the keys of one rank, in arrays of one length. */
 export interface Parcel<K, V> {
-  readonly keys: K[];
-  readonly kinds: number[];
-  readonly values: V[];
+  readonly keys: ArrayLike<K>;
+  readonly kinds: ArrayLike<number>;
+  readonly values: ArrayLike<V>;
 }
 
 /** A copy, so that no two keys share a value that `combine` may alter. */
@@ -60,16 +61,15 @@ export class Changes<K extends MapKey, V> {
 
   /** Each rank's changes, or undefined if it has none. */
   byOwner(ranks: number): (Parcel<K, V> | undefined)[] {
-    const parcels = new Array<Parcel<K, V> | undefined>(ranks).fill(undefined);
-    this.#places.keys.forEach((key, place) => {
-      const owner = ownerOf(key, ranks);
-      parcels[owner] ??= { keys: [], kinds: [], values: [] };
-      const { keys, kinds, values } = parcels[owner];
-      keys.push(key);
-      kinds.push(this.#kinds[place]);
-      values.push(this.#values[place]);
-    });
-    return parcels;
+    const routes = new Routes(this.#places.keys, ranks);
+    const [kinds, values] = [routes.deal(this.#kinds), routes.deal(this.#values)];
+    return routes
+      .deal(this.#places.keys)
+      .map(
+        (keys, rank) =>
+          keys &&
+          ({ keys, kinds: new Uint8Array(kinds[rank] as number[]), values: values[rank] } as Parcel<K, V>),
+      );
   }
 
   countNewTo(entries: ReadonlyMap<K, V>): number {

@@ -23,21 +23,18 @@ function mix(hash: number, word: number): number {
   return product ^ (product >>> 15);
 }
 
-function hashOf(key: MapKey): number {
+export function hashOf(key: MapKey, seed: number): number {
   if (typeof key === 'number') {
     // NaN has many bit patterns, and zero has two.
     bits.setFloat64(0, key || 0);
-    return mix(mix(1, bits.getInt32(0)), bits.getInt32(4));
+    return mix(mix(mix(seed, bits.getInt32(0)), bits.getInt32(4)), 0);
   }
-  return hashOfText(typeof key === 'string' ? key : key.toString(16));
-}
-
-export function hashOfText(text: string): number {
-  let hash = 1;
+  const text = typeof key === 'string' ? key : key.toString(16);
+  let hash = seed;
   for (let i = 0; i < text.length; i++) hash = mix(hash, text.charCodeAt(i));
-  return hash;
+  return mix(hash, 0);
 }
 
 export function ownerOf(key: MapKey, ranks: number): number {
-  return (mix(hashOf(key), 0) >>> 1) % ranks;
+  return (hashOf(key, 1) >>> 1) % ranks;
 }

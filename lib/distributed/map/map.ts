@@ -7,6 +7,7 @@ import { Team } from '../team.js';
 import { apply, Change, Changes, type Combine, type Parcel } from './changes.js';
 import { checkKey, MAX_KEYS, type MapKey, ownerOf, tooManyKeys } from './keys.js';
 import { post } from './post.js';
+import { listOf, Routes } from './routes.js';
 
 /** The options of `DistributedMap.create`. */
 export interface MapOptions<V> {
@@ -98,23 +99,19 @@ export class DistributedMap<K extends MapKey = MapKey, V = unknown> extends Hand
 
   /** Copies of the values of this rank's own list of `keys`; undefined for a missing one. Flushes first. Collective. */
   getMany(keys: Iterable<K>): (V | undefined)[] {
-    const { size } = this.#team;
-    const wanted = new Array<K[] | undefined>(size).fill(undefined);
-    const owners = this.#enter('getMany', () => {
+    const { routes, wanted } = this.#enter('getMany', () => {
       const isList =
         Array.isArray(keys) || isTypedArray(keys) || (typeof keys === 'object' && keys?.[Symbol.iterator]);
       if (!isList) throw invalid('keys', 'an array or another iterable of keys', keys);
-      return Array.from(keys, (key) => {
-        const owner = this.owner(key);
-        wanted[owner] ??= [];
-        wanted[owner].push(key);
-        return owner;
-      });
+      const list = Array.from(keys);
+      const routes = new Routes(list, this.#team.size);
+      return { routes, wanted: routes.deal(list) };
     });
+    const entries = this.#entries;
     const asked = post(this.#team, () => wanted);
-    const answers = post(this.#team, () => asked.map((list) => list?.map((key) => this.#entries.get(key))));
-    const next = new Int32Array(size);
-    return owners.map((owner) => answers[owner]?.[next[owner]++]);
+    const answer = (list: ArrayLike<K> | undefined) =>
+      list && listOf(list.length, (i) => entries.get(list[i]));
+    return routes.collect(post(this.#team, () => asked.map(answer)));
   }
 
   /** Starts the collective call `name` with a flush. */
@@ -138,7 +135,7 @@ export class DistributedMap<K extends MapKey = MapKey, V = unknown> extends Hand
   /** Whether the changes call no `combine` and surely fit, so that they need no trial. */
   #cannotFail(parcels: Parcel<K, V>[]): boolean {
     const most = parcels.reduce((sum, { keys }) => sum + keys.length, this.#entries.size);
-    return most <= MAX_KEYS && !parcels.some(({ kinds }) => kinds.includes(Change.update));
+    return most <= MAX_KEYS && !parcels.some(({ kinds }) => (kinds as Uint8Array).includes(Change.update));
   }
 
   /** The new value of each key that changes. The entries stay as they are, since another rank may yet fail. */

@@ -6,7 +6,8 @@ import { codecOf } from '../../datatype/record/value.js';
 import { poll } from '../../runtime/progress.js';
 import { type Elements, type ElementType, isNumeric, typeKey } from '../elements.js';
 import { Offsets, Runs } from '../exchange/selection.js';
-import { type Callback, onlyReads } from '../loop/callback.js';
+import type { Callback } from '../loop/callback.js';
+import { onlyReads } from '../loop/callback-text.js';
 import type { Store } from '../store.js';
 import type { IsAfter } from './splitters.js';
 

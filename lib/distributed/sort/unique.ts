@@ -1,11 +1,12 @@
 import { compile } from '../../codegen/compile.js';
-import { balanced, gatherCounts } from '../algorithms/filter.js';
+import { balanced, gatherCounts } from '../algorithms/join.js';
 import { checkNumeric, type ElementType, typeKey } from '../elements.js';
 import { Region } from '../layout/region.js';
 import { Evaluation, type Source } from '../loop/evaluation.js';
 import type { Store } from '../store.js';
 import { borrow, discard } from '../temporary.js';
 import { NUMERIC } from './local.js';
+import { sieved } from './sieve.js';
 import { sortAcrossRanks } from './sort.js';
 
 const PIECE = 1 << 14;
@@ -42,7 +43,7 @@ export function unique(view: Source): Store {
   evaluation.fetch();
   // Each rank's own repeats need not travel.
   const mine = team.agreeOn(() => {
-    const keys = evaluation.toLocalArray() as Float64Array;
+    const keys = sieved(evaluation, checkNumeric(type, 'unique')) as Float64Array;
     const spare = borrow(type, keys.length);
     NUMERIC.sort({ keys }, { keys: spare });
     discard(spare);

@@ -7,7 +7,7 @@ import { checkIntegers, invalid } from '../../runtime/arguments.js';
 import { Handle } from '../../runtime/handle.js';
 import { checkOptions } from '../../runtime/options.js';
 import type { AnyElements } from '../elements.js';
-import type { Indices } from '../exchange/indexed.js';
+import type { Indices } from '../exchange/locate.js';
 import { Distribution } from '../layout/distribution.js';
 import { Region } from '../layout/region.js';
 import { StoredView } from '../stored-view.js';

@@ -301,8 +301,8 @@ def next_block(length):
     return (rank + 1) % size * length // size
 
 
-def one_sided(dtype, length, access):
-    """`access(window, target)` returns the work, whose result starts with the target's first element."""
+def one_sided(dtype, length, access, written=None):
+    """`access(window, target)` returns the work, which reads from the target's first element on, or sets it to `written`."""
     mine = counting(dtype, length)
     window = MPI.Win.Allocate(mine.nbytes, mine.itemsize, comm=world)
     np.frombuffer(window, dtype)[:] = mine
@@ -311,8 +311,10 @@ def one_sided(dtype, length, access):
 
     def check(result):
         window.Unlock_all()
+        world.Barrier()
+        first = np.frombuffer(window, dtype)[0]
         window.Free()
-        return np.ravel(result)[0] == next_block(length)
+        return first == written if written else np.ravel(result)[0] == next_block(length)
 
     return repeating(access(window, (rank + 1) % size), check)
 
@@ -332,18 +334,17 @@ def get(dtype, length):
 
 
 def put(dtype, length):
-    cell, value = np.zeros(1, dtype), next_block(length)
+    cell, value = np.zeros(1, dtype), -1
 
     def access(window, target):
         def work():
             cell[0] = value
             window.Put(cell, target)
             window.Flush(target)
-            return cell
 
         return work
 
-    return one_sided(dtype, length, access)
+    return one_sided(dtype, length, access, value)
 
 
 def read(dtype, length):
