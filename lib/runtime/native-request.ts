@@ -147,6 +147,10 @@ export class NativeRequest<T> extends MpiRequest<T> implements NativeOperation {
     return true;
   }
 
+  get maySend(): boolean {
+    return this.active && this.operation.role !== Role.receive;
+  }
+
   isActiveOn(context: object): boolean {
     return this.active && this.operation.context === context;
   }

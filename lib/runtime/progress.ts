@@ -15,6 +15,8 @@ export interface NativeOperation {
   checkMemory(): void;
   /** If its memory has just been detached, carries on with it, calls `done` when finished and returns true. */
   keepDetached(done: () => void): boolean;
+  /** Whether the operation is under way and is no plain receive. */
+  readonly maySend: boolean;
   /** Whether the operation is under way on this communicator, window or file. */
   isActiveOn(context: object): boolean;
 }
@@ -136,6 +138,9 @@ export function checkPendingMemory(): void {
   forEachOperation((operation) => operation.checkMemory());
   for (const window of exposed) window.checkMemory();
 }
+
+/** Whether some operation may have data on its way. */
+export const mayBeSending = (): boolean => operations.some((operation) => operation?.maySend);
 
 /** Whether MPI has a request under way on this communicator, window or file. */
 export function isInUse(context: object): boolean {

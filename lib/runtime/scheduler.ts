@@ -2,7 +2,7 @@
 import { performance } from 'node:perf_hooks';
 import { clearTimeout, setImmediate, setTimeout } from 'node:timers';
 import { BURST, burst } from './burst.js';
-import { checkPendingMemory, load, poll } from './progress.js';
+import { checkPendingMemory, load, mayBeSending, poll } from './progress.js';
 import { Phase, state } from './state.js';
 
 /** How long an await spins before it yields to the event loop. */
@@ -18,6 +18,11 @@ const EAGER_MS = LONGEST_PAUSE_MS + 2;
 /** Polling stays eager while working polls take one part in this many of the time. */
 const CREDIT = 12;
 
+/** After a sleep, polling lasts until a peer that is awake can have answered. */
+const LINGER_MS = 0.02;
+/** The longest time between two vigils. */
+const VIGIL_PERIOD_MS = 250;
+
 const resolved = Promise.resolve();
 let ready: Awaiter[] = [];
 /** Unfinished requests that are awaited. Only these keep the process alive. */
@@ -30,6 +35,7 @@ let sliceEnd = 0;
 let lastActivity = 0;
 /** Until when polling stays eager for a transfer that is under way. */
 let workingUntil = 0;
+let vigilEnd = 0;
 
 /** Check mode keeps the process alive itself, which tells it when nothing else does. */
 export const awaiting = { holdsProcess: true, isUnderWay: (): boolean => awaited > 0, wake };
@@ -135,19 +141,33 @@ function wake(): void {
   checkPendingMemory();
   // The first poll after a sleep is slow whether or not it finds work.
   if (underWay()) poll();
-  turn();
+  turn(performance.now() + LINGER_MS);
 }
 
-function turn(): void {
+/**
+ * Two sleeping ranks move a few fragments of a large message at each wake, and neither can tell. So a rank that may
+ * be sending stays awake now and then, past its peer's next poll.
+ */
+function keepsVigil(now: number, idle: number): boolean {
+  const isDue = idle >= EAGER_MS && now - vigilEnd > Math.min(idle / 4, VIGIL_PERIOD_MS);
+  if (isDue && mayBeSending()) vigilEnd = now + EAGER_MS;
+  return now < vigilEnd;
+}
+
+function turn(lingerUntil = 0): void {
   turnQueued = false;
   sliceEnd = 0;
-  const working = burst(wantsPoll);
-  const now = performance.now();
+  let working: number;
+  let now: number;
+  do {
+    working = burst(wantsPoll);
+    now = performance.now();
+  } while (now < lingerUntil && working === 0 && wantsPoll());
   if (working > 0) workingUntil = Math.min(Math.max(workingUntil, now) + CREDIT * working, now + EAGER_MS);
   if (ready.length > 0 || workingUntil > now + 1) lastActivity = now;
   deliverReady();
   const idle = now - lastActivity;
   if (!underWay() && awaited === 0) return;
-  if (now < workingUntil || (awaited > 0 && idle < EAGER_MS)) queueTurn();
+  if (now < workingUntil || (awaited > 0 && idle < EAGER_MS) || keepsVigil(now, idle)) queueTurn();
   else if (timer === undefined) sleep(Math.min(Math.ceil(idle / 10), LONGEST_PAUSE_MS));
 }
