@@ -66,6 +66,9 @@ test('values of a repeated outline arrive as structuredClone would copy them, an
       fc.constantFrom(...leaves),
       tie('kind').map((element) => fc.array(element, { maxLength: 4 })),
       fc
+        .tuple(tie('kind'), tie('kind'))
+        .map((entry) => fc.array(fc.tuple(...entry), { maxLength: 3 }).map((entries) => new Map(entries))),
+      fc
         .dictionary(fc.constantFrom('a', 'é', '7', 'length', '"]);`${'), tie('kind'), { minKeys: 1 })
         .map((fields) => fc.record(fields, { noNullPrototype: true })),
     ),
@@ -74,7 +77,7 @@ test('values of a repeated outline arrive as structuredClone would copy them, an
   let learnt = 0;
   const cases = kind.chain((values) => fc.tuple(fc.array(values, { minLength: 8 }), others));
   const check = ([values, misses]) => {
-    if (JSON.stringify(values[0]).length < 1000 && repeat(values[0])) learnt++;
+    if (fc.stringify(values[0]).length < 700 && repeat(values[0])) learnt++;
     for (const value of [...values, ...misses]) assert.deepEqual(echo(value), structuredClone(value));
   };
   forAll(cases, check, { runs: 80 });

@@ -1,10 +1,11 @@
 // The outline of a value is the value with its data blanked: `{id: 0, name: '', position: [0]}`. For one outline, this
 // compiles the two functions that take the data out of a value and put them into a new one.
+import { types } from 'node:util';
 import { instantiate } from '../../codegen/compile.js';
 import { Containers, hasOnlyElements } from './containers.js';
 
-/** A list has the outline of its first element, or none if it is empty. */
-export type Outline = 0 | '' | false | null | Outline[] | { [key: string]: Outline };
+/** A list or a map has the outline of its first element, or none if it is empty. */
+export type Outline = 0 | '' | false | null | Outline[] | Map<Outline, Outline> | { [key: string]: Outline };
 
 /** Where a writer or reader has got to, and all the value's strings as one. */
 export interface Cursor {
@@ -20,7 +21,7 @@ export type Reader = (view: DataView, cursor: Cursor) => unknown;
 /** The most bytes that one number, string, boolean, null or list takes. None takes less than one. */
 export const LEAF_BYTES = 8;
 
-/** The outline of plain data, or undefined if it holds a map, a typed array or an empty object. */
+/** The outline of plain data, or undefined if it holds a typed array or an empty object. */
 export function outlineOf(value: unknown): Outline | undefined {
   if (typeof value === 'number') return 0;
   if (typeof value === 'string') return '';
@@ -29,6 +30,11 @@ export function outlineOf(value: unknown): Outline | undefined {
   if (Array.isArray(value)) {
     const element = value.slice(0, 1).map(outlineOf);
     return element.includes(undefined) ? undefined : (element as Outline[]);
+  }
+  if (value instanceof Map) {
+    const [first] = value;
+    const entry = first?.map(outlineOf);
+    return entry?.includes(undefined) ? undefined : new Map(entry && [entry as [Outline, Outline]]);
   }
   if (typeof value !== 'object' || Object.getPrototypeOf(value) !== Object.prototype) return undefined;
   const fields = Object.entries(value).map(([key, field]) => [key, outlineOf(field)]);
@@ -52,13 +58,22 @@ class Source {
   compile<F>(parameters: string, body: string): F {
     const keys = this.keys.map((_, i) => `, k${i}`).join('');
     const make = instantiate<(...values: unknown[]) => F>(
-      `(Containers, hasOnlyElements, hasOwn, keys${keys}) => (${parameters}) => { ${body} }`,
+      `(Containers, hasOnlyElements, isMap, hasOwn, keys${keys}) => (${parameters}) => { ${body} }`,
     );
-    return make(Containers, hasOnlyElements, Object.prototype.hasOwnProperty, this.keys, ...this.keys);
+    return make(
+      Containers,
+      hasOnlyElements,
+      types.isMap,
+      Object.prototype.hasOwnProperty,
+      this.keys,
+      ...this.keys,
+    );
   }
 }
 
 const unless = (condition: string): string => `if (!(${condition})) return false;`;
+
+const WITHIN_LIMIT = unless('at + text.length <= limit');
 
 /** Statements that check and write the variable `v`. */
 function writing(outline: Outline, v: string, source: Source): string {
@@ -78,10 +93,11 @@ function writing(outline: Outline, v: string, source: Source): string {
       for (let ${i} = 0; ${i} < ${count}; ${i}++) {
         const ${element} = ${v}[${i}];
         ${writing(outline[0], element, source)}
-        ${unless('at + text.length <= limit')}
+        ${WITHIN_LIMIT}
       }
       ${unless(`${v}.length === ${count}`)} ${tail}`;
   }
+  if (outline instanceof Map) return writingMap(outline, v, source);
   const count = source.local();
   const expected = `keys[${source.keys.length} + ${count}]`;
   const fields = Object.entries(outline).map(([key, field]) => ({ key: source.key(key), field }));
@@ -96,6 +112,16 @@ function writing(outline: Outline, v: string, source: Source): string {
     for (const key in ${v}) { ${unless(`key === ${expected} && hasOwn.call(${v}, key)`)} ${count}++; }
     ${unless(`${count} === ${fields.length}`)}
     ${values.join('\n')}`;
+}
+
+function writingMap([entry]: Map<Outline, Outline>, v: string, source: Source): string {
+  const [start, count, key, value] = [source.local(), source.local(), source.local(), source.local()];
+  const body = entry ? writing(entry[0], key, source) + writing(entry[1], value, source) : 'return false;';
+  return `${unless(`${v}?.constructor === Map && isMap(${v}) && met.isNew(${v}) && at + ${v}.size <= limit`)}
+    const ${start} = (at += 2) - 2;
+    let ${count} = 0;
+    for (const [${key}, ${value}] of ${v}) { ${body} ${count}++; ${WITHIN_LIMIT} }
+    view.setUint16(${start}, ${count}, true);`;
 }
 
 /** The writer of values with this outline. */
@@ -122,6 +148,15 @@ function reading(outline: Outline, v: string, source: Source): string {
     const [i, count, element] = [source.local(), source.local(), source.local()];
     return `const ${count} = ${length}, ${v} = new Array(${count});
       for (let ${i} = 0; ${i} < ${count}; ${i}++) { ${reading(outline[0], element, source)} ${v}[${i}] = ${element}; }`;
+  }
+  if (outline instanceof Map) {
+    const [entry] = outline;
+    const [left, key, value] = [source.local(), source.local(), source.local()];
+    if (entry === undefined) return `const ${v} = new Map(); ${length};`;
+    return `const ${v} = new Map();
+      for (let ${left} = ${length}; ${left} > 0; ${left}--) {
+        ${reading(entry[0], key, source)} ${reading(entry[1], value, source)} ${v}.set(${key}, ${value});
+      }`;
   }
   const fields = Object.entries(outline).map(([key, field]) => ({ key, field, value: source.local() }));
   return `${fields.map(({ field, value }) => reading(field, value, source)).join('\n')}
