@@ -3,8 +3,8 @@
 import { openSync, readSync } from 'node:fs';
 import { init } from 'mpi4node';
 
-/** A row is warm when so many samples' time has brought no gain of 5%, or at the latest after the longer time. */
-const [SETTLED, LONGEST_WARM_UP] = [5, 50];
+/** A row is warm when so many samples' time has brought no gain of 5% and no compiling, or at the latest after the longer time. */
+const [SETTLED, LONGEST_WARM_UP] = [5, 170];
 /** V8 compiles a function after thousands of calls, so an operation of fewer seconds must also run that often. */
 const [BRIEF, CALLS] = [1e-3, 12_000];
 const [NAP_MS, MOST_NAPS] = [0.2, 500];
@@ -32,14 +32,19 @@ async function time(run, count) {
   return world.allreduce((performance.now() - started) / 1000, 'max');
 }
 
-/** Sleeps while V8's threads have work. They share this rank's core, and would take it from the next sample. */
+/**
+ * Sleeps while V8's threads have work. They share this rank's core, and would take it from the next sample.
+ * Returns whether they had any.
+ */
 function letCompilersFinish() {
-  for (let naps = 0, isBusy = true; isBusy && naps < MOST_NAPS; naps++) {
+  let naps = 0;
+  for (let isBusy = true; isBusy && naps < MOST_NAPS; naps++) {
     const before = process.cpuUsage();
     Atomics.wait(bed, 0, 0, NAP_MS);
     const { user, system } = process.cpuUsage(before);
     isBusy = user + system > (NAP_MS * 1000) / 2;
   }
+  return naps > 1;
 }
 
 /**
@@ -50,21 +55,20 @@ async function sampler({ run, operations = 1, stretch = 1 }) {
   const goal = seconds * stretch;
   const batch = async () => {
     const elapsed = await time(run, count);
-    letCompilersFinish();
-    return elapsed;
+    return { elapsed, compiled: world.allreduce(letCompilersFinish(), 'lor') };
   };
   let [count, best] = [1, Number.POSITIVE_INFINITY];
   let [spent, settled, calls] = [0, 0, 0];
   const isWarm = () => settled >= SETTLED * goal && (calls >= CALLS || best / operations > BRIEF);
   while (!isWarm() && spent < Math.min(LONGEST_WARM_UP * goal, 1)) {
-    const elapsed = await batch();
+    const { elapsed, compiled } = await batch();
     spent += elapsed;
     calls += count * operations;
-    settled = elapsed / count < 0.95 * best ? 0 : settled + elapsed;
+    settled = compiled || elapsed / count < 0.95 * best ? 0 : settled + elapsed;
     best = Math.min(best, elapsed / count);
     if (elapsed < goal / 2) count = Math.min(8 * count, Math.floor((count * goal) / elapsed));
   }
-  return async () => ((await batch()) * 1e9) / (count * operations);
+  return async () => ((await batch()).elapsed * 1e9) / (count * operations);
 }
 
 /**

@@ -5,7 +5,8 @@ const bandwidth = { unit: 'GB/s', peers: ['c', 'mpi4py'], target: speedOf('c', 0
 export const rows = [
   { name: 'ping-pong', ...smallCall },
   { name: 'isend-irecv', ...smallCall },
-  { name: 'allreduce-scalar', ...smallCall },
+  // The mean counts an allreduce once, in its slower form.
+  { name: 'allreduce-scalar', ...smallCall, mean: undefined },
   { name: 'allreduce-buffer', ...smallCall },
   { name: 'bandwidth-1MiB', ...bandwidth, bytes: 2 ** 20 },
   { name: 'bandwidth-16MiB', ...bandwidth, bytes: 2 ** 24 },
