@@ -3,7 +3,7 @@
 import { performance } from 'node:perf_hooks';
 import { PROC_NULL } from '../binding/constants.js';
 import { MpiError } from '../runtime/errors.js';
-import { startOperation } from '../runtime/native-request.js';
+import { startSend } from '../runtime/native-request.js';
 import { load, poll } from '../runtime/progress.js';
 import type { MpiRequest } from '../runtime/request.js';
 import { Send } from './transfers.js';
@@ -22,8 +22,8 @@ let sinceLastPoll = 0;
 export function sendCopy({ context, kind, data, dest, tag }: Send): MpiRequest<void> | undefined {
   if (dest === PROC_NULL) return undefined;
   const copy = data.clone();
-  const request = startOperation(new Send(context, kind, copy, dest, tag));
-  if (request.test()) return void copy.discard();
+  const request = startSend(new Send(context, kind, copy, dest, tag));
+  if (request === undefined) return void copy.discard();
   const bytes = copy.size + REQUEST_BYTES;
   undelivered += bytes;
   request.whenDone(() => {

@@ -147,6 +147,11 @@ export class Context extends ErrorScope {
     releaseContextId();
   }
 
+  /** Whether a probe here also moves all other traffic. On MPICH, one on a single rank does not. */
+  get probesMakeProgress(): boolean {
+    return this.size > 1;
+  }
+
   /** Whether `rank` can be a source or destination. */
   isPeer(rank: unknown): boolean {
     return isRank(rank, this.peers);

@@ -15,6 +15,9 @@ import { Receive, Send, startTransfer, transfer } from './transfers.js';
 const isPlain = (context: Context, region: Region, peer: number): boolean =>
   region.isPlain && peer !== context.rank && load.drivers === 0;
 
+const isPlainRoom = (context: Context, room: Region, source: number): boolean =>
+  isPlain(context, room, source) && !needsCare(context.rank, source);
+
 /** A blocking standard send. */
 export function sendRegion(context: Context, data: Region, dest: number, tag: number): void {
   if (!isPlain(context, data, dest)) {
@@ -44,8 +47,7 @@ export function startSending(context: Context, data: Region, dest: number, tag: 
 
 /** A blocking receive. */
 export function receiveRegion(context: Context, room: Region, source: number, tag: number): Status {
-  if (!isPlain(context, room, source) || needsCare(context.rank, source))
-    return transfer(new Receive(context, room, source, tag));
+  if (!isPlainRoom(context, room, source)) return transfer(new Receive(context, room, source, tag));
   try {
     recv(Mode.blocking, 0, context.id, room, source, tag);
     return readReceived(room, source);
@@ -62,7 +64,7 @@ export function startReceiving(
   tag: number,
 ): MpiRequest<Status> {
   const operation = new Receive(context, room, source, tag);
-  if (!isPlain(context, room, source) || needsCare(context.rank, source)) return startTransfer(operation);
+  if (!isPlainRoom(context, room, source)) return startTransfer(operation);
   const id = unusedId();
   try {
     recv(Mode.nonblocking, id, context.id, room, source, tag);

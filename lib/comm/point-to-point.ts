@@ -12,7 +12,7 @@ import { Phase, state } from '../runtime/state.js';
 import { type Context, checkRecvTag, checkSendTag } from './context.js';
 import { receiveRegion, sendRegion, startReceiving, startSending } from './plain-transfers.js';
 import { type Message, Probe, type ProbeOptions, ProbeRequest, probeUntilFound } from './probe.js';
-import { SendrecvRequest } from './sendrecv-request.js';
+import { startSendrecv } from './sendrecv-request.js';
 import { readReceived, type Status } from './status.js';
 import { Receive, Send, startTransfer, transfer } from './transfers.js';
 
@@ -158,7 +158,7 @@ export abstract class PointToPoint extends Handle {
   ): Status {
     const { sendTag, recvTag } = checkOptions(options, 'sendTag', 'recvTag');
     const [out, into] = this.#pair(sendBuf, dest, sendTag, recvBuf, source, recvTag);
-    if (load.drivers > 0 || out.isToSelf || into.needsCare) return new SendrecvRequest(out, into).wait();
+    if (load.drivers > 0 || out.isToSelf || into.needsCare) return startSendrecv(out, into).wait();
     try {
       sendrecv(out.context.id, out.data.wire, out.dest, out.tag, into.room.wire, into.source, into.tag);
       out.data.discard();
@@ -179,7 +179,7 @@ export abstract class PointToPoint extends Handle {
     const { sendTag, recvTag, signal } = checkOptions(options, 'sendTag', 'recvTag', 'signal');
     const [out, into] = this.#pair(sendBuf, dest, sendTag, recvBuf, source, recvTag);
     if (checkSignal(signal)?.aborted) return MpiRequest.aborted(signal as AbortSignal);
-    return new SendrecvRequest(out, into).abortOn(signal);
+    return startSendrecv(out, into).abortOn(signal);
   }
 
   #pair(
@@ -223,7 +223,7 @@ export abstract class PointToPoint extends Handle {
   iprobe(source: number = ANY_SOURCE, options?: ProbeOptions & SignalOption): MpiRequest<Status> {
     const signal = checkSignal(options?.signal);
     const probe = this.#probing(source, options, 'signal');
-    return new ProbeRequest(probe.context, () => probe.look(Mode.nonblocking)).abortOn(signal);
+    return new ProbeRequest(probe.context, () => probe.look(Mode.nonblocking), true).abortOn(signal);
   }
 
   /** A matched probe: waits for a message and claims it, so that only the result can receive it. */
@@ -241,6 +241,6 @@ export abstract class PointToPoint extends Handle {
   improbe(source: number = ANY_SOURCE, options?: ProbeOptions & SignalOption): MpiRequest<Message> {
     const signal = checkSignal(options?.signal);
     const probe = this.#probing(source, options, 'signal');
-    return new ProbeRequest(probe.context, () => probe.claim(Mode.nonblocking)).abortOn(signal);
+    return new ProbeRequest(probe.context, () => probe.claim(Mode.nonblocking), true).abortOn(signal);
   }
 }

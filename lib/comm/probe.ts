@@ -84,7 +84,11 @@ export class Probe {
   /** The status of a waiting message. */
   look(mode: Mode): Status | undefined {
     if (!native.probe(mode, this.context.id, this.source, this.tag)) return undefined;
-    return this.context.guard(() => readStatus(this.type, this.source));
+    try {
+      return readStatus(this.type, this.source);
+    } catch (error) {
+      throw this.context.handle(error);
+    }
   }
 
   /** Claims a waiting message. It is looked at first, so that a wrong `type` throws without losing it. */
@@ -107,18 +111,26 @@ export function probeUntilFound<T>(attempt: (mode: Mode) => T | undefined): T {
 
 /** A probe that is repeated on every poll. @internal */
 export class ProbeRequest<T> extends MpiRequest<T> implements Driver {
-  private readonly attempt: () => T | undefined;
+  declare readonly callsMpi: boolean;
+  declare private readonly context: Context;
+  declare private readonly attempt: () => T | undefined;
 
-  constructor(context: Context, attempt: () => T | undefined) {
+  constructor(context: Context, attempt: () => T | undefined, isMpiProbe = false) {
     super();
+    this.callsMpi = isMpiProbe && context.probesMakeProgress;
+    this.context = context;
     this.attempt = attempt;
     context.retain();
     addDriver(this);
     keepTurning();
-    this.whenDone(() => {
+  }
+
+  override settle(outcome: Outcome, result: unknown): void {
+    if (this.outcome === Outcome.pending) {
       removeDriver(this);
-      context.release();
-    });
+      this.context.release();
+    }
+    super.settle(outcome, result);
   }
 
   drive(): void {

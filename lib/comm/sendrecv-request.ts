@@ -2,14 +2,18 @@ import { MpiRequest, Outcome } from '../runtime/request.js';
 import type { Status } from './status.js';
 import { type Receive, type Send, startTransfer } from './transfers.js';
 
-/** A send and a receive as one request. Open MPI 4 has no `MPI_Isendrecv`. @internal */
-export class SendrecvRequest extends MpiRequest<Status> {
+/** Starts a send and a receive as one request. Open MPI 4 has no `MPI_Isendrecv`. */
+export function startSendrecv(send: Send, receive: Receive): MpiRequest<Status> {
+  const sent = startTransfer(send);
+  const received = startTransfer(receive);
+  return sent.outcome === Outcome.fulfilled ? received : new SendrecvRequest(sent, received);
+}
+
+class SendrecvRequest extends MpiRequest<Status> {
   private readonly receive: MpiRequest<Status>;
 
-  constructor(send: Send, receive: Receive) {
+  constructor(sent: MpiRequest<void>, received: MpiRequest<Status>) {
     super();
-    const sent = startTransfer(send);
-    const received = startTransfer(receive);
     this.receive = received;
     const finish = (): void => {
       // A cancelled receive ends the wait, and leaves the send to finish in the background.
@@ -26,7 +30,6 @@ export class SendrecvRequest extends MpiRequest<Status> {
     received.whenDone(finish);
   }
 
-  /** @internal */
   override withdraw(reason: unknown): boolean {
     return !this.receive.done && this.receive.withdraw(reason);
   }

@@ -23,6 +23,8 @@ export interface NativeOperation {
 
 /** Work that moves only when JavaScript runs it: the next step of a call, the matching of object messages. */
 export interface Driver {
+  /** Whether `drive` always calls MPI, which then needs no other call to make progress. */
+  readonly callsMpi?: boolean;
   drive(): void;
   /** Gives up whatever waits for a message that may never come. */
   abandon(): void;
@@ -36,6 +38,8 @@ const operations: (NativeOperation | undefined)[] = [];
 /** The first `count` are ids that were taken back. Those at or past `limit` are stale. */
 const vacant = { ids: [] as number[], count: 0 };
 const exposed = new Set<Exposed>();
+/** A driver that came while there was no other. Most do, and a set is slow to change. */
+let loneDriver: Driver | undefined;
 const drivers = new Set<Driver>();
 
 /** How much is under way. */
@@ -96,13 +100,20 @@ function lowerLimit(from: number): void {
 
 /** Has `driver` run on every poll. */
 export function addDriver(driver: Driver): void {
-  load.drivers = drivers.add(driver).size;
+  if (load.drivers === 0) loneDriver = driver;
+  else if (driver !== loneDriver) drivers.add(driver);
+  countDrivers();
 }
 
 /** Undoes `addDriver`. */
 export function removeDriver(driver: Driver): void {
-  drivers.delete(driver);
-  load.drivers = drivers.size;
+  if (driver === loneDriver) loneDriver = undefined;
+  else drivers.delete(driver);
+  countDrivers();
+}
+
+function countDrivers(): void {
+  load.drivers = drivers.size + (loneDriver === undefined ? 0 : 1);
 }
 
 /** Keeps the progress loop turning for `window`. */
@@ -125,8 +136,9 @@ export function reap(): void {
 /** Lets MPI make progress, completes the requests that are done, and runs the drivers. Never blocks. */
 export function poll(): void {
   if (load.active > 0) reap();
-  else native.progress();
-  if (load.drivers > 0) for (const driver of drivers) driver.drive();
+  else if (!loneDriver?.callsMpi) native.progress();
+  loneDriver?.drive();
+  if (drivers.size > 0) for (const driver of drivers) driver.drive();
 }
 
 function forEachOperation(visit: (operation: NativeOperation) => void): void {
@@ -167,6 +179,7 @@ export function detachThenRelease(detach: () => void, release: () => void): void
 
 /** Cancels every receive that has no message yet. */
 export function cancelReceives(): void {
+  loneDriver?.abandon();
   for (const driver of drivers) driver.abandon();
   forEachOperation((operation) => operation.abandon());
 }

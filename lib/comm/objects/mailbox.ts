@@ -124,10 +124,12 @@ class ObjectRequest<R> extends Posted<R> {
 
 /** The object receives of one communicator. */
 export class Mailbox implements Driver, ReceiveLine {
+  readonly callsMpi: boolean;
   private readonly context: Context;
   private readonly posted = new Set<Posted>();
 
   private constructor(context: Context) {
+    this.callsMpi = context.probesMakeProgress;
     this.context = context;
   }
 
