@@ -23,6 +23,15 @@ inline bool Ok(int code) {
   return false;
 }
 
+// Tests the request of a call that returned `code`, and leaves in the result slot whether it has completed.
+inline int Tested(int code, MPI_Request* request) {
+  if (code != MPI_SUCCESS) return code;
+  int done = 0;
+  code = MPI_Test(request, &done, MPI_STATUS_IGNORE);
+  frame->result = done;
+  return code;
+}
+
 // The address of a typed array's first element; null for anything else.
 inline void* Address(napi_env env, napi_value view) {
   void* data = nullptr;

@@ -40,8 +40,9 @@ int Rma(const Buffers<2>& buffers) {
   const auto flushed = [&](int code) {
     return code == MPI_SUCCESS && completion == kOnReturn ? MPI_Win_flush(rank, window) : code;
   };
-#define ISSUE(Plain, WithRequest, ...) \
-  (request ? MPI_##WithRequest(__VA_ARGS__, window, request) : MPI_##Plain(__VA_ARGS__, window))
+#define ISSUE(Plain, WithRequest, ...)                                        \
+  (request ? Tested(MPI_##WithRequest(__VA_ARGS__, window, request), request) \
+           : MPI_##Plain(__VA_ARGS__, window))
   switch (kind) {
     case kPut:
       return ISSUE(Put, Rput, origin, count, type, rank, at, target_count, target_type);

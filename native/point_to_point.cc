@@ -11,12 +11,8 @@ int Issue(Blocking blocking, Started nonblocking, Started persistent, Arguments.
   const int mode = Int(frame->mode);
   if (mode == kBlocking) return blocking(arguments...);
   MPI_Request* const request = NewRequest();
-  int code = (mode == kPersistent ? persistent : nonblocking)(arguments..., request);
-  if (mode != kTested || code != MPI_SUCCESS) return code;
-  int done = 0;
-  code = MPI_Test(request, &done, MPI_STATUS_IGNORE);
-  frame->result = done;
-  return code;
+  const int code = (mode == kPersistent ? persistent : nonblocking)(arguments..., request);
+  return mode == kTested ? Tested(code, request) : code;
 }
 
 int Send(const Buffers<1>& buffers) {

@@ -7,8 +7,8 @@ export const memory = addon as {
   externalBuffer(address: bigint, byteLength: number): ArrayBuffer;
   detachBuffer(buffer: ArrayBuffer): void;
   zeroMemory(address: bigint, byteLength: number): void;
-  /** Asks for huge pages for fresh memory, which starts at a huge page of its file if it `isShared`. */
-  useHugePages(address: bigint, byteLength: number, isShared: boolean): void;
+  /** Puts fresh shared memory, which starts at a huge page of its file, on huge pages. */
+  collapseHugePages(address: bigint, byteLength: number): void;
   /** Maps whole pages of shared memory a second time, from `skew` bytes into a huge page. Returns 0n if it cannot. */
   mapAligned(address: bigint, byteLength: number, skew: number): bigint;
   unmap(address: bigint, byteLength: number): void;

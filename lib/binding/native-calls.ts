@@ -204,7 +204,7 @@ export const DECODERS = {
     window: int(Slot.window),
     peer: int(Slot.peer),
     load: loadIn(Slot.targetCount, Slot.targetType),
-    mode: int(Slot.mode) === Completion.byRequest ? Mode.nonblocking : Mode.blocking,
+    mode: int(Slot.mode) === Completion.byRequest ? Mode.tested : Mode.blocking,
     request: int(Slot.request),
     run: () => void inner(...args),
   }),

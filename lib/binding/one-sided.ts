@@ -17,6 +17,7 @@ export enum Access {
 /** What completes such a call. */
 export enum Completion {
   byEpoch,
+  /** A request, which is tested at once, as in `Mode.tested`. */
   byRequest,
   /** A flush in the same native call. Only for the calls on one element. */
   onReturn,

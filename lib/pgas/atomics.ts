@@ -4,6 +4,7 @@ import type { BasicType } from '../datatype/basic.js';
 import { writeNumber } from '../datatype/number-access.js';
 import type { TypedArray } from '../datatype/typed-array.js';
 import { KEEPS_ORDER } from '../window/memory-fence.js';
+import { isOpenMpi5WithoutRdma } from '../window/open-mpi.js';
 import type { Window } from '../window/window.js';
 import type { Segment } from './segment.js';
 
@@ -108,11 +109,15 @@ class MpiAtomics implements SegmentAtomics {
   private readonly segment: Segment;
   private readonly window: Window<Uint8Array>;
   private readonly options: { type: BasicType };
+  /** By rank, where two swaps are quicker than one exchange. */
+  private readonly lastSignals: Value[] | undefined;
 
   constructor(segment: Segment, window: Window<Uint8Array>, type: BasicType) {
     this.segment = segment;
     this.window = window;
     this.options = { type };
+    const swapsQuickly = type.kind !== 'float' && type.size >= 4 && isOpenMpi5WithoutRdma();
+    this.lastSignals = swapsQuickly && !window.exposure.community.isOneHost ? [] : undefined;
   }
 
   fetchAdd(value: Value, rank: number, index: number): Value {
@@ -129,7 +134,17 @@ class MpiAtomics implements SegmentAtomics {
 
   signal(value: Value, rank: number, index: number): void {
     this.segment.sync();
-    this.exchange(value, rank, index);
+    if (!this.swaps(value, rank, index)) this.exchange(value, rank, index);
+  }
+
+  /** Tries to set an element by swaps: first for this rank's last signal to `rank`, then for what that finds. */
+  private swaps(value: Value, rank: number, index: number): boolean {
+    const { lastSignals } = this;
+    if (lastSignals === undefined) return false;
+    const guess = lastSignals[rank] ?? (typeof value === 'bigint' ? 0n : 0);
+    lastSignals[rank] = value;
+    const found = this.compareAndSwap(guess, value, rank, index);
+    return found === guess || this.compareAndSwap(found, value, rank, index) === found;
   }
 }
 

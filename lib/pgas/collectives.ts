@@ -6,6 +6,7 @@ import { checkFunction, checkInteger, checkIntegers, invalid, outOfRange } from 
 import { Handle } from '../runtime/handle.js';
 import { checkOptions } from '../runtime/options.js';
 import type { MpiRequest } from '../runtime/request.js';
+import { Entries } from './entries.js';
 import { Space } from './space.js';
 import { bufferOf, type PgasBuffer, type SymmetricArray } from './symmetric-array.js';
 import { Outstanding, SyncToken } from './sync-token.js';
@@ -71,6 +72,7 @@ export abstract class PgasCollectives extends Handle {
   readonly #own: Communicator;
   /** Where this rank's size arrives in a scatter or gather. */
   readonly #ownSize = new Float64Array(1);
+  #entries: Entries | undefined;
 
   /** The private communicator, for a blocking collective. @internal */
   protected get own(): Communicator {
@@ -204,11 +206,11 @@ export abstract class PgasCollectives extends Handle {
     if (typeof value !== 'number' && typeof value !== 'bigint')
       throw invalid('value', 'a number or a bigint', value);
     checkInteger(location, 'location', Number.MIN_SAFE_INTEGER);
-    this.space.checkRank(root, 'root');
-    const greatest = this.own.allreduce(value, 'max');
-    const isMine = (greatest as unknown) === value || Number.isNaN(value);
-    const lowest = this.own.reduce(isMine ? location : Number.POSITIVE_INFINITY, 'min', { root });
-    return lowest === undefined ? undefined : { value: greatest, location: lowest };
+    const isRoot = this.space.checkRank(root, 'root') === this.rank;
+    this.#entries ??= new Entries(this.size);
+    const entries = this.#entries;
+    this.own.gather(entries.offer(value, location), { root, out: isRoot ? entries.all : undefined });
+    return isRoot ? (entries.greatest(value) as { value: Reduced<V>; location: number }) : undefined;
   }
 
   /**

@@ -67,8 +67,12 @@ export class PgasLock extends Handle {
   /** Joins the queue, and says whether another rank is ahead. */
   #ask(): boolean {
     const { rank } = this.#space;
-    const ahead = this.#words.exchange(rank + 1, this.#home, TAIL);
-    if (ahead !== 0) this.#words.exchange(rank + 1, ahead - 1, NEXT);
+    const words = this.#words;
+    // Wherever the old value is known or likely, a swap: it is never slower than an exchange, and can be far quicker.
+    let ahead = words.compareAndSwap(0, rank + 1, this.#home, TAIL);
+    if (ahead !== 0 && words.compareAndSwap(ahead, rank + 1, this.#home, TAIL) !== ahead)
+      ahead = words.exchange(rank + 1, this.#home, TAIL);
+    if (ahead !== 0) words.compareAndSwap(0, rank + 1, ahead - 1, NEXT);
     this.#waiting = ahead !== 0;
     return this.#waiting;
   }
@@ -101,7 +105,7 @@ export class PgasLock extends Handle {
     this.#held = false;
     if (words.compareAndSwap(rank + 1, 0, this.#home, TAIL) === rank + 1) return;
     words.waitUntil(NEXT, '!=', 0);
-    words.exchange(1, words.exchange(0, rank, NEXT) - 1, GRANTED);
+    words.compareAndSwap(0, 1, words.exchange(0, rank, NEXT) - 1, GRANTED);
   }
 
   /**

@@ -128,7 +128,7 @@ export class Segment<A extends Elements = Elements> {
   put(src: MpiBuffer, rank: number, offset: number): void {
     if (this.putDirectly(src, rank, offset)) return;
     const remote = this.remote as Window;
-    remote.put(src, rank, this.byteOffsetOf(offset), this.layout);
+    remote.put(src, rank, this.byteOffsetOf(offset), this.layoutFor(src));
     remote.flush(rank);
   }
 
@@ -136,13 +136,18 @@ export class Segment<A extends Elements = Elements> {
   get(dst: MpiBuffer, rank: number, offset: number): void {
     if (this.getDirectly(dst, rank, offset)) return;
     const remote = this.remote as Window;
-    remote.get(dst, rank, this.byteOffsetOf(offset), this.layout);
+    remote.get(dst, rank, this.byteOffsetOf(offset), this.layoutFor(dst));
     remote.flushLocal(rank);
   }
 
   /** How elements lie in `remote`. */
   get layout(): { targetType: Datatype } {
     return { targetType: this.type };
+  }
+
+  /** The same for a call with `buf`, which may say all of that by itself. */
+  layoutFor(buf: MpiBuffer): { targetType: Datatype } | undefined {
+    return ArrayBuffer.isView(buf) && this.type instanceof BasicType ? undefined : this.layout;
   }
 
   /** Checks a put, and does it if that needs no RMA. */

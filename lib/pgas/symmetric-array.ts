@@ -146,7 +146,7 @@ export class SymmetricArray<A extends Elements = Elements> extends Handle {
     const room = bufferOf(dst);
     if (segment.getDirectly(room, this.#checkPe(pe), offset)) return SyncToken.after([]);
     return this.#track([
-      (segment.remote as Window).rget(room, pe, segment.byteOffsetOf(offset), segment.layout),
+      (segment.remote as Window).rget(room, pe, segment.byteOffsetOf(offset), segment.layoutFor(room)),
     ]);
   }
 
@@ -156,7 +156,7 @@ export class SymmetricArray<A extends Elements = Elements> extends Handle {
     const data = bufferOf(src);
     if (segment.putDirectly(data, this.#checkPe(pe), offset)) return SyncToken.after([]);
     const remote = segment.remote as Window;
-    const sent = remote.rput(data, pe, segment.byteOffsetOf(offset), segment.layout);
+    const sent = remote.rput(data, pe, segment.byteOffsetOf(offset), segment.layoutFor(data));
     // A flush blocks until the target takes part. Once it has answered a read, that is brief.
     return this.#track([sent, remote.rget(echo, pe, 0)], () => remote.exposure.synchronize(Sync.flush, pe));
   }

@@ -9,12 +9,12 @@ import { type MpiBuffer, type Region, regionOf, writableRegionOf } from '../data
 import { checkSignal } from '../runtime/arguments.js';
 import { MpiError } from '../runtime/errors.js';
 import { library } from '../runtime/library.js';
-import { detachedError, Role, startOperation } from '../runtime/native-request.js';
+import { detachedError, Role, startSend } from '../runtime/native-request.js';
 import { checkOptions } from '../runtime/options.js';
 import { MpiRequest, type SignalOption } from '../runtime/request.js';
 import type { Allocation } from './allocation.js';
 import type { Exposure } from './exposure.js';
-import { Synchronized } from './synchronized.js';
+import { PassiveTarget } from './passive-target.js';
 import { Landing, sameNumbers, type TargetOptions, Targets } from './target.js';
 
 /** The ops of one-sided calls. */
@@ -40,7 +40,7 @@ export function checkAccumulateOp(op: unknown, type: Datatype): number {
 }
 
 /** The calls that move buffers to and from other ranks' windows. None is collective, and each needs an epoch. */
-export abstract class Accessible extends Synchronized {
+export abstract class Accessible extends PassiveTarget {
   /** @internal */
   protected readonly targets: Targets;
 
@@ -123,7 +123,11 @@ export abstract class Accessible extends Synchronized {
     this.checkRank(rank);
     const { type, count } = origin;
     let landing: Landing;
-    if (options === undefined && count <= INT_MAX && targets.fit(type, count, rank, offset)) {
+    if (
+      options === undefined &&
+      count <= INT_MAX &&
+      (targets.fit(type, count, rank, offset) || targets.fitAsBytes(origin, rank, offset))
+    ) {
       landing = new Landing(rank, offset as number, count, type);
     } else {
       const { region, targetType, targetCount } = options ?? {};
@@ -209,14 +213,15 @@ export abstract class Accessible extends Synchronized {
     const { exposure } = this;
     if (signal?.aborted) return MpiRequest.aborted(signal);
     if (landing === undefined || isIdle(kind, opId)) return MpiRequest.of(undefined);
-    return startOperation<void>({
+    const request = startSend({
       role: Role.other,
       context: exposure,
-      issue: (_, request) =>
-        issue(exposure, Completion.byRequest, request, kind, origin, result ?? origin, landing, opId),
+      issue: (_, id) =>
+        issue(exposure, Completion.byRequest, id, kind, origin, result ?? origin, landing, opId),
       result: () => {},
       intact: () => origin.intact() && (result?.intact() ?? true),
-    }).abortOn(signal);
+    });
+    return request === undefined ? MpiRequest.of(undefined) : request.abortOn(signal);
   }
 }
 

@@ -95,7 +95,7 @@ function openOver(
 
 function privateMemory(bytes: number): Region {
   try {
-    return regionOf(new Float64Array(bytes / 8), 'the window');
+    return regionOf(basicTypes.float64.array(bytes / 8), 'the window');
   } catch (cause) {
     throw new MpiError('MPI_ERR_NO_MEM', `There is no memory for a window of ${bytes} bytes`, { cause });
   }
@@ -143,7 +143,6 @@ export function allocate(
     throw new NoSharedRoom();
   } else {
     const backing = agree(community.comm, () => privateMemory(padded(bytes)));
-    preferHugePages(memory.pointerTo(backing.view), bytes);
     [exposure, base] = openOver(community, info, backing, padded(bytes), unit);
   }
   community.comm.barrier();

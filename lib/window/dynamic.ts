@@ -4,9 +4,9 @@ import { ASSERTIONS, Sync } from '../binding/one-sided.js';
 import { progress } from '../binding/requests.js';
 import { windows } from '../binding/windows.js';
 import type { Region } from '../datatype/region.js';
-import { library } from '../runtime/library.js';
 import type { Community } from './community.js';
 import { Exposure, PATIENCE_MS } from './exposure.js';
+import { isOpenMpi5WithoutRdma } from './open-mpi.js';
 import type { Registry } from './registry.js';
 
 /** A dynamic window. Detached memory is held for as long as an operation that began earlier may reach it. */
@@ -52,7 +52,7 @@ export class DynamicExposure extends Exposure {
    * registers nothing, so one attachment can stand for all memory; origins check each range against its region.
    */
   private attachEverything(): boolean {
-    if (!this.hasEverything && library().vendor === 'Open MPI' && process.env.OMPI_MCA_osc === '^ucx') {
+    if (!this.hasEverything && isOpenMpi5WithoutRdma()) {
       windows.winAttach(this.id, 1n << 16n, 2 ** 52);
       this.hasEverything = true;
     }

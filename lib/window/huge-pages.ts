@@ -1,6 +1,7 @@
 // Huge pages for large windows. They are three times as quick to touch first, and loops over them run faster.
 import { existsSync, readFileSync } from 'node:fs';
 import { memory } from '../binding/memory.js';
+import { onHugePages } from '../datatype/allocation.js';
 
 const HUGE_PAGE = 2 ** 21;
 
@@ -22,9 +23,12 @@ const withinHugePage = (address: bigint): number => Number(BigInt.asUintN(21, ad
 export function preferHugePages(address: bigint, bytes: number): void {
   if (!mayHaveHugePages(bytes)) return;
   const mapping = sharedMapping(address);
-  const skipped = withinHugePage(-(mapping ? mapping.offset + address - mapping.start : address));
-  const whole = Math.floor((bytes - skipped) / HUGE_PAGE) * HUGE_PAGE;
-  memory.useHugePages(address + BigInt(skipped), whole, mapping !== undefined);
+  if (mapping === undefined) {
+    onHugePages(memory.externalBuffer(address, bytes), bytes);
+    return;
+  }
+  const skipped = withinHugePage(-(mapping.offset + address - mapping.start));
+  memory.collapseHugePages(address + BigInt(skipped), Math.floor((bytes - skipped) / HUGE_PAGE) * HUGE_PAGE);
 }
 
 /** A second mapping of shared memory, `shift` bytes from the first. */

@@ -138,6 +138,14 @@ export class Targets {
     );
   }
 
+  /** The same for a typed array of any kind, in a window of plain bytes. */
+  fitAsBytes(origin: Region, rank: unknown, offset: unknown): boolean {
+    const { type } = this;
+    return (
+      origin.source === origin.view && typed(type) === undefined && this.fit(type, origin.size, rank, offset)
+    );
+  }
+
   /** Checks where the data of `origin` land in `area`. `writes` says whether the call changes the target. */
   of(
     origin: Region,

@@ -91,6 +91,23 @@ test('a signal comes after its data', async () => {
   });
 });
 
+test('a signal replaces whatever its element held', () => {
+  const [data, signals] = [pgas.allocate(types.int8, 1), pgas.allocate(types.int32, 2)];
+  for (const [i, held, value] of [
+    [0, 0, 5],
+    [1, 0, 5],
+    [1, 5, 6],
+    [1, -3, 7],
+    [0, 7, 0],
+  ]) {
+    signals.local[i] = held;
+    pgas.synchronizeAll();
+    data.putSignal(Int8Array.of(1), next, 0, signals, i, value);
+    pgas.synchronizeAll();
+    assert.equal(signals.local[i], value);
+  }
+});
+
 test('a loop of loads sees a remote store', () => {
   const flag = pgas.allocate(types.float64, 1);
   if (rank === last) flag.store(0.5, 0, 0);
@@ -300,6 +317,14 @@ test('reductions reach any root', () => {
   assert.deepEqual(
     pgas.maxloc(Math.min(rank, 1), 100 - rank, last),
     at({ value: Math.min(last, 1), location: 100 - last }),
+  );
+  assert.deepEqual(
+    pgas.maxloc(2n ** 62n - BigInt(rank), -(2 ** 40) - rank, last),
+    at({ value: 2n ** 62n, location: -(2 ** 40) }),
+  );
+  assert.deepEqual(
+    pgas.maxloc(rank % 2 === 0 ? Number.NaN : Infinity, 9 - rank, last),
+    at({ value: Number.NaN, location: 9 - (last - (last % 2)) }),
   );
   const array = pgas.allocate(types.int32, 1);
   for (const root of ranks) {
