@@ -117,7 +117,7 @@ class MpiAtomics implements SegmentAtomics {
     this.window = window;
     this.options = { type };
     const swapsQuickly = type.kind !== 'float' && type.size >= 4 && isOpenMpi5WithoutRdma();
-    this.lastSignals = swapsQuickly && !window.exposure.community.isOneHost ? [] : undefined;
+    this.lastSignals = swapsQuickly && segment.spansHosts ? [] : undefined;
   }
 
   fetchAdd(value: Value, rank: number, index: number): Value {

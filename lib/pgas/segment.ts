@@ -30,6 +30,8 @@ export class Segment<A extends Elements = Elements> {
   readonly type: ElementType<A>;
   /** The window for ranks whose memory this rank cannot address, in which offsets are `byteOffsetOf`'s. */
   readonly remote: Window<Uint8Array> | undefined;
+  /** Whether some rank is on another host. */
+  readonly spansHosts: boolean;
   private readonly chunk: Chunk;
   private readonly rank: number;
   private readonly offset: number;
@@ -51,6 +53,7 @@ export class Segment<A extends Elements = Elements> {
     this.chunk = chunk;
     this.rank = rank;
     this.remote = chunk.remote;
+    this.spansHosts = chunk.remote?.exposure.community.isOneHost === false;
     this.offset = offset;
     this.type = type;
     this.lengths = lengths;

@@ -13,7 +13,7 @@ import { Phase, state } from '../runtime/state.js';
 import type { Elements, ElementType } from '../window/elements.js';
 import type { Window } from '../window/window.js';
 import { atomicsOf, type SegmentAtomics } from './atomics.js';
-import { beginWait, noteRead } from './patience.js';
+import { beginWait, noteRead, noteReadOfMessage } from './patience.js';
 import type { Segment } from './segment.js';
 import type { Space } from './space.js';
 import { Outstanding, SyncToken } from './sync-token.js';
@@ -274,7 +274,8 @@ export class SymmetricArray<A extends Elements = Elements> extends Handle {
     for (;;) {
       const seen = this.#look(i, orders, checked);
       if (seen !== undefined) return seen as ElementIn<A>;
-      noteRead();
+      if (this.#segment.spansHosts) noteReadOfMessage();
+      else noteRead();
     }
   }
 
