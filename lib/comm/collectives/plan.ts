@@ -4,7 +4,7 @@ import { INT_MAX, type Mode } from '../../binding/constants.js';
 import { repeatAlike } from '../../datatype/layout/signature.js';
 import { NO_REDUCER, type Reducer } from '../../datatype/op.js';
 import { NO_REGION, type Region, regionOf, writableRegionOf } from '../../datatype/region.js';
-import { isScalar, openCell } from '../../datatype/scalar.js';
+import { closeCell, isScalar, openCell } from '../../datatype/scalar.js';
 import { beginUserOp, endUserOp } from '../../datatype/user-op.js';
 import { outOfRange } from '../../runtime/arguments.js';
 import { type Operation, Role } from '../../runtime/native-request.js';
@@ -135,6 +135,12 @@ export const nothing = (): undefined => undefined;
 
 /** The result of a plan that returns its receive buffer. */
 export const received = (plan: Plan<unknown>): unknown => plan.recv.result();
+
+/** `nothing` for a plan that sends a scalar, whose cell can then be used again. */
+export const sentScalar = (plan: Plan<unknown>): unknown => void closeCell(plan.send);
+
+/** `received` for such a plan. */
+export const receivedForScalar = (plan: Plan<unknown>): unknown => sentScalar(plan) ?? received(plan);
 
 /** Checks the input of a collective that takes a scalar too. */
 export function inputOf(x: unknown): Region {

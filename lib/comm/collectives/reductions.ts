@@ -12,14 +12,12 @@ import { blockBounds } from '../block-range.js';
 import type { Context } from '../context.js';
 import { BlockLayout, optionalList } from './blocks.js';
 import { inParts } from './large.js';
-import { assertLength, nothing, outputLike, outputOf, Plan, received } from './plan.js';
+import { assertLength, nothing, outputLike, outputOf, Plan, received, sentScalar } from './plan.js';
 
 type Finish = (plan: Plan<unknown>) => unknown;
 
 /** The result of a reduction of scalars. */
 export const scalarResult: Finish = (plan) => checkScalarResult(closeCell(plan.recv), plan.reducer);
-
-const sentScalar: Finish = (plan) => void closeCell(plan.send);
 
 /** MPI leaves the first rank's exscan undefined. A function has no known identity. */
 function withIdentity(finish: Finish): Finish {

@@ -1,6 +1,7 @@
 // The collectives in which every rank has as many elements.
 import { Collective } from '../../binding/collectives.js';
 import { NO_REGION, regionOf, writableRegionOf } from '../../datatype/region.js';
+import { isScalar } from '../../datatype/scalar.js';
 import type { Context } from '../context.js';
 import {
   apartFrom,
@@ -14,6 +15,8 @@ import {
   outputOf,
   Plan,
   received,
+  receivedForScalar,
+  sentScalar,
 } from './plan.js';
 
 /** Plans a barrier. */
@@ -32,17 +35,21 @@ export function gather(context: Context, x: unknown, out: unknown, root?: number
   const kind = root === undefined ? Collective.allgather : Collective.gather;
   const { rank, size } = context;
   const input = inputOf(x);
-  const inPlace = out === x;
+  const inPlace = out === x && !isScalar(x);
   const share = inPlace ? equalShare(context, input, 'x') : input.count;
   if (root !== undefined && rank !== root) {
     const block = inPlace ? input.slice(rank * share, share) : input;
-    return new Plan<unknown>(context, kind, block, NO_REGION, root, nothing);
+    return new Plan<unknown>(context, kind, block, NO_REGION, root, isScalar(x) ? sentScalar : nothing);
   }
   const output = inPlace ? outputLike(input, out) : outputOf(input, out, share * size);
-  return new Plan(context, kind, input, output, root ?? 0, received).perRank(
-    share,
-    countIn(output, input, share, 'out'),
-  );
+  return new Plan(
+    context,
+    kind,
+    input,
+    output,
+    root ?? 0,
+    isScalar(x) ? receivedForScalar : received,
+  ).perRank(share, countIn(output, input, share, 'out'));
 }
 
 /** Plans a scatter. */
