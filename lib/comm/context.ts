@@ -8,7 +8,7 @@ import { Role, startOperation } from '../runtime/native-request.js';
 import { isInUse } from '../runtime/progress.js';
 import { keepMovingDuring } from '../runtime/stall.js';
 import { state } from '../runtime/state.js';
-import { StepQueue, type Steps, step } from '../runtime/steps.js';
+import { StepQueue, type Steps } from '../runtime/steps.js';
 import type { ReceiveLine } from './transfers.js';
 
 /** Those that were freed with requests under way. A later `free()`, or the exit, ends them. */
@@ -98,7 +98,7 @@ export class Context extends ErrorScope {
         result: () => communicators.commIdupResult(ticket),
         intact: () => true,
       });
-      const copy = new Context(yield* step(request));
+      const copy = new Context((yield request) as number);
       copy.isAllOurs = this.isAllOurs;
       return copy;
     } catch (error) {

@@ -3,13 +3,15 @@ import { Collective } from '../../binding/collectives.js';
 import { basicTypes } from '../../datatype/basic.js';
 import { arrayRegion, type MpiBuffer, type Region, regionOf } from '../../datatype/region.js';
 import { checkIntegers } from '../../runtime/arguments.js';
+import { checkOptions } from '../../runtime/options.js';
 import { isOperation, type Steps, step, type Work } from '../../runtime/steps.js';
 import type { Context } from '../context.js';
 import { BlockLayout, optionalList, receiveLayout } from './blocks.js';
+import { apartFrom, separateOutput } from './buffers.js';
 import { countsIn, roundsIn } from './counts.js';
 import { withBlocks } from './large.js';
-import type { Gathered } from './options.js';
-import { apartFrom, Plan, separateOutput } from './plan.js';
+import type { AlltoallvOptions, Gathered } from './options.js';
+import { Plan } from './plan.js';
 
 /** The unchecked arguments that describe one side of a v-collective. */
 export interface BlockArguments {
@@ -18,11 +20,30 @@ export interface BlockArguments {
   out?: unknown;
 }
 
+/** The same for a call with blocks on both sides. */
+export interface Sides {
+  readonly send: BlockArguments;
+  readonly recv: BlockArguments;
+}
+
 /** What a call names its lists. */
 type ListNames = { readonly counts: string; readonly displacements: string };
 export const NAMES: ListNames = { counts: 'counts', displacements: 'displacements' };
 export const SEND_NAMES: ListNames = { counts: 'sendCounts', displacements: 'sendDisplacements' };
 export const RECV_NAMES: ListNames = { counts: 'recvCounts', displacements: 'recvDisplacements' };
+
+/** Reads the arguments of an alltoallv of any kind. `also` is one more option that it takes. */
+export function bothSides(
+  sendCounts: unknown,
+  options: AlltoallvOptions<unknown> | undefined,
+  also?: 'signal',
+): Sides {
+  const given = checkOptions(options, 'recvCounts', 'sendDisplacements', 'recvDisplacements', 'out', also);
+  return {
+    send: { counts: sendCounts, displacements: given.sendDisplacements, out: undefined },
+    recv: { counts: given.recvCounts, displacements: given.recvDisplacements, out: given.out },
+  };
+}
 
 /** Checks the lists of a side that sends `blocks` blocks. */
 export function sendLayout(given: BlockArguments, names: ListNames, blocks: number): BlockLayout {

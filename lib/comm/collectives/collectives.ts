@@ -8,7 +8,8 @@ import type { Work } from '../../runtime/steps.js';
 import type { BlockOptions, ElementOf, Gathered, OutFor, OutOption, Reduced } from './options.js';
 import { plainAllreduce } from './plain-allreduce.js';
 import { ONE_GROUP, type Planners } from './planners.js';
-import { reduceScatter, reduction } from './reductions.js';
+import { reduceScatter } from './reduce-scatter.js';
+import { reduction } from './reductions.js';
 import { exchange } from './varying.js';
 import { VaryingCalls } from './varying-calls.js';
 

@@ -9,6 +9,7 @@ import { checkOptions } from '../../runtime/options.js';
 import type { PersistentRequest } from '../../runtime/persistent-request.js';
 import { isOperation, type Work } from '../../runtime/steps.js';
 import { BlockwisePlan, type BufferList } from './alltoallw.js';
+import { bothSides } from './block-call.js';
 import { Collectives } from './collectives.js';
 import type {
   AlltoallvOptions,
@@ -20,7 +21,8 @@ import type {
   RootOption,
 } from './options.js';
 import { Plan } from './plan.js';
-import { reduceScatter, reduction } from './reductions.js';
+import { reduceScatter } from './reduce-scatter.js';
+import { reduction } from './reductions.js';
 import { alltoall, barrier, bcast, gather, scatter } from './regular.js';
 import { asOneCall, NOT_ONE_CALL, repeatable } from './repeatable.js';
 import { alltoallv, gatherv, scatterv } from './varying.js';
@@ -223,16 +225,8 @@ export abstract class PersistentCollectives extends Collectives {
     sendCounts: ArrayLike<number>,
     options: FixedAlltoallvOptions<O>,
   ): PersistentRequest<Gathered<NoInfer<O>>> {
-    const { recvCounts, sendDisplacements, recvDisplacements, out } = checkOptions(
-      options,
-      'recvCounts',
-      'sendDisplacements',
-      'recvDisplacements',
-      'out',
-    );
-    const send = { counts: sendCounts, displacements: sendDisplacements };
-    const recv = { counts: recvCounts, displacements: recvDisplacements, out };
-    return this.prepare(alltoallv(this.context, buf, send, recv), buf);
+    const sides = bothSides(sendCounts, options);
+    return this.prepare(alltoallv(this.context, buf, sides), buf);
   }
 
   /** Collective. The persistent `alltoallw`. */

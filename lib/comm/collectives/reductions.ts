@@ -1,4 +1,4 @@
-// reduce, allreduce, scan, exscan and reduceScatter.
+// reduce, allreduce, scan and exscan.
 import { Collective } from '../../binding/collectives.js';
 import { INT_MAX } from '../../binding/constants.js';
 import type { Datatype } from '../../datatype/datatype.js';
@@ -7,12 +7,11 @@ import { copyAs, fillIdentity, operandTypeOf, roomFor, viewAs } from '../../data
 import { NO_REGION, type Region, regionOf } from '../../datatype/region.js';
 import { closeCell, isScalar, openCell, type Scalar } from '../../datatype/scalar.js';
 import { invalid } from '../../runtime/arguments.js';
-import { isOperation, type Steps, step, type Work } from '../../runtime/steps.js';
-import { blockBounds } from '../block-range.js';
+import { isOperation, type Steps, type Work } from '../../runtime/steps.js';
 import type { Context } from '../context.js';
-import { BlockLayout, optionalList } from './blocks.js';
+import { outputOf } from './buffers.js';
 import { inParts } from './large.js';
-import { assertLength, nothing, outputLike, outputOf, Plan, received, sentScalar } from './plan.js';
+import { nothing, Plan, received, sentScalar } from './plan.js';
 
 type Finish = (plan: Plan<unknown>) => unknown;
 
@@ -49,7 +48,7 @@ function scalarReduction(
 }
 
 /** One call on arrays of operands. Off the root of a reduce, `output` is NO_REGION. */
-function arrayReduction(
+export function arrayReduction(
   context: Context,
   kind: Collective,
   input: Region,
@@ -65,7 +64,7 @@ function arrayReduction(
 }
 
 /** Runs `reduce` on the two as arrays of `operand`, through copies where they are laid out otherwise. */
-function* asOperands(
+export function* asOperands(
   operand: Datatype,
   input: Region,
   output: Region,
@@ -86,7 +85,7 @@ function* asOperands(
 }
 
 /** Whether MPI can take `region` as it is, in one call. */
-const isPlain = (region: Region, operand: Datatype): boolean =>
+export const isPlain = (region: Region, operand: Datatype): boolean =>
   region === NO_REGION ||
   (region.type === operand &&
     region.count <= INT_MAX &&
@@ -145,93 +144,4 @@ export function checkedOp(op: unknown, type: Datatype): { operand: Datatype; red
   const checked = { op, type, operand, reducer: reducerFor(op, operand) };
   if (typeof op === 'string' && type.isPredefined) lastOp = checked;
   return checked;
-}
-
-function balancedCounts(length: number, ranks: number): number[] {
-  const counts: number[] = [];
-  for (let rank = 0; rank < ranks; rank++) {
-    const { start, end } = blockBounds(length, rank, ranks);
-    counts.push(end - start);
-  }
-  return counts;
-}
-
-/** A reduceScatter whose total is too large for MPI, as a reduce to each rank. */
-function* blockByBlock(
-  context: Context,
-  input: Region,
-  output: Region,
-  layout: BlockLayout,
-  reducer: Reducer,
-): Steps<unknown> {
-  const mine = output === input ? input.allocate(layout.counts[context.rank]) : output;
-  const starts = layout.starts();
-  for (const [root, count] of layout.counts.entries()) {
-    const block = input.slice(starts[root], count);
-    yield* step(
-      inParts(block, root === context.rank ? mine : NO_REGION, (from, to) =>
-        arrayReduction(context, Collective.reduce, from, to, reducer, root),
-      ),
-    );
-  }
-  if (mine !== output) mine.copyTo(output);
-  return output.result();
-}
-
-/** One call on arrays of operands. Without `shares`, all are equal. */
-function scatteredReduction(
-  context: Context,
-  input: Region,
-  output: Region,
-  shares: number[] | undefined,
-  reducer: Reducer,
-): Plan<unknown> {
-  const kind = shares === undefined ? Collective.reduceScatterBlock : Collective.reduceScatter;
-  return new Plan(context, kind, input, output, 0, received)
-    .perRank(shares?.[context.rank] ?? input.count / context.size)
-    .blocks(undefined, shares && new BlockLayout(shares))
-    .reducing(reducer);
-}
-
-function rearrangedScatter(
-  context: Context,
-  input: Region,
-  output: Region,
-  shares: number[] | undefined,
-  reducer: Reducer,
-  operand: Datatype,
-): Steps<unknown> {
-  const operands = shares?.map((count) => (count * input.type.size) / operand.size);
-  return asOperands(operand, input, output, (from, to) =>
-    from.count > INT_MAX
-      ? blockByBlock(
-          context,
-          from,
-          to,
-          new BlockLayout(operands ?? balancedCounts(from.count, context.size)),
-          reducer,
-        )
-      : scatteredReduction(context, from, to, operands, reducer),
-  );
-}
-
-/** Plans a reduceScatter. Without counts, the shares are balanced. */
-export function reduceScatter(
-  context: Context,
-  buf: unknown,
-  op: unknown,
-  counts: unknown,
-  out: unknown,
-): Work<unknown> {
-  const { rank, size } = context;
-  const given = optionalList(counts, 'counts', size);
-  const input = regionOf(buf, 'buf');
-  const { operand, reducer } = checkedOp(op, input.type);
-  if (given !== undefined) assertLength(input, new BlockLayout(given).end, 'buf');
-  const shares = given ?? (input.count % size === 0 ? undefined : balancedCounts(input.count, size));
-  const output =
-    out === buf ? outputLike(input, out) : outputOf(input, out, shares?.[rank] ?? input.count / size);
-  if (isPlain(input, operand) && isPlain(output, operand))
-    return scatteredReduction(context, input, output, shares, reducer);
-  return rearrangedScatter(context, input, output, shares, reducer, operand);
 }

@@ -10,14 +10,10 @@ import {
   countIn,
   equalShare,
   inputOf,
-  nothing,
   outputLike,
   outputOf,
-  Plan,
-  received,
-  receivedForScalar,
-  sentScalar,
-} from './plan.js';
+} from './buffers.js';
+import { nothing, Plan, received, receivedForScalar, sentScalar } from './plan.js';
 
 /** Plans a barrier. */
 export function barrier(context: Context): Plan<undefined> {

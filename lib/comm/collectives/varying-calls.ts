@@ -3,6 +3,7 @@ import { checkOptions } from '../../runtime/options.js';
 import type { MpiRequest, SignalOption } from '../../runtime/request.js';
 import type { Work } from '../../runtime/steps.js';
 import { BlockwisePlan, type BufferList } from './alltoallw.js';
+import { bothSides } from './block-call.js';
 import type { AlltoallvOptions, BlockOptions, Gathered, OutFor, OutOption, RootOption } from './options.js';
 import { RegularCalls } from './regular-calls.js';
 import { alltoallv } from './varying.js';
@@ -119,20 +120,8 @@ export abstract class VaryingCalls<Absent> extends RegularCalls<Absent> {
     options?: AlltoallvOptions<unknown>,
     also?: 'signal',
   ): Work<unknown> {
-    const { recvCounts, sendDisplacements, recvDisplacements, out } = checkOptions(
-      options,
-      'recvCounts',
-      'sendDisplacements',
-      'recvDisplacements',
-      'out',
-      also,
-    );
-    return alltoallv(
-      this.context,
-      buf,
-      { counts: sendCounts, displacements: sendDisplacements },
-      { counts: recvCounts, displacements: recvDisplacements, out },
-    );
+    const sides = bothSides(sendCounts, options, also);
+    return alltoallv(this.context, buf, sides);
   }
 
   /** Collective. Sends `sendBufs[i]` to rank `i`, and fills `recvBufs[i]` from it. Each has its own type. Returns `recvBufs`. */

@@ -19,12 +19,14 @@ import {
   NAMES,
   RECV_NAMES,
   SEND_NAMES,
+  type Sides,
   sendLayout,
 } from './block-call.js';
 import { BlockLayout, optionalList, receiveLayout } from './blocks.js';
+import { apartFrom, assertSameElements, countIn } from './buffers.js';
 import { afterCounting, announcement, countingBy } from './counts.js';
 import { largest, roundsFor, withBlocks } from './large.js';
-import { apartFrom, assertSameElements, countIn, nothing, Plan, received } from './plan.js';
+import { nothing, Plan, received } from './plan.js';
 
 /** Every rank hears every count, as one large block changes the steps of all. */
 const gatherCounts = (context: Context, input: Region): Plan<unknown> =>
@@ -106,12 +108,7 @@ function exchangeCounts(context: Context, input: Region, sending: BlockLayout): 
 }
 
 /** Plans an alltoallv, within one group or between two. */
-export function alltoallv(
-  context: Context,
-  buf: unknown,
-  send: BlockArguments,
-  recv: BlockArguments,
-): Work<unknown> {
+export function alltoallv(context: Context, buf: unknown, { send, recv }: Sides): Work<unknown> {
   const { rank, peers } = context;
   const sending = sendLayout(send, SEND_NAMES, peers);
   const input = inputFor(sending, buf);

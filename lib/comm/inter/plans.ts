@@ -9,16 +9,9 @@ import { badNumber, invalid, outOfRange } from '../../runtime/arguments.js';
 import { isMpich4 } from '../../runtime/library.js';
 import { type Steps, step, type Work } from '../../runtime/steps.js';
 import { BlockLayout } from '../collectives/blocks.js';
+import { apartFrom, inputOf, outputOf, separateOutput } from '../collectives/buffers.js';
 import { inParts, withBlocks } from '../collectives/large.js';
-import {
-  apartFrom,
-  inputOf,
-  nothing,
-  outputOf,
-  Plan,
-  received,
-  separateOutput,
-} from '../collectives/plan.js';
+import { nothing, Plan, received } from '../collectives/plan.js';
 import { scalarResult } from '../collectives/reductions.js';
 import type { Context } from '../context.js';
 

@@ -13,20 +13,14 @@ import {
   NAMES,
   RECV_NAMES,
   SEND_NAMES,
+  type Sides,
   sendLayout,
 } from '../collectives/block-call.js';
 import { BlockLayout } from '../collectives/blocks.js';
+import { apartFrom, assertLength, countIn, inputOf, separateOutput } from '../collectives/buffers.js';
 import { announcement, countingBy, PER_BLOCK, roomToListen } from '../collectives/counts.js';
 import { withBlocks } from '../collectives/large.js';
-import {
-  apartFrom,
-  assertLength,
-  countIn,
-  inputOf,
-  Plan,
-  received,
-  separateOutput,
-} from '../collectives/plan.js';
+import { Plan, received } from '../collectives/plan.js';
 import type { Context } from '../context.js';
 import { arrivalOf, type Exchange, receiveOrder } from './arrival.js';
 
@@ -140,7 +134,7 @@ export class Neighborhood {
     );
   }
 
-  alltoallv(mode: Mode, buf: unknown, send: BlockArguments, recv: BlockArguments): Work<unknown> {
+  alltoallv(mode: Mode, buf: unknown, { send, recv }: Sides): Work<unknown> {
     const { context, incoming } = this;
     const order = this.order('alltoallv', mode);
     const sending = sendLayout(send, SEND_NAMES, this.outgoing);

@@ -7,7 +7,7 @@ import type { PersistentRequest } from '../../runtime/persistent-request.js';
 import type { MpiRequest, SignalOption } from '../../runtime/request.js';
 import type { Work } from '../../runtime/steps.js';
 import type { BufferList } from '../collectives/alltoallw.js';
-import type { BlockArguments } from '../collectives/block-call.js';
+import { type BlockArguments, bothSides } from '../collectives/block-call.js';
 import type {
   AlltoallvOptions,
   BlockOptions,
@@ -173,20 +173,8 @@ export abstract class TopologyCommunicator extends Communicator {
     options: AlltoallvOptions<unknown> | undefined,
     also?: 'signal',
   ): Work<unknown> {
-    const { recvCounts, sendDisplacements, recvDisplacements, out } = checkOptions(
-      options,
-      'recvCounts',
-      'sendDisplacements',
-      'recvDisplacements',
-      'out',
-      also,
-    );
-    return this.#neighbors.alltoallv(
-      mode,
-      buf,
-      { counts: sendCounts, displacements: sendDisplacements },
-      { counts: recvCounts, displacements: recvDisplacements, out },
-    );
+    const sides = bothSides(sendCounts, options, also);
+    return this.#neighbors.alltoallv(mode, buf, sides);
   }
 
   /** Collective. Sends `sendBufs[i]` to `destinations[i]`, and fills `recvBufs[i]` from `sources[i]`. Returns `recvBufs`. */
