@@ -3,9 +3,11 @@ import { poll } from '../runtime/progress.js';
 
 /** A poll costs as much as a hundred reads of shared memory, and delays the read that would succeed. */
 const READS_PER_POLL = 512;
-/** A rank that has read this often may be keeping the writer from a core. */
-const READS_PER_YIELD = 8 * READS_PER_POLL;
-const POLLS_PER_YIELD = 64;
+/** A rank that has polled this often may be keeping the writer from a core. */
+const POLLS_PER_YIELD = 8;
+const READS_PER_YIELD = POLLS_PER_YIELD * READS_PER_POLL;
+/** A loop that does nothing else reads this much faster. */
+const WATCH_FACTOR = 16;
 
 let reads = 0;
 
@@ -17,14 +19,12 @@ export function noteRead(): void {
   if (reads === 0) memory.yieldCore();
 }
 
-/** The same for a wait on a write that may come as a message, which only polls let in. */
-export function noteReadOfMessage(): void {
-  poll();
-  reads = (reads + 1) & (POLLS_PER_YIELD - 1);
-  if (reads === 0) memory.yieldCore();
-}
+/** How often a wait reads between pauses. A write from another host is a message, which only a poll lets in. */
+export const readsPerPause = (spansHosts: boolean): number =>
+  spansHosts ? 1 : WATCH_FACTOR * READS_PER_POLL;
 
-/** Call when a wait begins: most end before a poll would be of any use. */
-export function beginWait(): void {
-  reads = 0;
+/** Lets the write happen that a wait has missed for the `pauses`-th time. */
+export function pauseWait(pauses: number, spansHosts: boolean): void {
+  poll();
+  if (pauses % (spansHosts ? 8 * POLLS_PER_YIELD : POLLS_PER_YIELD) === 0) memory.yieldCore();
 }

@@ -1,9 +1,9 @@
 import { BasicType } from '../datatype/basic.js';
 import type { Datatype } from '../datatype/datatype.js';
-import { readNumber, writeNumber } from '../datatype/number-access.js';
+import { type CopyLoop, copyLoopOf } from '../datatype/number-access.js';
 import { copy } from '../datatype/pack.js';
 import { type MpiBuffer, type Region, regionOf, writableRegionOf } from '../datatype/region.js';
-import type { TypedArray } from '../datatype/typed-array.js';
+import { lengthOf, type TypedArray } from '../datatype/typed-array.js';
 import { badNumber } from '../runtime/arguments.js';
 import { type Elements, type ElementType, elementsIn, Loans } from '../window/elements.js';
 import { KEEPS_ORDER, memoryFence } from '../window/memory-fence.js';
@@ -38,8 +38,9 @@ export class Segment<A extends Elements = Elements> {
   private readonly lengths: number | Float64Array;
   private readonly retire: () => void;
   private readonly loans = new Loans();
-  /** By rank; null where RMA is needed. */
-  private readonly views: (A | null | undefined)[] = [];
+  private readonly copyShort: CopyLoop | undefined;
+  /** By rank; null where RMA is needed. It starts as the kind of array that V8 would make of it. */
+  private readonly views = new Array<A | null | undefined>(1).fill(undefined);
 
   constructor(
     chunk: Chunk,
@@ -56,6 +57,7 @@ export class Segment<A extends Elements = Elements> {
     this.spansHosts = chunk.remote?.exposure.community.isOneHost === false;
     this.offset = offset;
     this.type = type;
+    this.copyShort = type instanceof BasicType ? copyLoopOf(type) : undefined;
     this.lengths = lengths;
     this.retire = retire;
     const length = this.lengthOf(rank);
@@ -163,7 +165,7 @@ export class Segment<A extends Elements = Elements> {
       (region.isPlain && region.type === this.type) ||
       (region.source === region.view && this.type instanceof BasicType)
     )
-      setElements.call(view, region.view as Float64Array, offset);
+      this.copyNumbers(region.view, 0, view as TypedArray, offset, count, rank);
     else copy(src, view.subarray(offset, offset + count));
     return true;
   }
@@ -176,8 +178,27 @@ export class Segment<A extends Elements = Elements> {
     if (view === undefined) return false;
     if (region.source !== region.view || !(this.type instanceof BasicType))
       copy(view.subarray(offset, offset + count), dst);
-    else copyOut(view as TypedArray, offset, region, rank === this.rank);
+    else this.copyNumbers(view as TypedArray, offset, region.view, 0, count, rank);
     return true;
+  }
+
+  private copyNumbers(
+    from: TypedArray,
+    start: number,
+    to: TypedArray,
+    at: number,
+    count: number,
+    rank: number,
+  ): void {
+    // Only this rank's own array can overlap a user's buffer.
+    if (count <= SHORT_COPY && rank !== this.rank && this.copyShort !== undefined)
+      this.copyShort(from, start, to, at, count);
+    else
+      setElements.call(
+        to,
+        (lengthOf(from) === count ? from : from.subarray(start, start + count)) as Float64Array,
+        at,
+      );
   }
 
   /** Orders this rank's direct access against one-sided access. No barrier. */
@@ -196,17 +217,4 @@ export class Segment<A extends Elements = Elements> {
     pinned.delete(this.local.buffer);
     this.loans.recall(this.retire);
   }
-}
-
-function copyOut(
-  from: TypedArray,
-  offset: number,
-  { view: to, count, type }: Region,
-  mayOverlap: boolean,
-): void {
-  if (count > SHORT_COPY || mayOverlap)
-    setElements.call(to, from.subarray(offset, offset + count) as Float64Array);
-  else
-    for (let i = 0; i < count; i++)
-      writeNumber(to, i, type as BasicType, readNumber(from, offset + i, type as BasicType));
 }

@@ -5,7 +5,7 @@ import { readNumber, writeNumber } from '../datatype/number-access.js';
 import type { RecordArray } from '../datatype/record/record-array.js';
 import type { MpiBuffer } from '../datatype/region.js';
 import type { TypedArray } from '../datatype/typed-array.js';
-import { badNumber, checkRank, checkSignal, invalid, outOfRange } from '../runtime/arguments.js';
+import { badNumber, checkRank, checkSignal, invalid } from '../runtime/arguments.js';
 import { Handle } from '../runtime/handle.js';
 import { checkOptions } from '../runtime/options.js';
 import type { MpiRequest, SignalOption } from '../runtime/request.js';
@@ -13,19 +13,17 @@ import { Phase, state } from '../runtime/state.js';
 import type { Elements, ElementType } from '../window/elements.js';
 import type { Window } from '../window/window.js';
 import { atomicsOf, type SegmentAtomics } from './atomics.js';
-import { beginWait, noteRead, noteReadOfMessage } from './patience.js';
+import { noteRead, pauseWait, readsPerPause } from './patience.js';
 import type { Segment } from './segment.js';
 import type { Space } from './space.js';
 import { Outstanding, SyncToken } from './sync-token.js';
+import { type Comparison, type Watch, watchFor } from './watch.js';
 
 /** One element of `A`. */
 export type ElementIn<A> = A extends TypedArray ? ScalarOf<A> : A extends RecordArray<infer V> ? V : never;
 
 /** A number that an element of `A` can take. A 64-bit integer takes exact numbers too. */
 export type NumberFor<A> = A extends TypedArray ? ScalarOf<A> | number : never;
-
-/** How `waitUntil` compares an element with a value. */
-export type Comparison = '==' | '!=' | '<' | '<=' | '>' | '>=';
 
 /** A buffer, or a symmetric array, which stands for its `local`. */
 export type PgasBuffer = MpiBuffer | SymmetricArray;
@@ -38,35 +36,6 @@ export function bufferOf<B>(buf: B | SymmetricArray): MpiBuffer {
 }
 
 type Value = number | bigint;
-
-/** One bit for each order of an element and a value. A NaN is in none. */
-const [BELOW, EQUAL, ABOVE, UNORDERED] = [1, 2, 4, 8];
-
-/** The orders in which `comparison` holds. */
-function ordersOf(comparison: Comparison): number {
-  switch (comparison) {
-    case '>=':
-      return EQUAL | ABOVE;
-    case '==':
-      return EQUAL;
-    case '!=':
-      return BELOW | ABOVE | UNORDERED;
-    case '>':
-      return ABOVE;
-    case '<':
-      return BELOW;
-    case '<=':
-      return BELOW | EQUAL;
-    default:
-      throw outOfRange('comparison', 'one of ==, !=, <, <=, >, >=', comparison);
-  }
-}
-
-/** Bigints are compared apart, or V8 would call its generic comparison for numbers too. */
-function orderOf(seen: Value, value: Value): number {
-  if (typeof seen === 'bigint') return seen < value ? BELOW : seen > value ? ABOVE : EQUAL;
-  return seen < value ? BELOW : seen === value ? EQUAL : seen > value ? ABOVE : UNORDERED;
-}
 
 /** The target of the read that follows an asynchronous put. */
 const echo = new Uint8Array(1);
@@ -84,6 +53,7 @@ export class SymmetricArray<A extends Elements = Elements> extends Handle {
   #one: A | undefined;
   readonly #numbers: BasicType | undefined;
   readonly #atomics: SegmentAtomics | undefined;
+  #watching: { comparison: Comparison; watch: Watch } | undefined;
   readonly #transfers = new Outstanding();
 
   /** @internal */
@@ -257,25 +227,29 @@ export class SymmetricArray<A extends Elements = Elements> extends Handle {
     return this.#numbers === basicTypes.float32 ? Math.fround(checked as number) : checked;
   }
 
-  /** This rank's element `i`, if it compares as asked. What was written before it is then visible. */
-  #look(i: number, orders: number, value: Value): Value | undefined {
+  #watch(comparison: Comparison): Watch {
+    if (this.#watching === undefined || this.#watching.comparison !== comparison)
+      this.#watching = { comparison, watch: watchFor(this.#numbers as BasicType, comparison) };
+    return this.#watching.watch;
+  }
+
+  /** This rank's element `i`, if it compares as asked within `reads`. What was written before it is then visible. */
+  #look(watch: Watch, i: number, value: Value, reads: number): ElementIn<A> | undefined {
     const segment = this.#segment;
-    const seen = readNumber(segment.direct(this.#space.rank) as TypedArray, i, this.#numbers as BasicType);
-    if ((orderOf(seen, value) & orders) === 0) return undefined;
-    segment.acquire();
-    return seen;
+    const seen = watch(segment.direct(this.#space.rank) as TypedArray, i, value, reads);
+    if (seen !== undefined) segment.acquire();
+    return seen as ElementIn<A> | undefined;
   }
 
   /** Blocks until this rank's element `i` compares with `value` as asked, and returns it. */
   waitUntil(i: number, comparison: Comparison, value: NumberFor<A>): ElementIn<A> {
     const checked = this.#checkWait(i, value);
-    const orders = ordersOf(comparison);
-    beginWait();
-    for (;;) {
-      const seen = this.#look(i, orders, checked);
-      if (seen !== undefined) return seen as ElementIn<A>;
-      if (this.#segment.spansHosts) noteReadOfMessage();
-      else noteRead();
+    const watch = this.#watch(comparison);
+    const { spansHosts } = this.#segment;
+    for (let pauses = 1; ; pauses++) {
+      const seen = this.#look(watch, i, checked, readsPerPause(spansHosts));
+      if (seen !== undefined) return seen;
+      pauseWait(pauses, spansHosts);
     }
   }
 
@@ -288,10 +262,10 @@ export class SymmetricArray<A extends Elements = Elements> extends Handle {
   ): MpiRequest<ElementIn<A>> {
     const signal = checkSignal(checkOptions(options, 'signal').signal);
     const checked = this.#checkWait(i, value);
-    const orders = ordersOf(comparison);
+    const watch = this.#watch(comparison);
     return new ProbeRequest(this.#space.context, () => {
       if (this.isFreed) throw this.freedError();
-      return this.#look(i, orders, checked) as ElementIn<A> | undefined;
+      return this.#look(watch, i, checked, 1);
     }).abortOn(signal);
   }
 }

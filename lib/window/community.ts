@@ -55,7 +55,8 @@ export class Community {
     this.comm = new Communicator(context.derive((id) => communicators.commDup(id)) as Context);
     this.fences = this.comm.dup();
     const host = this.comm.splitShared();
-    this.neighbors = Array.from(host.allgather(this.comm.rank));
+    // One rank held as a float would make V8 check all ranks as floats.
+    this.neighbors = Array.from(host.allgather(this.comm.rank), (rank) => rank | 0);
     this.isOneHost = host.size === this.comm.size;
     host.free();
   }

@@ -91,6 +91,42 @@ test('a signal comes after its data', async () => {
   });
 });
 
+test('short puts and gets keep every bit of every type', () => {
+  // As floats of either size, these are signalling NaNs.
+  const bits = Uint32Array.from({ length: 8 }, (_, i) => (i % 2 ? 0x7ff00000 : 0x7f800001) + i);
+  for (const type of NUMBER_TYPES) {
+    const data = new type.ArrayType(bits.buffer).subarray(0, 4);
+    const [array, back] = [pgas.allocate(type, 5), type.array(4)];
+    for (let i = 0; i < 300; i++) array.put(data, next, 1);
+    array.get(back, next, 1);
+    assert.deepEqual(new Uint8Array(back.buffer), new Uint8Array(bits.buffer, 0, back.byteLength), type.name);
+    array.free();
+  }
+});
+
+test('each comparison waits for what it says, and a NaN only differs', () => {
+  const array = pgas.allocate(types.float64, 2);
+  array.local.set([5, NaN]);
+  const holds = (i, comparison, value) => {
+    const request = array.waitUntilAsync(i, comparison, value);
+    return request.test() || !request.cancel();
+  };
+  const truths = {
+    '==': [0, 1, 0],
+    '!=': [1, 0, 1],
+    '<': [0, 0, 1],
+    '<=': [0, 1, 1],
+    '>': [1, 0, 0],
+    '>=': [1, 1, 0],
+  };
+  for (const [comparison, expected] of Object.entries(truths)) {
+    for (const k of [0, 1, 2])
+      assert.equal(holds(0, comparison, 4 + k), expected[k] === 1, `5 ${comparison} ${4 + k}`);
+    assert.equal(holds(1, comparison, 5), comparison === '!=');
+  }
+  array.free();
+});
+
 test('a signal replaces whatever its element held', () => {
   const [data, signals] = [pgas.allocate(types.int8, 1), pgas.allocate(types.int32, 2)];
   for (const [i, held, value] of [
