@@ -1,8 +1,11 @@
 from time import perf_counter
 
 import numpy as np
-from measure import measure, world
+
+# The first import to start MPI sets its thread level. Futures call MPI from a thread, so they come before measure.
 from mpi4py.futures import MPICommExecutor
+
+from measure import measure, world
 
 LENGTH = 2**25
 
