@@ -43,6 +43,8 @@ test('bad ranks', () => {
     );
     refuses(RangeError, 'for destinations[1]', () => world.exchange(ints(2), [0, bad]));
   }
+  for (const stray of [Int8Array.of(0, -1), Int32Array.of(0, world.size), Float64Array.of(0, 2 ** 32)])
+    refuses(RangeError, 'for destinations[1]', () => world.exchange(ints(2), stray));
   refuses(RangeError, 'for dest', () => world.send(ints(), ANY_SOURCE));
   refuses(
     TypeError,

@@ -5,12 +5,12 @@ import type { Scalar } from '../../datatype/scalar.js';
 import { checkOptions } from '../../runtime/options.js';
 import type { MpiRequest, SignalOption } from '../../runtime/request.js';
 import type { Work } from '../../runtime/steps.js';
+import { exchange } from './exchange.js';
 import type { BlockOptions, ElementOf, Gathered, OutFor, OutOption, Reduced } from './options.js';
 import { plainAllreduce } from './plain-allreduce.js';
 import { ONE_GROUP, type Planners } from './planners.js';
 import { reduceScatter } from './reduce-scatter.js';
 import { reduction } from './reductions.js';
-import { exchange } from './varying.js';
 import { VaryingCalls } from './varying-calls.js';
 
 /** The collectives that only a communicator of one group has. */

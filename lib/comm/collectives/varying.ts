@@ -1,15 +1,7 @@
 // The collectives in which ranks have different numbers of elements.
 import { Collective } from '../../binding/collectives.js';
-import { basicTypes } from '../../datatype/basic.js';
-import { counters, groupByBucket } from '../../datatype/permute.js';
-import {
-  NO_REGION,
-  type Region,
-  regionOf,
-  temporaryRegion,
-  writableRegionOf,
-} from '../../datatype/region.js';
-import { checkIntegers, checkRank, invalid, isRank, outOfRange } from '../../runtime/arguments.js';
+import { NO_REGION, type Region, regionOf, writableRegionOf } from '../../datatype/region.js';
+import { checkIntegers, outOfRange } from '../../runtime/arguments.js';
 import type { Work } from '../../runtime/steps.js';
 import type { Context } from '../context.js';
 import {
@@ -22,7 +14,7 @@ import {
   type Sides,
   sendLayout,
 } from './block-call.js';
-import { BlockLayout, optionalList, receiveLayout } from './blocks.js';
+import { type BlockLayout, optionalList, receiveLayout } from './blocks.js';
 import { apartFrom, assertSameElements, countIn } from './buffers.js';
 import { afterCounting, announcement, countingBy } from './counts.js';
 import { largest, roundsFor, withBlocks } from './large.js';
@@ -103,7 +95,8 @@ function scatterInto(
   return withBlocks(plan.perRank(0, share ?? output.count), layout, undefined);
 }
 
-function exchangeCounts(context: Context, input: Region, sending: BlockLayout): Plan<unknown> {
+/** Plans the step that tells each rank how much of `input` it will get. */
+export function exchangeCounts(context: Context, input: Region, sending: BlockLayout): Plan<unknown> {
   return countingBy(context, Collective.alltoall, announcement(input, sending.counts), context.peers);
 }
 
@@ -122,38 +115,4 @@ export function alltoallv(context: Context, buf: unknown, { send, recv }: Sides)
       throw outOfRange(`recvCounts[${rank}]`, `${own}, which this rank sends itself,`, counts[rank]);
   }
   return call.withCounts(counts);
-}
-
-/** Checks `destinations` into `ranks`, and returns how often each of `size` ranks occurs. */
-function countDestinations(destinations: ArrayLike<unknown>, ranks: Int32Array, size: number): number[] {
-  const counts = counters(size, ranks.length);
-  for (let i = 0; i < ranks.length; i++) {
-    const given = destinations[i];
-    const rank = isRank(given, size) ? (given as number) : checkRank(given, `destinations[${i}]`, size);
-    ranks[i] = rank;
-    counts[rank]++;
-  }
-  const list = new Array<number>(size);
-  for (let rank = 0; rank < size; rank++) list[rank] = counts[rank];
-  return list;
-}
-
-const NO_LISTS: BlockArguments = { counts: undefined, displacements: undefined, out: undefined };
-
-/** Plans an exchange: a stable sort by destination, then an alltoallv. */
-export function exchange(context: Context, buf: unknown, destinations: unknown): Work<unknown> {
-  const input = regionOf(buf, 'buf');
-  if (!Array.isArray(destinations) && !ArrayBuffer.isView(destinations)) {
-    throw invalid('destinations', 'an array of ranks', destinations);
-  }
-  const list = destinations as ArrayLike<unknown>;
-  if (list.length !== input.count)
-    throw outOfRange('the length of destinations', `${input.count}`, list.length);
-  const ranks = temporaryRegion(basicTypes.int32, input.count);
-  const sending = new BlockLayout(countDestinations(list, ranks.view as Int32Array, context.size));
-  const grouped = groupByBucket(input, ranks.view as Int32Array, sending.starts());
-  ranks.discard();
-  const call = new BlockCall(context, Collective.alltoallv, input, NO_LISTS, RECV_NAMES, context.size);
-  call.sending = sending;
-  return call.afterCounting(exchangeCounts(context, input, sending), grouped);
 }
