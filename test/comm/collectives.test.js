@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { blockRange, Op, types, Window } from 'mpi4node';
-import { test, world } from '../harness/index.js';
+import { mismatchUnderCheck, test, world } from '../harness/index.js';
 import { forAll } from '../harness/samples.js';
 import { ARRAY_TYPES, arrayOf, filled } from './arrays.js';
 
@@ -215,9 +215,23 @@ test('what no rank fills of a large new result is zero', () => {
     const displacements = ranks.map((of) => (of + (round % 2)) * length);
     const { data } = world.allgatherv(ones, { displacements });
     assert.equal(total(data), size * length);
-    assert.equal(total(line.neighborAllgather(ones)), ((rank > 0) + (rank < last)) * length);
+    const arriving = ((rank > 0) + (rank < last)) * length;
+    assert.equal(total(line.neighborAllgather(ones)), arriving);
+    assert.equal(total(line.neighborAllgatherv(ones).data), arriving);
+    assert.equal(total(line.neighborAllgatherv(ones, { counts: [length, length] }).data), arriving);
   }
   line.free();
+});
+
+test('what a given count has too much is zero in a new result', { skip: mismatchUnderCheck }, () => {
+  const ones = new Float64Array(20_000).fill(1);
+  for (let round = 0; round < 60; round++) {
+    const sent = round % 2 ? 100 : ones.length;
+    const counts = ranks.map((of) => (of === 0 ? 0 : ones.length));
+    const mine = rank === 0 ? counts : counts.map((_, of) => (of === rank ? sent : 0));
+    const gathered = world.gatherv(ones.subarray(0, mine[rank]), { counts: mine });
+    if (rank === 0) assert.equal(total(gathered.data), last * sent);
+  }
 });
 
 inBothForms('v-forms work with given and with exchanged counts', (call) => {
@@ -285,11 +299,12 @@ inBothForms('reduceScatter gives each rank its share', (call) => {
 inBothForms('exchange is stable', (call) => {
   const plans = fc.array(fc.array(anyRoot, { maxLength: 30 }), { minLength: size, maxLength: size });
   forAll(
-    fc.tuple(anyType, plans),
-    ([Type, destinations]) => {
+    fc.tuple(anyType, anyType, plans),
+    ([Type, List, destinations]) => {
+      const list = List.name.startsWith('Big') ? destinations[rank] : List.from(destinations[rank]);
       const data = (of) => filled(Type, destinations[of].length, of);
       const mine = ranks.map((from) => data(from).filter((_, i) => destinations[from][i] === rank));
-      assert.deepEqual(call('exchange', data(rank), destinations[rank]), {
+      assert.deepEqual(call('exchange', data(rank), list), {
         data: join(Type, mine),
         counts: mine.map((array) => array.length),
       });

@@ -134,11 +134,7 @@ export class BlockCall {
 
   /** Between two groups and among neighbours a rank hears only some others, so all keep to one round. */
   private roundsIn(heard: Region): number {
-    return this.context.isInter || this.isAmongNeighbors ? 1 : roundsIn(heard);
-  }
-
-  private get isAmongNeighbors(): boolean {
-    return this.kind >= Collective.neighborAllgather;
+    return this.context.isInter || this.kind >= Collective.neighborAllgather ? 1 : roundsIn(heard);
   }
 
   private intoNothing(heard: Region, sent: Region): Work<unknown> {
@@ -150,9 +146,9 @@ export class BlockCall {
     return this.plan(sent, layout, this.room(like, layout), this.roundsIn(heard));
   }
 
-  /** Displacements may leave gaps, and nothing comes from a neighbour that is PROC_NULL. */
+  /** Displacements may leave gaps, and a count that the caller gave may be more than comes, or than PROC_NULL sends. */
   private room(like: Region, layout: BlockLayout): Region {
-    return like.allocateResult(layout.end, layout.displacements === undefined && !this.isAmongNeighbors);
+    return like.allocateResult(layout.end, layout.displacements === undefined && this.counts === undefined);
   }
 
   private plan(sent: Region, layout: BlockLayout, into: Region, rounds: number): Work<unknown> {
