@@ -100,6 +100,7 @@ export class Context extends ErrorScope {
       });
       const copy = new Context((yield request) as number);
       copy.isAllOurs = this.isAllOurs;
+      copy.degree = this.degree;
       return copy;
     } catch (error) {
       releaseContextId();

@@ -82,6 +82,7 @@ export class Attributes {
 
   /** Gives a duplicate what each key's `copy` returns. If one throws, the caller frees the duplicate. @internal */
   copyTo(duplicate: Attributes): void {
+    if (this.values.size === 0) return;
     for (const [key, value] of [...this.values]) {
       const copy = key.onCopy?.(value, this.owner as never);
       if (copy !== undefined) duplicate.store(key, copy);
