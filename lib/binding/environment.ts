@@ -16,6 +16,8 @@ export const environment = addon as {
   lookupName(name: string): boolean;
   errorClass(code: number): string;
   errorString(code: number): string;
+  /** Has `callback` run whenever the event loop is about to end. Only for Node itself, and only once. */
+  onLastTurn(callback: () => void): void;
   /** Sets the function that throws for each failed call. */
   onError(raise: (code: number) => never): void;
 };

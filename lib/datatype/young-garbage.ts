@@ -2,9 +2,7 @@
 // new arrays writes to cold memory and pays for full collections. Scavenging early makes it up to six times as fast.
 import { performance } from 'node:perf_hooks';
 import { setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
-
-type Collect = (options: { type: 'minor' }) => void;
+import { type Collect, findCollector } from '../runtime/collector.js';
 
 const LEAST_INTERVAL = 2 ** 23;
 /** A program with many young objects has slow scavenges. It gets one for so many bytes per millisecond that they take. */
@@ -14,23 +12,16 @@ let collect: Collect | undefined;
 let interval = LEAST_INTERVAL;
 let bytesLeft = interval;
 
-/** V8 gives `gc` to the contexts that are made while its flag is set, so the program's own gains no global. */
-function findCollector(): Collect {
+function startCollecting(): Collect {
   // A rank keeps its core busy, so V8's thread would free the collected arrays too late to be of use.
   setFlagsFromString('--no-concurrent-array-buffer-sweeping');
-  const exposed = (): Collect | undefined => runInNewContext('globalThis.gc');
-  const given = exposed();
-  if (given !== undefined) return given;
-  setFlagsFromString('--expose-gc');
-  const found = exposed();
-  setFlagsFromString('--no-expose-gc');
-  return found ?? (() => {});
+  return findCollector();
 }
 
 /** Call before making an array of `bytes` bytes that is likely to be dropped soon. */
 export function makeRoomFor(bytes: number): void {
   if (bytesLeft <= 0) {
-    collect ??= findCollector();
+    collect ??= startCollecting();
     const started = performance.now();
     collect({ type: 'minor' });
     // One slow collection may only have finished a full one, and a long interval would bring on the next.

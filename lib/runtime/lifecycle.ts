@@ -10,12 +10,14 @@ import { currentStack, describeError, endJob, failJob, makeOutputBlocking } from
 import { drainSends, refuseUnreadMessages } from './farewell.js';
 import { reach } from './hook.js';
 import { announcePresence, enterFinalizeTogether } from './last-barrier.js';
+import { guardExit, guardLastTurn } from './last-turn.js';
 import { unlinkSharedMemory } from './leftovers.js';
 import { announceProgram } from './programs.js';
 import { cancelReceives, finishPending } from './progress.js';
 import { takeUnseenFailures } from './request.js';
 import { assertRunning, Phase, state } from './state.js';
 
+const openers: (() => void)[] = [];
 const farewells: (() => void)[] = [];
 const closers: (() => void)[] = [];
 let ending = false;
@@ -30,6 +32,11 @@ export function atExit(close: () => void): void {
 /** As `atExit`, but before this rank waits for its sends to be received. */
 export function beforeLastSends(run: () => void): void {
   farewells.push(run);
+}
+
+/** As `atExit`, but before this rank waits for anything. For what other ranks may be waiting for. */
+export function beforeLastWaits(run: () => void): void {
+  openers.push(run);
 }
 
 /** Starts MPI, and from then on ends the job when this process fails. Communicates nothing. */
@@ -57,6 +64,7 @@ export function start(): void {
   calibrate();
   makeOutputBlocking();
   watchExit();
+  guardLastTurn();
 }
 
 function watchExit(): void {
@@ -76,6 +84,7 @@ function watchExit(): void {
     try {
       const heard = emit.apply(this, args);
       end(Number(process.exitCode ?? args[1]));
+      guardExit(false);
       return heard;
     } catch (error) {
       return failJob('failed while exiting', uncaught ? uncaught.error : error);
@@ -87,6 +96,7 @@ function watchExit(): void {
   Reflect.set(process, 'reallyExit', (code: number) => {
     try {
       if (!ending) end(Number(code ?? 0));
+      guardExit(true);
     } catch (error) {
       failJob('failed while exiting', error);
     }
@@ -112,6 +122,7 @@ function end(code: number): void {
   }
   state.phase = Phase.running;
   reach('exiting');
+  for (const run of openers) run();
   finishPending();
   const failures = takeUnseenFailures();
   if (failures.length > 0) {

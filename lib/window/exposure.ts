@@ -6,7 +6,7 @@ import { releaseContextId } from '../runtime/context-ids.js';
 import { ErrorScope } from '../runtime/error-scope.js';
 import { failForLostMemory, failJob } from '../runtime/failure.js';
 import { isMpich4 } from '../runtime/library.js';
-import { atExit, beforeLastSends } from '../runtime/lifecycle.js';
+import { atExit, beforeLastSends, beforeLastWaits } from '../runtime/lifecycle.js';
 import { addExposed, removeExposed } from '../runtime/progress.js';
 import { keepTurning } from '../runtime/scheduler.js';
 import { state } from '../runtime/state.js';
@@ -22,7 +22,13 @@ export const PATIENCE_MS = 2000;
 /** Every window that MPI still has, in the order of creation. */
 const unreleased = new Set<Exposure>();
 
-// A rank may need one of these locks before it gets to its receive.
+// A rank may need one of these locks before it joins a pending collective.
+beforeLastWaits(() => {
+  for (const exposure of unreleased)
+    if (exposure.epochs.access !== Epoch.lockAll || !exposure.isUnchecked) exposure.dropLocks();
+});
+
+// Or one of the puts that are still under way, before it gets to its receive.
 beforeLastSends(() => {
   for (const exposure of unreleased) exposure.dropLocks();
 });
@@ -44,6 +50,8 @@ export class Exposure extends ErrorScope {
   readonly attached = new Map<number, Region>();
   /** Whether the last fence opened an epoch. Alike on all ranks. */
   fenced = false;
+  /** Whether the last `lockAll` took no lock. The heap's is such, and its pending calls may still need it. */
+  isUnchecked = false;
   /** Tell those whose freed memory this window still uses that it is done. */
   private readonly lenders: (() => void)[] = [];
   /** MPICH 4's flushes of all ranks can return while puts still read their buffers. */
@@ -65,6 +73,7 @@ export class Exposure extends ErrorScope {
 
   /** Makes a synchronization call. */
   synchronize(kind: Sync, peer = 0, assertions = 0): void {
+    if (kind === Sync.lockAll) this.isUnchecked = (assertions & ASSERTIONS.noCheck) !== 0;
     try {
       synchronize(this.id, kind, peer, assertions);
     } catch (error) {

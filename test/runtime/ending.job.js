@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { launcher, launchSource, succeeded, twoHostsObstacle } from '../../scripts/test/launch.js';
+import { launch, launcher, launchSource, succeeded, twoHostsObstacle } from '../../scripts/test/launch.js';
 import { test } from '../harness/plain.js';
 
 const job = (body, ranks = 2, timeout = 20_000) =>
@@ -99,6 +99,32 @@ test("exit gives up its locks, and keeps a window's memory, for a late receiver"
       console.log('intact', room.every((byte) => byte === 7));
     }`);
   assert.match(succeeded(result).stdout, /intact true/);
+});
+
+test('exit gives up its locks before it waits for a pending collective', async () => {
+  const result = await job(`
+    const gates = [0, 1].map(() => mpi.Window.allocate(world, mpi.types.int32, 1));
+    if (rank === 0) gates[0].lock(0), gates[1].lockAll();
+    world.barrier();
+    if (rank === 1) for (const gate of gates) gate.withLock(0, () => gate.fetchAndOp(1, 0, 0, 'sum'));
+    world.ibarrier();`);
+  succeeded(result);
+});
+
+test('no way of exiting waits for a compiler thread that waits for a collection', async () => {
+  // The delay keeps functions in the compiler's queue until the program has ended.
+  const flags = ['--expose-gc', '--allow-natives-syntax', '--concurrent-recompilation-delay=100'];
+  const program = new URL('fixtures/compiling.js', import.meta.url);
+  const runs = [
+    [program, 'loop'],
+    [program, 'laterLoop'],
+    [program, 'listener'],
+    ['--no-incremental-marking', program, 'exit'],
+  ];
+  const results = await Promise.all(
+    runs.map((run) => launch([...flags, ...run], { ranks: 1, timeout: 20_000 })),
+  );
+  for (const result of results) succeeded(result);
 });
 
 test('a send that nobody receives neither hangs nor crashes the exit', async () => {
