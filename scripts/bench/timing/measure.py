@@ -3,6 +3,10 @@
 import sys
 from time import perf_counter
 
+import mpi4py
+
+mpi4py.rc.thread_level = "funneled"  # as in mpi4node; the default makes MPI take more locks
+
 from mpi4py import MPI
 
 WARM_UP_SAMPLES = 3

@@ -3,10 +3,6 @@ import sys
 from functools import partial
 from itertools import repeat
 
-import mpi4py
-
-mpi4py.rc.thread_level = "funneled"  # as in mpi4node; the default makes MPI take more locks
-
 from measure import measure, world
 from peers.case import Case
 from peers.collectives import collectives, reductions, topologies
