@@ -8,7 +8,7 @@ import { type Layout, perLayout, type Sequence } from './layout/layout.js';
 import { extentOf, type Shape } from './layout/shape.js';
 
 /** What a count too large for MPI's `int` is cut into. */
-export const CHUNK = 2 ** 30;
+const CHUNK = 2 ** 30;
 
 /** `length` adjacent elements of the MPI type `id`. */
 type Block = readonly [length: number, id: number];

@@ -2,7 +2,7 @@
 import { alltoallw, createBlockList, freeBlockList } from '../../binding/alltoallw.js';
 import type { Mode } from '../../binding/constants.js';
 import type { Memory } from '../../binding/frame.js';
-import { type MpiBuffer, NO_REGION, type Region, regionOf, writableRegionOf } from '../../datatype/region.js';
+import { type MpiBuffer, NO_REGION, Region, regionOf, writableRegionOf } from '../../datatype/region.js';
 import { invalid, outOfRange } from '../../runtime/arguments.js';
 import { type Operation, Role } from '../../runtime/native-request.js';
 import type { Context } from '../context.js';
@@ -31,12 +31,13 @@ const entryNames = (list: string): ((index: number) => string) => {
 };
 const [sendName, recvName] = [entryNames('sendBufs'), entryNames('recvBufs')];
 
-/** Replaces each of `entries` with its region. */
+/** Replaces each of `entries` with its region, unless it is one. */
 function regionsOf(entries: unknown[], areWritten: boolean): Region[] {
   for (let i = 0; i < entries.length; i++) {
     const entry = entries[i];
     if (entry === undefined || entry === null) entries[i] = NO_REGION;
-    else entries[i] = areWritten ? writableRegionOf(entry, recvName(i)) : regionOf(entry, sendName(i));
+    else if (!(entry instanceof Region))
+      entries[i] = areWritten ? writableRegionOf(entry, recvName(i)) : regionOf(entry, sendName(i));
   }
   return entries as Region[];
 }

@@ -8,7 +8,7 @@ import { isOperation, type Steps, step, type Work } from '../../runtime/steps.js
 import type { Context } from '../context.js';
 import { BlockLayout, optionalList, receiveLayout } from './blocks.js';
 import { apartFrom, separateOutput } from './buffers.js';
-import { countsIn, roundsIn } from './counts.js';
+import { countsIn, mayOutgrowCall } from './counts.js';
 import { withBlocks } from './large.js';
 import type { AlltoallvOptions, Gathered } from './options.js';
 import { Plan } from './plan.js';
@@ -109,10 +109,10 @@ export class BlockCall {
   }
 
   /** Plans the call with the counts that were given. `sent` may be a rearranged copy of the input. */
-  withCounts(counts: number[], rounds = 1, sent = this.input): Work<unknown> {
+  withCounts(counts: number[], isOutgrown = false, sent = this.input): Work<unknown> {
     const layout = receiveLayout(counts, this.displacements);
     if (this.output !== undefined) layout.assertFits(this.output.count, 'out');
-    return this.plan(sent, layout, this.output ?? this.room(this.input, layout), rounds);
+    return this.plan(sent, layout, this.output ?? this.room(this.input, layout), isOutgrown);
   }
 
   /** Learns the counts from `counting`, then moves the data. */
@@ -121,7 +121,7 @@ export class BlockCall {
     const heard = counting.recv;
     let work: Work<unknown>;
     try {
-      work = this.withCounts(countsIn(heard, this.output ?? this.input), this.roundsIn(heard), sent);
+      work = this.withCounts(countsIn(heard, this.output ?? this.input), this.isOutgrown(heard), sent);
     } catch (error) {
       // The other ranks are past the point of no return. Taking part keeps the communicator in step.
       yield* step(this.intoNothing(heard, sent));
@@ -132,9 +132,9 @@ export class BlockCall {
     return result;
   }
 
-  /** Between two groups and among neighbours a rank hears only some others, so all keep to one round. */
-  private roundsIn(heard: Region): number {
-    return this.context.isInter || this.kind >= Collective.neighborAllgather ? 1 : roundsIn(heard);
+  /** Between two groups and among neighbours a rank hears only some others, so all keep to the v-call. */
+  private isOutgrown(heard: Region): boolean {
+    return !this.context.isInter && this.kind < Collective.neighborAllgather && mayOutgrowCall(heard);
   }
 
   private intoNothing(heard: Region, sent: Region): Work<unknown> {
@@ -143,7 +143,7 @@ export class BlockCall {
       ? this.input
       : bytes;
     const layout = new BlockLayout(countsIn(heard, like));
-    return this.plan(sent, layout, this.room(like, layout), this.roundsIn(heard));
+    return this.plan(sent, layout, this.room(like, layout), this.isOutgrown(heard));
   }
 
   /** Displacements may leave gaps, and a count that the caller gave may be more than comes, or than PROC_NULL sends. */
@@ -151,10 +151,10 @@ export class BlockCall {
     return like.allocateResult(layout.end, layout.displacements === undefined && this.counts === undefined);
   }
 
-  private plan(sent: Region, layout: BlockLayout, into: Region, rounds: number): Work<unknown> {
+  private plan(sent: Region, layout: BlockLayout, into: Region, isOutgrown: boolean): Work<unknown> {
     const send = this.isInPlace ? sent : apartFrom(into, sent);
     const plan = new Plan<unknown>(this.context, this.kind, send, into, this.root, gathered);
     plan.counts = layout.counts;
-    return withBlocks(plan, this.sending, layout.reordered(this.order), rounds);
+    return withBlocks(plan, this.sending, layout.reordered(this.order), isOutgrown);
   }
 }

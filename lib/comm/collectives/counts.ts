@@ -1,23 +1,24 @@
 // Tells the receivers of a v-collective how much will come, where the caller has not.
 import type { Collective } from '../../binding/collectives.js';
+import { INT_MAX } from '../../binding/constants.js';
 import { basicTypes } from '../../datatype/basic.js';
 import { type Region, temporaryRegion } from '../../datatype/region.js';
 import type { Steps } from '../../runtime/steps.js';
 import type { Context } from '../context.js';
-import { largest, roundsFor, withBlocks } from './large.js';
+import { largest, withBlocks } from './large.js';
 import { nothing, Plan } from './plan.js';
 
-/** The numbers that announce one block: its bytes, and the rounds that its sender needs. */
+/** The numbers that announce one block: its bytes, and those of its sender's largest. */
 export const PER_BLOCK = 2;
 
 /** What a rank tells those it sends `counts` elements of `input` to. */
 export function announcement(input: Region, counts: readonly number[]): Region {
-  const rounds = roundsFor(largest(counts));
+  const most = largest(counts) * input.type.size;
   const region = temporaryRegion(basicTypes.float64, PER_BLOCK * counts.length);
   const pairs = region.view as Float64Array;
   for (let i = 0; i < counts.length; i++) {
     pairs[PER_BLOCK * i] = counts[i] * input.type.size;
-    pairs[PER_BLOCK * i + 1] = rounds;
+    pairs[PER_BLOCK * i + 1] = most;
   }
   return region;
 }
@@ -41,12 +42,12 @@ export function countingBy(
   return new Plan<unknown>(context, kind, told, roomToListen(blocks), root, nothing).perRank(PER_BLOCK);
 }
 
-/** The most rounds that were announced in `heard`. */
-export function roundsIn(heard: Region): number {
+/** Whether some rank's blocks may be too large for one v-call. Alike on ranks that have heard from all. */
+export function mayOutgrowCall(heard: Region): boolean {
   const pairs = heard.view as Float64Array;
-  let rounds = 1;
-  for (let i = 1; i < heard.count; i += PER_BLOCK) rounds = Math.max(rounds, pairs[i]);
-  return rounds;
+  let most = 0;
+  for (let i = 1; i < heard.count; i += PER_BLOCK) most = Math.max(most, pairs[i]);
+  return most * (heard.count / PER_BLOCK) > 2 * INT_MAX;
 }
 
 /** The length of each block that was announced in `heard`, in the elements of `like`. */
@@ -66,6 +67,6 @@ export function countsIn(heard: Region, { type }: Region): number[] {
 /** Sends to a root once `counting` has told it the counts. */
 export function* afterCounting(counting: Plan<unknown>, sending: Plan<unknown>): Steps<unknown> {
   yield counting;
-  const work = withBlocks(sending, undefined, undefined, roundsIn(counting.recv));
+  const work = withBlocks(sending, undefined, undefined, mayOutgrowCall(counting.recv));
   return work instanceof Plan ? yield work : yield* work as Steps<unknown>;
 }

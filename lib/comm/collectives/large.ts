@@ -1,16 +1,13 @@
 // Collectives whose counts or displacements do not fit MPI's `int`.
 import { Blocks } from '../../binding/blocks.js';
-import { hasLargeCollectives } from '../../binding/collectives.js';
+import { Collective, hasLargeCollectives } from '../../binding/collectives.js';
 import { INT_MAX } from '../../binding/constants.js';
-import { CHUNK } from '../../datatype/committed.js';
 import { OPERANDS_PER_CALL } from '../../datatype/operands.js';
 import { NO_REGION, Region } from '../../datatype/region.js';
 import type { Steps, Work } from '../../runtime/steps.js';
-import type { BlockLayout } from './blocks.js';
+import { BlockwisePlan } from './alltoallw.js';
+import { BlockLayout } from './blocks.js';
 import type { Plan } from './plan.js';
-
-/** How many calls it takes to move a block of `count` elements. */
-export const roundsFor = (count: number): number => (count <= INT_MAX ? 1 : Math.ceil(count / CHUNK));
 
 /** The greatest of `counts`, or 0. */
 export function largest(counts: readonly number[]): number {
@@ -41,83 +38,117 @@ const fitsNoUnit = (layout: BlockLayout | undefined): boolean =>
 const widened = (layout: BlockLayout | undefined): Blocks | undefined =>
   layout && new Blocks(layout.counts, layout.displacements, 8);
 
+const tooLarge = ({ counts, end }: BlockLayout): RangeError =>
+  new RangeError(
+    `Expected blocks of at most ${INT_MAX} elements and ${2 * INT_MAX} in all, or that are multiples of a larger unit, but received a block of ${largest(counts)} and ${end} in all. Use alltoallw, which has no such limit`,
+  );
+
 /**
  * The same blocks in terms that fit an `int`: displacements count from inside the buffer, in both directions,
  * and if need be in larger units. Other ranks cannot tell.
  */
-function narrowed(region: Region, counts: number[], starts: number[]): [Region, Blocks] {
-  const { first, last, unit } = measure(counts, starts);
-  if (unit === undefined) {
-    throw new RangeError(
-      `Expected blocks of at most ${INT_MAX} elements that start within ${2 * INT_MAX} of each other, or that are multiples of a larger unit, but received a block of ${largest(counts)} and starts ${last - first} apart. Use alltoallw, which has no such limit`,
-    );
-  }
+function narrowed(region: Region, layout: BlockLayout): Side {
+  const [counts, starts] = [layout.counts, layout.starts()];
+  const { first, last, unit = 1 } = measure(counts, starts);
   const base = Math.max(first, last - unit * INT_MAX);
   const rest = region.slice(base, region.count - base);
   const blocks = new Blocks(
     counts.map((count) => count / unit),
     starts.map((start) => (start - base) / unit),
   );
-  if (unit === 1) return [rest, blocks];
-  // Only its address and type are used; `inRounds` watches the memory.
-  return [new Region(rest.view, 0, rest.type.times(unit), rest.buffer), blocks];
+  if (unit === 1) return { region: rest, blocks };
+  // Only its address and type are used; `inPlaceOf` watches the memory.
+  return { region: new Region(rest.view, 0, rest.type.times(unit), rest.buffer), blocks };
 }
 
-/** One round's share of a buffer that has blocks, or else is one block of `count` elements. */
-function shareOf(
-  region: Region,
-  layout: BlockLayout | undefined,
-  count: number,
-  round: number,
-  rounds: number,
-): [Region, Blocks | undefined, number] {
-  const done = round * CHUNK;
-  const share = (whole: number): number =>
-    rounds === 1 ? whole : Math.max(0, Math.min(CHUNK, whole - done));
-  if (layout === undefined) {
-    const mine = share(Math.min(count, region.count));
-    return [region.slice(mine === 0 ? 0 : done, mine), undefined, mine];
-  }
-  const starts = layout.starts().map((start) => start + done);
-  return [...narrowed(region, layout.counts.map(share), starts), 0];
+/** Whether a gather of these `counts`, which all its ranks know, is too large for one v-call. */
+export function outgrowsCall(counts: number[]): boolean {
+  const packed = new BlockLayout(counts);
+  return packed.isWide && (largest(counts) > INT_MAX || (!hasLargeCollectives() && fitsNoUnit(packed)));
 }
 
-function* inRounds<T>(plan: Plan<T>, parts: Plan<unknown>[]): Steps<T> {
-  for (const part of parts) yield Object.assign(part, { intact: () => plan.intact() });
+const blocksOf = (region: Region, layout: BlockLayout): Region[] =>
+  layout.starts().map((start, i) => (layout.counts[i] ? region.slice(start, layout.counts[i]) : NO_REGION));
+
+/** A gatherv, allgatherv or alltoallv within one group as an alltoallw, whose blocks can have any size and place. */
+function* asAlltoallw<T>(
+  plan: Plan<T>,
+  sending: BlockLayout | undefined,
+  receiving: BlockLayout | undefined,
+): Steps<T> {
+  const { context, kind, root } = plan;
+  const recv = receiving ? blocksOf(plan.recv, receiving) : new Array(context.size).fill(NO_REGION);
+  const isInPlace = plan.send === plan.recv;
+  const own = isInPlace ? recv[context.rank] : plan.send;
+  const send = sending
+    ? blocksOf(plan.send, sending)
+    : recv.map((_, rank) => (kind === Collective.allgatherv || rank === root ? own : NO_REGION));
+  if (isInPlace) send[context.rank] = recv[context.rank] = NO_REGION;
+  yield new BlockwisePlan(context, send, recv);
   return plan.result();
 }
 
-/** Gives `plan` its blocks, of any size. All ranks pass the same `rounds`; one round is MPI's own call. */
+function copyBlocks(from: Region[], to: Region[]): void {
+  for (let i = 0; i < from.length; i++) if (from[i].count > 0) from[i].copyTo(to[i]);
+}
+
+/** One buffer of a call and its blocks, in terms that fit an `int`. */
+interface Side {
+  region: Region;
+  blocks?: Blocks;
+  /** Puts received blocks in their places, if they arrive in a copy. */
+  copyBack?: () => void;
+}
+
+/** Blocks that fit no unit where they lie may fit one in a copy without gaps. */
+function sideOf(region: Region, layout: BlockLayout | undefined): Side {
+  if (layout === undefined) return { region };
+  if (!fitsNoUnit(layout)) return narrowed(region, layout);
+  const packed = new BlockLayout(layout.counts);
+  if (fitsNoUnit(packed)) throw tooLarge(packed);
+  const copy = region.temporary(packed.end);
+  const [places, copies] = [blocksOf(region, layout), blocksOf(copy, packed)];
+  // Also for a receive, which may leave parts of its blocks as they were.
+  copyBlocks(places, copies);
+  return { ...narrowed(copy, packed), copyBack: () => copyBlocks(copies, places) };
+}
+
+function* inPlaceOf<T>(plan: Plan<T>, call: Plan<unknown>, afterwards?: () => void): Steps<T> {
+  yield Object.assign(call, { intact: () => plan.intact() });
+  afterwards?.();
+  return plan.result();
+}
+
+/** Gives `plan` its blocks, of any size. All ranks pass the same `isOutgrown`; without it, this is MPI's own call. */
 export function withBlocks<T>(
   plan: Plan<T>,
   sending: BlockLayout | undefined,
   receiving: BlockLayout | undefined,
-  rounds = 1,
+  isOutgrown = false,
 ): Work<T> {
-  if (rounds === 1 && !sending?.isWide && !receiving?.isWide) return plan.blocks(sending, receiving);
-  return withLargeBlocks(plan, sending, receiving, rounds);
+  if (isOutgrown) return asAlltoallw(plan, sending, receiving);
+  if (!sending?.isWide && !receiving?.isWide) return plan.blocks(sending, receiving);
+  return withLargeBlocks(plan, sending, receiving);
 }
 
 function withLargeBlocks<T>(
   plan: Plan<T>,
   sending: BlockLayout | undefined,
   receiving: BlockLayout | undefined,
-  rounds: number,
 ): Steps<T> {
-  if (rounds === 1 && hasLargeCollectives() && (fitsNoUnit(sending) || fitsNoUnit(receiving)))
-    return inRounds(plan, [plan.part({ sendBlocks: widened(sending), recvBlocks: widened(receiving) })]);
-  if (rounds > 1 && plan.send.size > 0 && plan.recv.size > 0 && plan.send.type.size !== plan.recv.type.size) {
-    throw new TypeError(`Expected elements of one size on both sides, as a block has more than ${INT_MAX}`);
-  }
-  const parts = Array.from({ length: rounds }, (_, round) => {
-    const [recv, recvBlocks, recvCount] = shareOf(plan.recv, receiving, plan.recvCount, round, rounds);
-    const [send, sendBlocks, sendCount] =
-      plan.send === plan.recv
-        ? [recv, undefined, 0]
-        : shareOf(plan.send, sending, plan.sendCount, round, rounds);
-    return plan.part({ send, sendBlocks, sendCount, recv, recvBlocks, recvCount });
+  if (hasLargeCollectives() && (fitsNoUnit(sending) || fitsNoUnit(receiving)))
+    return inPlaceOf(plan, plan.part({ sendBlocks: widened(sending), recvBlocks: widened(receiving) }));
+  const recv = sideOf(plan.recv, receiving);
+  const send = plan.send === plan.recv ? { region: recv.region } : sideOf(plan.send, sending);
+  const call = plan.part({
+    send: send.region,
+    sendBlocks: send.blocks,
+    sendCount: sending || send.region === recv.region ? 0 : plan.sendCount,
+    recv: recv.region,
+    recvBlocks: recv.blocks,
+    recvCount: receiving ? 0 : plan.recvCount,
   });
-  return inRounds(plan, parts);
+  return inPlaceOf(plan, call, recv.copyBack);
 }
 
 /**

@@ -17,7 +17,7 @@ import {
 import { type BlockLayout, optionalList, receiveLayout } from './blocks.js';
 import { apartFrom, assertSameElements, countIn } from './buffers.js';
 import { afterCounting, announcement, countingBy } from './counts.js';
-import { largest, roundsFor, withBlocks } from './large.js';
+import { outgrowsCall, withBlocks } from './large.js';
 import { nothing, Plan, received } from './plan.js';
 
 /** Every rank hears every count, as one large block changes the steps of all. */
@@ -44,7 +44,7 @@ export function gatherv(context: Context, buf: unknown, given: BlockArguments, r
     receiveLayout(counts, call.displacements).assertFits(input.count, 'buf');
     call.inPlace();
   } else assertOwnCount(context, input, call.output ?? input, counts);
-  return call.withCounts(counts, roundsFor(largest(counts)));
+  return call.withCounts(counts, outgrowsCall(counts));
 }
 
 /** A gatherv off its root. */
@@ -59,7 +59,7 @@ function contribute(context: Context, buf: unknown, given: BlockArguments, root:
   } else if (counts !== undefined) assertOwnCount(context, input, input, counts);
   const sending = new Plan<unknown>(context, Collective.gatherv, input, NO_REGION, root, nothing);
   if (counts === undefined) return afterCounting(gatherCounts(context, input), sending);
-  return withBlocks(sending, undefined, undefined, roundsFor(largest(counts)));
+  return withBlocks(sending, undefined, undefined, outgrowsCall(counts));
 }
 
 /** Plans a scatterv. Only the root needs counts. */

@@ -1,4 +1,4 @@
-// Plans the v-collectives between two groups. Each is one round, as a rank hears only the other side.
+// Plans the v-collectives between two groups. Each moves its data in MPI's own call, as a rank hears only the other side.
 import { Collective } from '../../binding/collectives.js';
 import { ROOT } from '../../binding/constants.js';
 import { NO_REGION, regionOf, writableRegionOf } from '../../datatype/region.js';
