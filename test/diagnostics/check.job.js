@@ -59,6 +59,7 @@ cases(
     givenCounts: ['whether they give the receive counts'],
     wrongCounts: ['differ in the counts', 'rank 0: .*expects \\[1, 1', `${last}: .*sends 2 × float64`],
     emptyShare: ['differ in the counts', 'rank 0: scatterv .*sends \\[1, .*0\\]', 'expects 1 × float64'],
+    droppedShare: ['differ in the counts', 'rank 0: scatterv .*sends \\[1, .*1\\]', `${last}: scatterv`],
     vector: [
       `DistributedVector.fill ${at('vector-fill')}`,
       `${last}: DistributedVector.sum ${at('vector-sum')}`,
