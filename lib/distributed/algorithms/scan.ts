@@ -1,3 +1,4 @@
+import type { BasicType } from '../../datatype/basic.js';
 import { type ElementType, isBigInt, isNumeric, typeKey } from '../elements.js';
 import { VectorLayout } from '../layout/vector-layout.js';
 import type { AnyFunction } from '../loop/callback.js';
@@ -87,9 +88,21 @@ function scanValues(
 
 function scanSink(fold: Fold, type: ElementType, isExclusive: boolean): Sink {
   const rounds = isNumeric(type) && type.kind === 'float';
-  return fold.sink(`scan ${isExclusive} ${typeKey(type)}`, ({ values: [value], write }) => {
+  const sink = fold.sink(`scan ${isExclusive} ${typeKey(type)}`, ({ values: [value], write }) => {
     const check = type === fold.type && isBigInt(type) ? '' : fit(type, 'result');
     const output = `let result = ${rounds ? 'Number(total)' : 'total'}; ${check} ${write('result')}`;
     return isExclusive ? fold.stepAfter(output, 'total', value) : `${fold.accumulate(value)} ${output}`;
   });
+  return isBigInt(fold.type) && !isExclusive ? withTotalInMemory(sink, fold.type) : sink;
+}
+
+/** V8 allocates a bigint that a variable carries from turn to turn. An inclusive scan's totals all fit an array. */
+function withTotalInMemory(sink: Sink, type: ElementType): Sink {
+  const kind = (type as BasicType).ArrayType.name;
+  return {
+    ...sink,
+    before: `${sink.before} const cell = new ${kind}(1); cell[0] = total;`,
+    each: (turn) => `${turn.lane === 0 ? 'total = cell[0];' : ''} ${sink.each(turn)} cell[0] = total;`,
+    after: `total = cell[0]; ${sink.after}`,
+  };
 }

@@ -19,7 +19,10 @@ export function store(type: ElementType, array: string, index: string, value: st
 export function fit(type: ElementType, name: string): string {
   if (!isNumeric(type)) return '';
   const round = type.ArrayType === Float32Array ? `${name} = Math.fround(${name});` : '';
-  return `if (!(${fitsSource(type, name)})) ${name} = convert(${name}, '${typeKey(type)}'); ${round}`;
+  // The sum has V8 turn a whole float into an integer once, and not again for each part of the test.
+  const narrow =
+    type.kind === 'float' || type.isBigInt ? '' : `if (typeof ${name} === 'number') ${name} += 0;`;
+  return `${narrow} if (!(${fitsSource(type, name)})) ${name} = convert(${name}, '${typeKey(type)}'); ${round}`;
 }
 
 /** The slow path of `fit`. */
