@@ -111,6 +111,18 @@ test('a stencil gives the same cells and errors once its loop is specialized', (
   for (const reach of [2, -2, 0.5]) assert.throws(() => step(reach), /within the halo/);
 });
 
+test('a stencil covers the same cells once its loop takes a whole box in one call', () => {
+  const steps = 400;
+  const a = DistributedGrid.create(world, types.int32, [5 * world.size, 100, 100], {
+    periodic: true,
+    processGrid: [world.size, 1, 1],
+  });
+  const b = a.like();
+  const next = (at) => at(0, 0, 0) + 1;
+  for (let step = 0; step < steps; step += 2) a.stencil(b.stencil(a, next), next);
+  assert.deepEqual([a.min(), a.max()], [steps, steps]);
+});
+
 test('arithmetic reads and writes every number type, and stops at the value that does not fit', () => {
   const length = 700 * world.size;
   for (const name of NUMBER_TYPES) {
@@ -212,6 +224,10 @@ test('sums of 64-bit integers are exact or throw, and never wrap', () => {
   assert.throws(() => v.inclusiveScan(), /int64/);
   assert.throws(() => v.exclusiveScan(), /int64/);
   assert.throws(() => v.inclusiveScan({ op: (a, b) => a + b }), /int64/);
+  gives(
+    v.inclusiveScan({ op: (a, b) => a & b }),
+    range(6, () => most),
+  );
   assert.throws(() => v.scatterAt([0], [1n], { op: 'sum' }), /int64/);
   assert.throws(() => v.reduceHalo('sum'), /int64/);
   holds(

@@ -19,6 +19,7 @@ class Course {
   readonly width: number;
   readonly offsets: number[];
   readonly index: number[];
+  #isAtStart = false;
 
   constructor(
     private readonly box: Box,
@@ -30,10 +31,13 @@ class Course {
     this.width = shape.at(-1) as number;
     this.index = [...starts];
     this.offsets = fields.map(() => 0);
-    this.moveTo(0, 0, 0);
   }
 
   moveTo(plane: number, row: number, column: number): void {
+    // A small box takes one call, and so never leaves its start.
+    const isStart = plane + row + column === 0;
+    if (isStart && this.#isAtStart) return;
+    this.#isAtStart = isStart;
     const { index, fields } = this;
     const { starts } = this.box;
     const last = starts.length - 1;
@@ -75,13 +79,12 @@ export class Sweep {
       const course = this.#courses[n];
       const { planes, height, width, offsets, index } = course;
       const rowsAtOnce = Math.ceil(chunk / width);
-      const isOneCall = planes === 1 && height <= rowsAtOnce && width <= chunk;
       for (let plane = 0; plane < planes; plane++) {
         for (let row = 0; row < height; row += rowsAtOnce) {
           for (let column = 0; column < width; column += chunk) {
             const rows = Math.min(rowsAtOnce, height - row) | 0;
             const count = Math.min(chunk, width - column) | 0;
-            if (!isOneCall) course.moveTo(plane, row, column);
+            course.moveTo(plane, row, column);
             kernel(arrays, offsets, index, rows, count, fn, convert, beyondHalo);
             unpolled += rows * count;
             if (unpolled < CELLS_BETWEEN_POLLS) continue;
