@@ -101,7 +101,7 @@ function withTotalInMemory(sink: Sink, type: ElementType): Sink {
   const kind = (type as BasicType).ArrayType.name;
   return {
     ...sink,
-    before: `${sink.before} const cell = new ${kind}(1); cell[0] = total;`,
+    before: `${sink.before} const cell = new ${kind}(1); cell[0] = BigInt(total);`,
     each: (turn) => `${turn.lane === 0 ? 'total = cell[0];' : ''} ${sink.each(turn)} cell[0] = total;`,
     after: `total = cell[0]; ${sink.after}`,
   };
