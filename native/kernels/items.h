@@ -18,6 +18,11 @@ struct Items {
     if constexpr (kIndexed) indices[at] = from.indices[from_at];
   }
 
+  void Prefetch(size_t at) const {
+    __builtin_prefetch(keys + at, 1);
+    if constexpr (kIndexed) __builtin_prefetch(indices + at, 1);
+  }
+
   void Copy(Items from, size_t count) const {
     std::copy_n(from.keys, count, keys);
     if constexpr (kIndexed) std::copy_n(from.indices, count, indices);

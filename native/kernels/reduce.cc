@@ -1,46 +1,37 @@
 // Sums, dot products and extremes of stored elements, in loops that the compiler vectorizes.
 #include <algorithm>
-#include <cstring>
 #include <type_traits>
 
 #include "element.h"
 #include "order.h"
+#include "quad.h"
 #include "vectorize.h"
 
 namespace mpi4node {
 namespace {
 
-// Multiplies `product` by the next elements at `at`, and asks for those further on, since the CPU's own
-// prefetcher stops at the end of each page.
-template <typename Doubles, typename T>
-void MultiplyBy(Doubles& product, const T* at) {
-  typedef T Stored __attribute__((vector_size(sizeof(Doubles) / sizeof(double) * sizeof(T))));
-  Stored stored;
-  std::memcpy(&stored, at, sizeof stored);
-  product *= __builtin_convertvector(stored, Doubles);
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(at) + 2048), 0, 3);
+// Asks for the elements further on, since the CPU's own prefetcher stops at the end of each page.
+void PrefetchBeyond(const void* at) {
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(at) + 512), 0, 3);
 }
 
 // Sums the products of the arrays' elements. Several streams draw more from memory than one.
 template <typename... T>
 double SumFloats(size_t count, const T*... arrays) {
-  constexpr size_t kLanes = 8, kStreams = 2;
-  using Doubles = double __attribute__((vector_size(kLanes * sizeof(double))));
-  const size_t length = count / (kStreams * kLanes) * kLanes;
-  Doubles sums[kStreams] = {};
-  for (size_t i = 0; i < length; i += kLanes) {
+  constexpr size_t kStep = 2 * kQuad, kStreams = 4;
+  const size_t length = count / (kStreams * kStep) * kStep;
+  Quad sums[2 * kStreams] = {};
+  for (size_t i = 0; i < length; i += kStep) {
     for (size_t stream = 0; stream < kStreams; stream++) {
-      Doubles product = Doubles{} + 1;
-      (MultiplyBy(product, arrays + stream * length + i), ...);
-      sums[stream] += product;
+      const size_t at = stream * length + i;
+      AddProducts(sums[2 * stream], (arrays + at)...);
+      AddProducts(sums[2 * stream + 1], (arrays + at + kQuad)...);
+      (PrefetchBeyond(arrays + at), ...);
     }
   }
-  double total = 0;
-  for (size_t i = kStreams * length; i < count; i++) total += (double{arrays[i]} * ...);
-  for (const Doubles& sum : sums) {
-    for (size_t lane = 0; lane < kLanes; lane++) total += sum[lane];
-  }
-  return total;
+  double rest = 0;
+  for (size_t i = kStreams * length; i < count; i++) rest += (double{arrays[i]} * ...);
+  return Total(sums, rest);
 }
 
 // Integers are summed in two halves, each of which stays exact as a double for this many terms.

@@ -4,9 +4,11 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <utility>
 #include <vector>
 
+#include "insertion.h"
 #include "items.h"
 #include "order.h"
 #include "vectorize.h"
@@ -22,9 +24,9 @@ class BucketSort {
 
   static constexpr size_t kFewKeys = 32;
   // Up to this many keys, a level stays in the cache and can give each key a bucket.
-  static constexpr size_t kCachedKeys = 1 << 16;
+  static constexpr size_t kCachedKeys = UINT16_MAX;
   // Dealing into more buckets than this outside the cache thrashes it.
-  static constexpr size_t kFarBuckets = 512;
+  static constexpr size_t kFarBuckets = 1024;
   static constexpr int kMaxDigitBits = 16;
 
   struct Digit {
@@ -37,7 +39,7 @@ class BucketSort {
  public:
   // Sorts `data`, and leaves the result there or, if `into_spare`, in `spare`.
   static void Sort(Span data, Span spare, size_t count, bool into_spare) {
-    if (count <= kFewKeys) return Insert(data, into_spare ? spare : data, count);
+    if (count <= kFewKeys) return InsertionSort(data, into_spare ? spare : data, count);
     const auto [low, high] = Vectorized([=] { return Range(data.keys, count); });
     if (low == high) return into_spare ? spare.Copy(data, count) : void();
     const Digit digit = DigitFor(low, high, count);
@@ -72,41 +74,37 @@ class BucketSort {
   }
 
   static Digit DigitFor(Bits low, Bits high, size_t count) {
-    const int shift =
-        std::max(0, Width((high - low) | 1) - std::min(kMaxDigitBits, Width(count + count / 2)));
+    const int shift = std::max(0, Width((high - low) | 1) - std::min(kMaxDigitBits, Width(count)));
     return {low, shift, static_cast<size_t>((high - low) >> shift) + 1};
   }
 
-  // Insertion sort, which is quick when every key is already near its place. `from` may be `to`.
-  static void Insert(Span from, Span to, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-      const T key = from.keys[i];
-      const double index = kIndexed ? from.indices[i] : 0;
-      size_t at = i;
-      for (; at > 0 && !(to.keys[at - 1] <= key) && key == key; at--) to.Set(at, to, at - 1);
-      to.keys[at] = key;
-      if constexpr (kIndexed) to.indices[at] = index;
-    }
-  }
-
   static void SortCached(Span data, Span spare, size_t count, Digit digit, bool into_spare) {
-    std::vector<uint32_t> next(digit.values);
-    ForEachDigit(data.keys, count, digit, [slots = next.data()](size_t, uint32_t value) { slots[value]++; });
-    uint32_t total = 0, largest = 0;
-    for (uint32_t& slot : next) {
-      largest = std::max(largest, slot);
-      total += std::exchange(slot, total);
+    std::vector<uint16_t> next(digit.values);
+    const std::unique_ptr<uint16_t[]> digits(new uint16_t[count]);
+    Vectorized([=, to = digits.get()] {
+      for (size_t i = 0; i < count; i++) to[i] = digit(data.keys[i]);
+    });
+    for (size_t i = 0; i < count; i++) {
+      next[digits[i]]++;
+      // The keys will reach `spare` in an order that the CPU cannot foresee.
+      spare.Prefetch(i);
     }
-    ForEachDigit(data.keys, count, digit,
-                 [=, slots = next.data()](size_t i, uint32_t value) { spare.Set(slots[value]++, data, i); });
+    const size_t largest = Vectorized([&] {
+      uint16_t most = 0;
+      for (const uint16_t size : next) most = std::max(most, size);
+      return most;
+    });
+    uint16_t total = 0;
+    for (uint16_t& slot : next) total += std::exchange(slot, total);
+    for (size_t i = 0; i < count; i++) spare.Set(next[digits[i]]++, data, i);
     if (largest > kFewKeys && digit.shift > 0) {
-      uint32_t start = 0;
-      for (const uint32_t end : next) {
+      size_t start = 0;
+      for (const size_t end : next) {
         if (end - start > kFewKeys) Sort(spare + start, data + start, end - start, false);
         start = end;
       }
     }
-    Insert(spare, into_spare ? spare : data, count);
+    InsertionSort(spare, into_spare ? spare : data, count);
   }
 
   // Neighbouring digits share a bucket until it is full, which keeps the buckets even on skewed keys.
@@ -129,7 +127,7 @@ class BucketSort {
     ForEachDigit(data.keys, count, digit,
                  [=, slots = next.data(), buckets = bucket_of.data()](size_t i, uint32_t value) {
                    const size_t at = slots[buckets[value]]++;
-                   __builtin_prefetch(spare.keys + at + 64 / sizeof(T), 1);
+                   spare.Prefetch(at + 64 / sizeof(T));
                    spare.Set(at, data, i);
                  });
     for (size_t bucket = 0, start = 0; bucket < next.size(); start = next[bucket++]) {

@@ -1,9 +1,9 @@
 // The sparse product.
 #include <algorithm>
-#include <cstring>
 #include <type_traits>
 
 #include "element.h"
+#include "quad.h"
 #include "vectorize.h"
 
 namespace mpi4node {
@@ -58,29 +58,26 @@ struct Product {
   // Sets `out` for rows that each have the columns of the one above, plus one. Returns its product with
   // `factors`.
   double Band(size_t first, size_t end, double* __restrict out, const double* factors) const {
-    using Sums = double __attribute__((vector_size(kGroup * sizeof(double))));
-    typedef Value Stored __attribute__((vector_size(kGroup * sizeof(Value))));
+    constexpr size_t kParts = kGroup / kQuad;
     const Column* const pattern = columns + offsets[first];
     const ptrdiff_t length = offsets[first + 1] - offsets[first];
     const Value* diagonal = values + offsets[first];
     const double* x = Origin(first);
-    Sums totals = {}, left, right;
+    Quad totals[kParts] = {};
     for (size_t row = first; row < end; row += kGroup, x += kGroup) {
-      Sums sums = {};
+      Quad sums[kParts] = {};
       for (ptrdiff_t k = 0; k < length; k++, diagonal += kGroup) {
-        Stored stored;
-        std::memcpy(&stored, diagonal, sizeof stored);
-        std::memcpy(&right, x + pattern[k], sizeof right);
-        sums += __builtin_convertvector(stored, Sums) * right;
+        for (size_t part = 0; part < kParts; part++)
+          AddProducts(sums[part], diagonal + part * kQuad, x + pattern[k] + part * kQuad);
       }
-      std::memcpy(out + row, &sums, sizeof sums);
-      if (!factors) continue;
-      std::memcpy(&left, factors + row, sizeof left);
-      totals += left * sums;
+#pragma GCC unroll 2
+      for (size_t part = 0; part < kParts; part++) {
+        double* const to = out + row + part * kQuad;
+        for (size_t lane = 0; lane < kQuad; lane++) to[lane] = sums[part][lane];
+        if (factors) AddProducts(totals[part], factors + row + part * kQuad, to);
+      }
     }
-    double total = 0;
-    for (size_t lane = 0; lane < kGroup; lane++) total += totals[lane];
-    return total;
+    return Total(totals);
   }
 
   double ShortRow(size_t row) const {
