@@ -141,7 +141,8 @@ def sort(dtype, length, shape=lambda keys: keys):
         a[:] = keys
         a.sort()
         received, _ = exchange(a, split_counts(a))
-        received.sort()
+        # This kind merges the sorted runs that have arrived.
+        received.sort(kind="stable")
         return received
 
     return repeating(work, lambda result: close(total(result), total(keys)) and is_ascending(result))
