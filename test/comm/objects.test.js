@@ -113,6 +113,18 @@ test('what only looks like a repeated outline keeps its differences', () => {
   assert.deepEqual(echo(sending), { ...usual(), name: 'b' });
 });
 
+test("a map's own size or iterator changes nothing, with or without an outline in use", () => {
+  const usual = () => new Map([['a', true]]);
+  const shadows = [{ size: 3 }, { size: Object.create(null) }, { *[Symbol.iterator]() {} }];
+  for (const isInUse of [false, true]) {
+    if (isInUse) assert.ok(repeat({ map: usual() }));
+    for (const shadow of shadows) {
+      const map = Object.defineProperties(usual(), Object.getOwnPropertyDescriptors(shadow));
+      assert.deepEqual(echo({ map }), { map: usual() });
+    }
+  }
+});
+
 test('repeated outlines keep their data while many wait to be received', () => {
   const message = (i) => (i % 2 ? { i, text: `${i}`.repeat(i % 90) } : [{ i, list: Array(i % 300).fill(i) }]);
   assert.ok(repeat(message(1)) && repeat(message(2)));

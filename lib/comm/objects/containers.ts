@@ -1,3 +1,5 @@
+import { types } from 'node:util';
+
 /** Up to this many containers, a list finds a repeated one faster than a set. */
 const FEW = 8;
 const NONE = {};
@@ -31,3 +33,7 @@ export class Containers {
 
 /** Whether an array without holes has no property but its elements. */
 export const hasOnlyElements = (array: unknown[]): boolean => Object.values(array).length === array.length;
+
+/** Whether `value` is a map whose `size` and iterator are the built-in ones. `structuredClone` consults neither. */
+export const isPlainMap = (value: object): value is Map<unknown, unknown> =>
+  types.isMap(value) && !Object.hasOwn(value, 'size') && value[Symbol.iterator] === Map.prototype.entries;

@@ -1,8 +1,7 @@
 // The outline of a value is the value with its data blanked: `{id: 0, name: '', position: [0]}`. For one outline, this
 // compiles the two functions that take the data out of a value and put them into a new one.
-import { types } from 'node:util';
 import { instantiate } from '../../codegen/compile.js';
-import { Containers, hasOnlyElements } from './containers.js';
+import { Containers, hasOnlyElements, isPlainMap } from './containers.js';
 
 /** A list or a map has the outline of its first element, or none if it is empty. */
 export type Outline = 0 | '' | false | null | Outline[] | Map<Outline, Outline> | { [key: string]: Outline };
@@ -58,12 +57,12 @@ class Source {
   compile<F>(parameters: string, body: string): F {
     const keys = this.keys.map((_, i) => `, k${i}`).join('');
     const make = instantiate<(...values: unknown[]) => F>(
-      `(Containers, hasOnlyElements, isMap, hasOwn, keys${keys}) => (${parameters}) => { ${body} }`,
+      `(Containers, hasOnlyElements, isPlainMap, hasOwn, keys${keys}) => (${parameters}) => { ${body} }`,
     );
     return make(
       Containers,
       hasOnlyElements,
-      types.isMap,
+      isPlainMap,
       Object.prototype.hasOwnProperty,
       this.keys,
       ...this.keys,
@@ -117,7 +116,7 @@ function writing(outline: Outline, v: string, source: Source): string {
 function writingMap([entry]: Map<Outline, Outline>, v: string, source: Source): string {
   const [start, count, key, value] = [source.local(), source.local(), source.local(), source.local()];
   const body = entry ? writing(entry[0], key, source) + writing(entry[1], value, source) : 'return false;';
-  return `${unless(`${v}?.constructor === Map && isMap(${v}) && met.isNew(${v}) && at + ${v}.size <= limit`)}
+  return `${unless(`${v}?.constructor === Map && isPlainMap(${v}) && met.isNew(${v}) && at + ${v}.size <= limit`)}
     const ${start} = (at += 2) - 2;
     let ${count} = 0;
     for (const [${key}, ${value}] of ${v}) { ${body} ${count}++; ${WITHIN_LIMIT} }

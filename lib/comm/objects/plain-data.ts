@@ -1,9 +1,8 @@
 // Which values MessagePack keeps exactly as `structuredClone` would: trees of plain objects, arrays, maps
 // and typed arrays.
-import { types } from 'node:util';
 import { bufferOf, byteLengthOf, kindOf, type TypedArray } from '../../datatype/typed-array.js';
 import { LARGE_BYTES, VIEW_KINDS, viewConstructor } from './arrays.js';
-import { Containers, hasOnlyElements } from './containers.js';
+import { Containers, hasOnlyElements, isPlainMap } from './containers.js';
 
 /** How a plain value is best written. */
 export enum Plainness {
@@ -74,7 +73,7 @@ class Walk {
     if (kind === Object && !ArrayBuffer.isView(value))
       return this.object(value as Record<string, unknown>, depth);
     if (kindOf(value) !== undefined) return this.typedArray(value as TypedArray, kind);
-    return kind === Map && types.isMap(value) && this.map(value, depth);
+    return kind === Map && isPlainMap(value) && this.map(value, depth);
   }
 
   private array(array: unknown[], depth: number): boolean {
