@@ -1,5 +1,5 @@
-// Writes the saved results into docs/performance.md and draws the README's chart.
-// In the page, what lies between `<!-- bench: NAME -->` and `<!-- /bench -->` is replaced. NAME is one of
+// Writes the saved results into the performance pages and draws the README's chart.
+// In a page, what lies between `<!-- bench: NAME -->` and `<!-- /bench -->` is replaced. NAME is one of
 // BLOCKS, or a list of suites whose rows make one table.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { chart } from './chart.js';
@@ -8,7 +8,7 @@ import { familyTable, meanTable, rowTable, slowTable, table } from './report.js'
 import { configurationsOf, loadRuns, RESULTS } from './results.js';
 import { loadRows } from './suites.js';
 
-const PAGE = new URL('../../docs/performance.md', import.meta.url);
+const PAGES = ['performance', 'slow-rows'].map((name) => new URL(`../../docs/${name}.md`, import.meta.url));
 const CHART = new URL('../../docs/images/speed.svg', import.meta.url);
 
 const rows = await loadRows();
@@ -67,15 +67,14 @@ function block(name) {
   return results.length > 0 ? rowTable(results, otherNodes) : '';
 }
 
-const page = readFileSync(PAGE, 'utf8').replace(
-  /(<!-- bench: (.+?) -->).*?(<!-- \/bench -->)/gs,
-  (_, start, name, end) => {
-    const filled = block(name);
-    if (filled === '') console.log(`No results for "${name}"`);
-    return `${start}\n\n${filled || 'None.'}\n\n${end}`;
-  },
-);
-writeFileSync(PAGE, page);
+function refilled(_, start, name, end) {
+  const filled = block(name);
+  if (filled === '') console.log(`No results for "${name}"`);
+  return `${start}\n\n${filled || 'None.'}\n\n${end}`;
+}
+
+const MARKED = /(<!-- bench: (.+?) -->).*?(<!-- \/bench -->)/gs;
+for (const page of PAGES) writeFileSync(page, readFileSync(page, 'utf8').replace(MARKED, refilled));
 const svg = chart(main, rows);
 if (svg) writeFileSync(CHART, svg);
 console.log(`Wrote the tables${svg ? ' and the chart' : ''}. Row tables and the chart are for ${main.name}.`);
