@@ -202,7 +202,12 @@ export class NativeRequest<T> extends MpiRequest<T> implements NativeOperation {
 
   protected override check(): void {
     if (load.drivers > 0) poll();
-    else if (native.test(this.id, this.hasStatus)) this.complete();
+    else this.testAlone();
+  }
+
+  /** Completes this request if it is done, and runs no driver. */
+  testAlone(): void {
+    if (native.test(this.id, this.hasStatus)) this.complete();
   }
 
   override withdraw(reason: unknown): boolean {
@@ -258,4 +263,11 @@ export function startSend(operation: Operation<void>): MpiRequest<void> | undefi
 /** Starts `operation` in its nonblocking form. */
 export function startOperation<T>(operation: Operation<T>): MpiRequest<T> {
   return track(operation, issueUnderNewId(operation, Mode.nonblocking));
+}
+
+/** The same, and tests it once. A step that is over by then lets the next follow with no poll between. */
+export function startStep<T>(operation: Operation<T>): MpiRequest<T> {
+  const request = startOperation(operation) as NativeRequest<T>;
+  request.testAlone();
+  return request;
 }

@@ -1,7 +1,7 @@
 // Calls of several steps, written once as generators and run blocking or nonblocking.
 import { Mode } from '../binding/constants.js';
 import { handled } from './error-scope.js';
-import { assertIntact, type Operation, startOperation } from './native-request.js';
+import { assertIntact, type Operation, startOperation, startStep } from './native-request.js';
 import { addDriver, type Driver, load, poll, removeDriver } from './progress.js';
 import { MpiRequest, Outcome } from './request.js';
 import { keepTurning } from './scheduler.js';
@@ -120,7 +120,7 @@ export class SteppedRequest<T> extends MpiRequest<T> implements Driver {
     else {
       try {
         assertIntact(next.value);
-        this.current = startOperation(next.value);
+        this.current = startStep(next.value);
       } catch (error) {
         this.follow(this.steps.throw(error));
       }
