@@ -422,3 +422,14 @@ test('a function that throws fails allreduce on every rank', {
   };
   assert.throws(() => objects.allreduce(rank, refuse), { name: 'RangeError', message: 'no sum' });
 });
+
+test('each value of an alltoall is read in turn, though getters fill one large array', () => {
+  const scratch = new Int32Array(20_000);
+  const values = Array.from({ length: world.size }, (_, dest) => ({
+    get data() {
+      return scratch.fill(dest);
+    },
+  }));
+  for (const { data } of world.objects.alltoall(values))
+    assert.deepEqual(data, new Int32Array(scratch.length).fill(world.rank));
+});

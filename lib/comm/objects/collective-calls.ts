@@ -7,7 +7,7 @@ import type { Steps } from '../../runtime/steps.js';
 import type { BaseCommunicator } from '../base-communicator.js';
 import type { RootOption } from '../collectives/options.js';
 import type { Envelope } from './envelope.js';
-import { assertStillLent, encodeOwn } from './loans.js';
+import { encodeEach, encodeOwn } from './loans.js';
 import {
   alltoallObjects,
   encodeOperand,
@@ -38,10 +38,7 @@ export abstract class ObjectCollectives {
     if (!Array.isArray(values)) throw invalid('values', 'an Array', values);
     const { size } = this.#comm;
     if (values.length !== size) throw outOfRange('the length of values', `${size}`, values.length);
-    const envelopes = new Array<Envelope>(size);
-    for (let rank = 0; rank < size; rank++) envelopes[rank] = encodeOwn(values[rank], isLoan);
-    if (isLoan) envelopes.forEach(assertStillLent);
-    return envelopes;
+    return encodeEach(values, size, isLoan);
   }
 
   /** Collective. Gives every rank a copy of the root's value. */
