@@ -4,7 +4,7 @@ import numpy as np
 from measure import other, rank, world
 from mpi4py import MPI
 
-from .case import each, making
+from .case import both, each, making
 
 empty = np.empty
 
@@ -123,6 +123,13 @@ def allreduce_span(c):
     return step
 
 
+def exscan(c):
+    """MPI leaves rank 0's result undefined, where mpi4node gives the op's identity."""
+    out = c.output()
+    call = c.call(world, "Exscan", c.input(), out)
+    return both(call, partial(out[0].fill, 0)) if rank == 0 else call
+
+
 def add(given, total, _):
     total = np.frombuffer(total)
     total += np.frombuffer(given)
@@ -136,7 +143,8 @@ def allreduce_minloc(c):
 
 
 reductions = {
-    **each("reduce allreduce scan exscan", lambda c, name: into(c, name.capitalize(), c.input(), c.n)),
+    **each("reduce allreduce scan", lambda c, name: into(c, name.capitalize(), c.input(), c.n)),
+    "exscan": exscan,
     **each("reduceScalar allreduceScalar scanScalar exscanScalar", scalar),
     "reduceScatter": lambda c: into(c, "Reduce_scatter_block", c.input(2 * c.n), c.n),
     "allreduceInPlace": lambda c: partial(world.Allreduce, MPI.IN_PLACE, c.in_place(rank + 1), MPI.MIN),
