@@ -13,19 +13,25 @@ function remove() {
   if (rank === 0) rmSync(path);
 }
 
-function transferRow(length, transfer, view) {
-  const data = new Float64Array(length).fill(rank + 1);
+/** The file starts with zeros where `method` writes, and the buffer where it reads: only a timed call moves the data. */
+function transferRow(length, method, view) {
+  const writes = method.includes('write');
+  const expected = new Float64Array(length).map((_, i) => i + rank + 1);
+  const zeros = new Float64Array(length);
+  const [stored, data] = writes ? [zeros, expected.slice()] : [expected, zeros];
   const offset = view ? 0 : rank * data.byteLength;
   const file = MpiFile.open(world, path, 'w+');
   file.setView(view);
-  file.writeAtAll(data, offset);
+  file.writeAtAll(stored, offset);
+  const call = file[method].bind(file, data, offset);
+  const transfer = method.startsWith('i') ? () => call().wait() : call;
   return {
     run(count) {
-      for (let i = 0; i < count; i++) transfer(file, data, offset);
+      for (let i = 0; i < count; i++) transfer();
     },
     check() {
-      assert.equal(file.readAtAll(data.fill(0), offset), length);
-      assert.ok(data.every((x) => x === rank + 1));
+      if (writes) assert.equal(file.readAtAll(data.fill(0), offset), length);
+      assert.ok(data.every((x, i) => x === expected[i]));
     },
     free() {
       file.close();
@@ -37,8 +43,12 @@ function transferRow(length, transfer, view) {
 /** `edit` changes the saved file's bytes in a way that keeps its meaning. */
 async function npyRow(saves, edit) {
   const layout = { halo: 0 };
-  const grid = DistributedGrid.create(world, types.float64, [N, N], layout).generate((i, j) => i + j);
+  const grid = DistributedGrid.create(world, types.float64, [N, N], layout);
+  const fill = () => grid.generate((i, j) => i + j);
+  // A row that saves starts with a file of zeros.
+  if (!saves) fill();
   await grid.save(path);
+  fill();
   if (edit && rank === 0) writeFileSync(path, edit(readFileSync(path)));
   return {
     async run(count) {
@@ -73,13 +83,13 @@ const share = (N * N) / size;
 const columns = types.float64.subarray([N, N], [N, N / size], [0, (rank * N) / size]);
 
 await measure({
-  'write-at-64-bytes': () => transferRow(8, (file, data, at) => file.writeAt(data, at)),
-  'read-at-64-bytes': () => transferRow(8, (file, data, at) => file.readAt(data, at)),
-  'write-at-all-64-bytes': () => transferRow(8, (file, data, at) => file.writeAtAll(data, at)),
-  'write-at-all': () => transferRow(share, (file, data, at) => file.writeAtAll(data, at)),
-  'read-at-all': () => transferRow(share, (file, data, at) => file.readAtAll(data, at)),
-  'iwrite-at': () => transferRow(share, (file, data, at) => file.iwriteAt(data, at).wait()),
-  'write-columns': () => transferRow(share, (file, data, at) => file.writeAtAll(data, at), columns),
+  'write-at-64-bytes': () => transferRow(8, 'writeAt'),
+  'read-at-64-bytes': () => transferRow(8, 'readAt'),
+  'write-at-all-64-bytes': () => transferRow(8, 'writeAtAll'),
+  'write-at-all': () => transferRow(share, 'writeAtAll'),
+  'read-at-all': () => transferRow(share, 'readAtAll'),
+  'iwrite-at': () => transferRow(share, 'iwriteAt'),
+  'write-columns': () => transferRow(share, 'writeAtAll', columns),
   'npy-save': () => npyRow(true),
   'npy-load': () => npyRow(false),
   'npy-load-big-endian': () => npyRow(false, bigEndian),

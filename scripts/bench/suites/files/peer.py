@@ -16,23 +16,27 @@ rows = slice(rank * N // size, (rank + 1) * N // size)
 
 
 def transfer_row(length, transfer, view=None):
-    data = np.full(length, rank + 1.0)
+    """The file starts with zeros for a write, and the buffer for a read: only a timed call moves the data."""
+    writes = transfer not in (MPI.File.Read_at, MPI.File.Read_at_all)
+    expected, zeros = np.arange(length) + rank + 1.0, np.full(length, 0.0)
+    stored, data = (zeros, expected.copy()) if writes else (expected, zeros)
     offset = 0 if view else rank * data.nbytes
     file = MPI.File.Open(world, path, MPI.MODE_RDWR | MPI.MODE_CREATE)
     file.Set_size(0)
     if view:
         file.Set_view(0, MPI.DOUBLE, view)
-    file.Write_at_all(offset, data)
+    file.Write_at_all(offset, stored)
 
     def run(count):
         for _ in range(count):
             transfer(file, offset, data)
 
     def check():
-        data.fill(0)
-        file.Read_at_all(offset, data)
+        if writes:
+            data.fill(0)
+            file.Read_at_all(offset, data)
         file.Close()
-        return (data == rank + 1).all()
+        return (data == expected).all()
 
     return run, check, 1
 
@@ -43,7 +47,7 @@ def npy_row(saves, dtype="<f8", order="C"):
     header = io.BytesIO()
     np.lib.format.write_array_header_1_0(header, np.lib.format.header_data_from_array_1_0(whole))
     if rank == 0:
-        np.save(path, whole)
+        np.save(path, np.zeros_like(whole) if saves else whole)
     world.Barrier()
 
     def save():

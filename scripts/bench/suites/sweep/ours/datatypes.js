@@ -49,8 +49,13 @@ export const datatypes = {
     type.free();
     return extent;
   },
-  over() {
-    const [matrix, column] = [new Float64Array(800), float64.vector(100, 1, 8)];
-    return () => column.over(matrix, { count: 1, byteOffset: 16 }).count;
+  over(c) {
+    const [matrix, column] = [new Float64Array(800).map((_, i) => i), float64.vector(100, 1, 8)];
+    const seen = c.output(100);
+    let span;
+    c.collect = () => copy(span, seen);
+    return () => {
+      span = column.over(matrix, { count: 1, byteOffset: 16 });
+    };
   },
 };

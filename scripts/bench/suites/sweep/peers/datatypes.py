@@ -77,8 +77,9 @@ def set_all(c):
 
 
 def over(c):
-    matrix, column = np.zeros(800), c.own(MPI.DOUBLE.Create_vector(100, 1, 8))
-    return lambda: [matrix[2:], 1, column][1]
+    """NumPy's view of the same column."""
+    matrix = np.arange(800.0)
+    return lambda: matrix[2::8]
 
 
 datatypes = {
