@@ -17,7 +17,8 @@ function remove() {
 function transferRow(length, method, view) {
   const writes = method.includes('write');
   const expected = new Float64Array(length).map((_, i) => i + rank + 1);
-  const zeros = new Float64Array(length);
+  // Written to, as untouched pages would give the file small pages in the cache.
+  const zeros = new Float64Array(length).fill(0);
   const [stored, data] = writes ? [zeros, expected.slice()] : [expected, zeros];
   const offset = view ? 0 : rank * data.byteLength;
   const file = MpiFile.open(world, path, 'w+');
