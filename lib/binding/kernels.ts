@@ -26,8 +26,4 @@ export const kernels = addon as {
   sumRange(count: number, result: Float64Array, a: ArrayBufferView, offset: number, ...b: unknown[]): void;
   /** Where, counted from `offset`, the first NaN is, or else the first least or greatest element. */
   findExtreme(count: number, isMax: boolean, array: ArrayBufferView, offset: number): number;
-  /** Asks the system to back the memory of `array` with huge pages, if it can. */
-  adviseHugePages(array: ArrayBufferView): void;
-  /** Lets the system take back the memory of a private `array`, whose contents become undefined. */
-  discardPages(array: ArrayBufferView): void;
 };

@@ -3,7 +3,7 @@
 import { constants } from 'node:buffer';
 import { environment } from '../binding/environment.js';
 import { heap } from '../binding/heap.js';
-import { kernels } from '../binding/kernels.js';
+import { memory } from '../binding/memory.js';
 import { Phase, state } from '../runtime/state.js';
 import type { TypedArray, TypedArrayConstructor } from './typed-array.js';
 import { makeRoomFor } from './young-garbage.js';
@@ -67,7 +67,7 @@ export function fresh<M extends Bytes>(bytes: number, make: () => M): M {
 export function onHugePages<M extends Bytes>(made: M, bytes: number): M {
   if (bytes < WORTH_HUGE_PAGES || state.phase !== Phase.running) return made;
   const buffer = made instanceof ArrayBuffer ? made : made.buffer;
-  kernels.adviseHugePages(new Float64Array(buffer, 0, Math.floor(bytes / 8)));
+  memory.adviseHugePages(new Float64Array(buffer, 0, Math.floor(bytes / 8)));
   return made;
 }
 

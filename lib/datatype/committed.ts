@@ -117,12 +117,13 @@ function commit(shape: Shape): number {
   }
 }
 
-const live = new Set<Committed>();
+/** By handle. The addon uses handles again, so the list is as long as the most that were live at once. */
+const live: (Committed | undefined)[] = [];
 let sinceSweep = 0;
 
 /** Frees every copy, as MPICH 4 complains at exit of those that are left. */
 export function releaseCommitted(): void {
-  for (const copy of live) copy.release();
+  for (const copy of live) copy?.release();
 }
 
 /**
@@ -147,13 +148,16 @@ export class Committed {
       // One call can name two types for each rank, and must not see two sweeps.
       if (++sinceSweep > 1024 + 4 * state.size) Committed.sweep();
       this.handle = commit(this.shape);
-      live.add(this);
+      live[this.handle] = this;
     }
     return this.handle;
   }
 
   release(): void {
-    if (live.delete(this)) datatypes.typeFree(this.handle);
+    if (this.handle >= 0) {
+      live[this.handle] = undefined;
+      datatypes.typeFree(this.handle);
+    }
     this.handle = -1;
     this.pinned = false;
   }
@@ -161,6 +165,7 @@ export class Committed {
   private static sweep(): void {
     sinceSweep = 0;
     for (const copy of live) {
+      if (copy === undefined) continue;
       if (!copy.used && !copy.pinned) copy.release();
       copy.used = false;
     }

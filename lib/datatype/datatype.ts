@@ -39,14 +39,14 @@ export class Datatype<V = unknown> extends TypeHandle {
     return importType(id);
   }
 
-  /** A type of the same numbers in another shape. Works after `free()` too. @internal */
+  /** A type of the same numbers in another shape, which keeps `call`. Works after `free()` too. @internal */
   derive<T>(call: BuilderCall, shape: Shape, isOwn = true): Datatype<T> {
     const { element, unit } = this;
     const name = unit === undefined ? call.combiner : `${call.combiner} of ${unit.name}`;
     return new Datatype(() => ({
       name,
       shape: padded(shape),
-      contents: { ...call, type: this },
+      contents: Object.assign(call, { type: this }),
       element,
       unit,
       isOwn,

@@ -3,13 +3,15 @@ import { INT_MAX } from '../binding/constants.js';
 import { environment } from '../binding/environment.js';
 import { invalid } from '../runtime/arguments.js';
 import { Phase, state } from '../runtime/state.js';
+import { Region } from './array-region.js';
 import { basicTypeOf } from './basic.js';
 import { overlapsItself } from './layout/overlap.js';
-import { PlacedRegion, Region } from './region-kinds.js';
+import { PlacedRegion } from './placed-region.js';
 import { Placed } from './span.js';
 import { lengthOf, stableBufferOf, type TypedArray } from './typed-array.js';
 
-export { arrayRegion, type MpiBuffer, Region, temporaryRegion } from './region-kinds.js';
+export { type MpiBuffer, Region } from './array-region.js';
+export { arrayRegion, temporaryRegion } from './placed-region.js';
 
 function placedRegionOf(buf: unknown, name: string): Region {
   const placement = Placed.placementOf(buf);

@@ -20,8 +20,9 @@ export interface Placement {
   /** The data of all the elements. */
   readonly layout: Layout;
   readonly memory: TypedArray;
-  /** An empty view at displacement 0 of the first element. */
-  readonly origin: Uint8Array;
+  readonly buffer: ArrayBufferLike;
+  /** Where in `buffer` displacement 0 of the first element is. */
+  readonly origin: number;
   /** What calls have made of it so far. */
   region: Region | undefined;
 }
@@ -33,8 +34,16 @@ export abstract class Placed {
   /** The caller has checked the bounds. @internal */
   constructor(type: Datatype, count: number, memory: TypedArray, byteOffset: number) {
     const buffer = stableBufferOf(memory, 'array');
-    const origin = new Uint8Array(buffer, byteOffsetOf(memory) + byteOffset, 0);
-    this.#placement = { type, count, layout: type.layoutOf(count), memory, origin, region: undefined };
+    const origin = byteOffsetOf(memory) + byteOffset;
+    this.#placement = {
+      type,
+      count,
+      layout: type.layoutOf(count),
+      memory,
+      buffer,
+      origin,
+      region: undefined,
+    };
   }
 
   /** What was checked when `value` was made, whatever its properties say now. @internal */
@@ -82,8 +91,9 @@ export function spanOver<A extends TypedArray, V>(
 ): Span<A, V> {
   const { count: given, byteOffset = 0 } = checkOptions(options, 'count', 'byteOffset');
   if (kindOf(array) === undefined) throw invalid('array', 'a typed array', array);
-  stableBufferOf(array, 'array');
   const length = byteLengthOf(array);
+  // A detached array is reported as that, and not as too short.
+  if (length === 0) stableBufferOf(array, 'array');
   checkInteger(byteOffset, 'byteOffset', 0, length);
   let count =
     given === undefined ? fitting(type, byteOffset, length - byteOffset) : checkInteger(given, 'count');

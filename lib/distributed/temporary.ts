@@ -1,4 +1,4 @@
-import { kernels } from '../binding/kernels.js';
+import { memory } from '../binding/memory.js';
 import {
   fresh,
   freshUninitialized,
@@ -41,6 +41,6 @@ export function discard(...arrays: (Elements | undefined)[]): void {
   for (const array of arrays) {
     const buffer = array?.buffer as ArrayBuffer | undefined;
     if (!buffer || (borrowed.delete(buffer) && recycle(buffer))) continue;
-    if (buffer.byteLength >= WORTH_HUGE_PAGES) kernels.discardPages(new Uint8Array(buffer));
+    if (buffer.byteLength >= WORTH_HUGE_PAGES) memory.discardPages(new Uint8Array(buffer));
   }
 }
