@@ -105,7 +105,6 @@ export class Channel {
     readonly path: string,
     private readonly descriptor: number,
     readonly mode: FileMode,
-    readonly hints: Info,
     readonly appender: Appender | undefined,
   ) {
     this.appends = appender !== undefined;
@@ -156,16 +155,7 @@ export class Channel {
         });
       }
       return together(
-        () =>
-          new Channel(
-            openInMpi(comm, descriptor, mode, hints),
-            comm,
-            path,
-            descriptor,
-            mode,
-            hints,
-            appender,
-          ),
+        () => new Channel(openInMpi(comm, descriptor, mode, hints), comm, path, descriptor, mode, appender),
       );
     } catch (error) {
       if (isReserved) releaseContextId();

@@ -102,7 +102,7 @@ export class MpiFile extends FileTransfers {
     const { channel } = this;
     const { view, hints, type } = this.#check(() => {
       const { byteOffset, info } = checkOptions(options, 'byteOffset', 'info');
-      const hints = { ...channel.hints, ...checkInfo(info) };
+      const hints = checkInfo(info);
       const view = new FileView(fileType, byteOffset);
       return { view, hints, type: view.tile.id };
     });
@@ -114,12 +114,15 @@ export class MpiFile extends FileTransfers {
       numbers[2] = -displacement;
       if (channel.appender !== undefined) numbers[3] = displacement - files.fileSize(channel.id);
     };
-    const [gaps, latest, earliest, pastEnd] = this.errors.guard(() =>
+    const greatest = this.errors.guard(() =>
       this.#greatest((numbers) => withPath('set the view of', this.path, () => set(numbers))),
     );
     channel.view = view;
-    // Only then do all views have the file's end in common.
-    channel.appends = channel.appender !== undefined && gaps === 0 && latest === -earliest && pastEnd <= 0;
+    if (channel.appender !== undefined) {
+      const [gaps, latest, earliest, pastEnd] = greatest;
+      // Only then do all views have the file's end in common.
+      channel.appends = gaps === 0 && latest === -earliest && pastEnd <= 0;
+    }
     this.ownPosition = this.orderedPosition = 0;
   }
 
@@ -193,7 +196,11 @@ export class MpiFile extends FileTransfers {
   /** Collective. Runs `check` once this rank's earlier calls have ended. */
   #check<T>(check: () => T): T {
     this.finishTransfers();
-    return agree(this.channel.comm, check);
+    let result: T | undefined;
+    this.#greatest(() => {
+      result = check();
+    });
+    return result as T;
   }
 
   /** Collective. A `#check` that also throws unless its result, the argument `name`, is the same on every rank. */
@@ -218,7 +225,7 @@ export class MpiFile extends FileTransfers {
   }
 
   #together(action: string, call: () => void): void {
-    this.errors.guard(() => agree(this.channel.comm, () => withPath(action, this.path, call)));
+    this.errors.guard(() => this.#greatest(() => withPath(action, this.path, call)));
   }
 
   /** @internal */

@@ -25,8 +25,10 @@ export function checkInfo(info: unknown): Info {
   if (info === undefined) return {};
   if (Object.prototype.toString.call(info) !== '[object Object]')
     throw invalid('info', 'a plain object of strings', info);
+  const entries = Object.entries(info as object);
+  if (entries.length === 0) return {};
   return Object.fromEntries(
-    Object.entries(info as object).map(([key, value]) => {
+    entries.map(([key, value]) => {
       const text = typeof value === 'number' || typeof value === 'boolean' ? String(value) : value;
       return [
         checkText(key, 'a key of info', 1, infos.maxInfoKey()),

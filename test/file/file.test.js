@@ -208,7 +208,11 @@ test('appends from all ranks, in every form, lose nothing', async () => {
 
 test('truncate, atomic, info and errorHandler', () => {
   const file = MpiFile.open(world, fresh('abcdef'), 'r+', { info: { cb_buffer_size: 1 << 20 } });
-  assert.equal(file.info.cb_buffer_size, '1048576');
+  const hints = () => [file.info.cb_buffer_size, file.info.romio_ds_write];
+  assert.deepEqual(hints(), ['1048576', 'disable']);
+  file.setView(types.byte.resized(0, 2));
+  file.setView();
+  assert.deepEqual(hints(), ['1048576', 'disable']);
   file.truncate(2);
   file.truncate(4);
   const into = Buffer.alloc(9);
