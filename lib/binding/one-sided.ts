@@ -55,6 +55,27 @@ export interface Target {
   readonly typeId: number;
 }
 
+/** Writes what every one-sided call needs, but for the target's layout. */
+function describe(
+  completion: Completion,
+  window: number,
+  kind: Access,
+  origin: Memory,
+  rank: number,
+  displacement: number,
+  op: number,
+): void {
+  frame[Slot.sendType] = origin.typeId;
+  frame[Slot.sendCount] = origin.count;
+  frame[Slot.sendAddress] = origin.address;
+  frame[Slot.targetOffset] = displacement;
+  frame[Slot.peer] = rank;
+  frame[Slot.mode] = completion;
+  frame[Slot.window] = window;
+  frame[Slot.kind] = kind;
+  frame[Slot.op] = op;
+}
+
 /** Issues a one-sided call. */
 export function access(
   completion: Completion,
@@ -66,9 +87,7 @@ export function access(
   target: Target,
   op: number,
 ): void {
-  frame[Slot.sendType] = origin.typeId;
-  frame[Slot.sendCount] = origin.count;
-  frame[Slot.sendAddress] = origin.address;
+  describe(completion, window, kind, origin, target.rank, target.displacement, op);
   if (kind >= Access.getAccumulate) {
     frame[Slot.recvType] = result.typeId;
     frame[Slot.recvCount] = result.count;
@@ -76,13 +95,7 @@ export function access(
   }
   frame[Slot.targetType] = target.typeId;
   frame[Slot.targetCount] = target.count;
-  frame[Slot.targetOffset] = target.displacement;
-  frame[Slot.peer] = target.rank;
-  frame[Slot.mode] = completion;
   frame[Slot.request] = request;
-  frame[Slot.window] = window;
-  frame[Slot.kind] = kind;
-  frame[Slot.op] = op;
   native.rma(origin.view, result.view);
 }
 
@@ -97,19 +110,10 @@ export function accessAlike(
   op: number,
   resultAddress: number,
 ): void {
-  const { count, typeId } = origin;
-  frame[Slot.sendType] = typeId;
-  frame[Slot.sendCount] = count;
-  frame[Slot.sendAddress] = origin.address;
+  describe(completion, window, kind, origin, rank, displacement, op);
   frame[Slot.recvAddress] = resultAddress;
-  frame[Slot.targetType] = typeId;
-  frame[Slot.targetCount] = count;
-  frame[Slot.targetOffset] = displacement;
-  frame[Slot.peer] = rank;
-  frame[Slot.mode] = completion;
-  frame[Slot.window] = window;
-  frame[Slot.kind] = kind;
-  frame[Slot.op] = op;
+  frame[Slot.targetType] = frame[Slot.sendType];
+  frame[Slot.targetCount] = frame[Slot.sendCount];
   native.rma(origin.view, origin.view);
 }
 

@@ -43,24 +43,32 @@ export interface Allocation {
 /** MPICH 4.0 returns wrong data unless each rank's size is a multiple of 16, and odd sizes misalign every MPI. */
 const padded = (bytes: number): number => Math.ceil(bytes / 64) * 64;
 
+/** What a rank has asked for: `source` is the caller's own array, if it gave one. */
 interface Request {
   type: ElementType;
   length: number;
+  source?: Region;
 }
 
-function convene<R extends Request>(
-  comm: unknown,
-  flavor: Flavor,
-  options: InfoOption | undefined,
-  check: () => R,
-) {
+/** Collective. Checks a request on every rank. */
+function convene(comm: unknown, flavor: Flavor, options: InfoOption | undefined, check: () => Request) {
   const community = Community.of(comm);
   const { wish, lengths } = community.convene(community.windows, () => {
     const info = checkInfo(checkOptions(options, 'info').info);
-    const request = check();
-    return { ...request, info, signature: `a window (${flavor}) of ${signatureOf(request.type)}` };
+    const { type, length, source } = check();
+    return { type, length, source, info, signature: `a window (${flavor}) of ${signatureOf(type)}` };
   });
-  return { ...wish, community, flavor, lengths };
+  const { type, length, source, info } = wish;
+  const finish = (exposure: Exposure, base: bigint, local: Elements): Allocation => ({
+    exposure,
+    flavor,
+    type,
+    lengths,
+    local,
+    base,
+    info,
+  });
+  return { type, length, source, info, community, lengths, finish };
 }
 
 /** Collective. Makes an MPI window, and returns its id. */
@@ -146,29 +154,24 @@ export function allocate(
     [exposure, base] = openOver(community, info, backing, padded(bytes), unit);
   }
   community.comm.barrier();
-  return {
-    ...made,
-    exposure,
-    base,
-    local: elementsIn(made.type, exposure.loans.lend(base, bytes), 0, made.length),
-  };
+  return made.finish(exposure, base, elementsIn(made.type, exposure.loans.lend(base, bytes), 0, made.length));
 }
 
 /** Collective. A window over the caller's array. */
 export function create(comm: unknown, array: unknown, options?: InfoOption): Allocation {
   const made = convene(comm, 'create', options, () => {
     const region = elementsRegion(array);
-    return { type: region.type as ElementType, length: region.count, region };
+    return { type: region.type as ElementType, length: region.count, source: region };
   });
   const { extent } = made.type;
   const [exposure, base] = openOver(
     made.community,
     made.info,
-    made.region,
+    made.source as Region,
     made.length * extent,
     extent || 1,
   );
-  return { ...made, exposure, base, local: array as Elements };
+  return made.finish(exposure, base, array as Elements);
 }
 
 /** Checks an array that a window will expose. */
@@ -217,5 +220,5 @@ export function createDynamic(comm: unknown, options?: InfoOption): Allocation {
     registry.free();
     throw error;
   }
-  return { ...made, exposure, base: 0n, local: new Uint8Array(0) };
+  return made.finish(exposure, 0n, new Uint8Array(0));
 }

@@ -33,6 +33,15 @@ function freeSharedBytes(): number {
   }
 }
 
+/** What each rank tells the others at an allocation. */
+enum Told {
+  length,
+  signature,
+  retiredCount,
+  soleRetired,
+  count,
+}
+
 const byMembers = new Map<string, Community>();
 const byContext = new WeakMap<Context, Community>();
 
@@ -50,9 +59,12 @@ export class Community {
   /** Whether all ranks are on one host. */
   readonly isOneHost: boolean;
   readonly windows = new Retirements();
+  private readonly ownRow = new Float64Array(Told.count);
+  private readonly rows: Float64Array;
 
   private constructor(context: Context) {
     this.comm = new Communicator(context.derive((id) => communicators.commDup(id)) as Context);
+    this.rows = new Float64Array(Told.count * this.comm.size);
     this.fences = this.comm.dup();
     const host = this.comm.splitShared();
     // One rank held as a float would make V8 check all ranks as floats.
@@ -80,7 +92,7 @@ export class Community {
    * releasing what all have retired. Throws on every rank if a check throws or the signatures differ.
    */
   convene<W extends Wish>(retirements: Retirements, check: () => W): { wish: W; lengths: Float64Array } {
-    const { comm } = this;
+    const { comm, ownRow, rows } = this;
     let wish: W | undefined;
     let failure: unknown;
     try {
@@ -88,26 +100,33 @@ export class Community {
     } catch (error) {
       failure = error;
     }
-    const rows = comm.allgather(
-      Float64Array.of(wish?.length ?? -1, hash(wish?.signature ?? ''), retirements.count),
-    );
-    const column = (at: number): Float64Array =>
-      new Float64Array(comm.size).map((_, rank) => rows[3 * rank + at]);
-    const lengths = column(0);
+    ownRow[Told.length] = wish?.length ?? -1;
+    ownRow[Told.signature] = hash(wish?.signature ?? '');
+    ownRow[Told.retiredCount] = retirements.count;
+    ownRow[Told.soleRetired] = retirements.sole;
+    comm.allgather(ownRow, { out: rows });
+    const lengths = this.column(Told.length);
     if (wish === undefined || lengths.includes(-1)) {
       agree(comm, () => {
         if (wish === undefined) throw failure;
       });
     }
-    const odd = column(1).findIndex((signature) => signature !== rows[1]);
+    const odd = this.column(Told.signature).findIndex((signature) => signature !== rows[Told.signature]);
     if (odd >= 0) {
       const [first, other] = [0, odd].map((root) => comm.objects.bcast(wish?.signature, { root }));
       throw new RangeError(
         `Expected every rank to ask for the same, but rank 0 asks for ${first} and rank ${odd} for ${other}`,
       );
     }
-    retirements.settle(comm, column(2));
-    return { wish: wish as W, lengths };
+    retirements.settle(comm, this.column(Told.retiredCount), this.column(Told.soleRetired));
+    return { wish: wish as W, lengths: new Float64Array(lengths) };
+  }
+
+  private column(told: Told): number[] {
+    const { rows } = this;
+    const column: number[] = [];
+    for (let at: number = told; at < rows.length; at += Told.count) column.push(rows[at]);
+    return column;
   }
 
   /** Collective. Whether every host has the shared memory for `lengths[rank]` elements of `extent` bytes. */

@@ -14,6 +14,11 @@ export class Retirements {
     return this.retired.size;
   }
 
+  /** The serial number of the only such thing, or -1 if there are more or none. */
+  get sole(): number {
+    return this.retired.size === 1 ? (this.retired.keys().next().value as number) : -1;
+  }
+
   /** The serial number of a new thing, alike on all ranks. */
   enlist(): number {
     return this.made++;
@@ -24,8 +29,13 @@ export class Retirements {
     this.retired.set(serial, release);
   }
 
-  /** Collective. Releases what all ranks have retired, in the order of creation. `counts` is each rank's `count`. */
-  settle(comm: Communicator, counts: Float64Array): void {
+  /** Collective. Releases what all ranks have retired, in the order of creation. The lists have each rank's `count` and `sole`. */
+  settle(comm: Communicator, counts: readonly number[], soles: readonly number[]): void {
+    // A loop that frees what it made needs no more messages.
+    if (soles[0] >= 0 && soles.every((serial) => serial === soles[0])) {
+      this.release(soles[0]);
+      return;
+    }
     // What all have retired is in the shortest list.
     const root = counts.reduce((best, count, rank) => (count < counts[best] ? rank : best), 0);
     if (counts[root] === 0) return;
@@ -37,10 +47,13 @@ export class Retirements {
       'band',
     );
     serials.forEach((serial, i) => {
-      if (agreed[i] === 0) return;
-      const release = this.retired.get(serial) as () => void;
-      this.retired.delete(serial);
-      release();
+      if (agreed[i] !== 0) this.release(serial);
     });
+  }
+
+  private release(serial: number): void {
+    const release = this.retired.get(serial) as () => void;
+    this.retired.delete(serial);
+    release();
   }
 }
