@@ -9,6 +9,7 @@ import type { Window } from '../window/window.js';
 import type { Segment } from './segment.js';
 
 type Value = number | bigint;
+type Update = 'sum' | 'replace';
 
 /** The atomic calls on one segment, with checked arguments. Each that returns a value returns the old one. */
 export interface SegmentAtomics {
@@ -109,23 +110,23 @@ class MpiAtomics implements SegmentAtomics {
   private readonly segment: Segment;
   private readonly window: Window<Uint8Array>;
   private readonly options: { type: BasicType };
-  /** By rank, where two swaps are quicker than one exchange. */
-  private readonly lastSignals: Value[] | undefined;
 
   constructor(segment: Segment, window: Window<Uint8Array>, type: BasicType) {
     this.segment = segment;
     this.window = window;
     this.options = { type };
-    const swapsQuickly = type.kind !== 'float' && type.size >= 4 && isOpenMpi5WithoutRdma();
-    this.lastSignals = swapsQuickly && segment.spansHosts ? [] : undefined;
+  }
+
+  protected update(op: Update, value: Value, rank: number, index: number): Value {
+    return this.window.fetchAndOp(value, rank, this.segment.byteOffsetOf(index), op, this.options);
   }
 
   fetchAdd(value: Value, rank: number, index: number): Value {
-    return this.window.fetchAndOp(value, rank, this.segment.byteOffsetOf(index), 'sum', this.options);
+    return this.update('sum', value, rank, index);
   }
 
   exchange(value: Value, rank: number, index: number): Value {
-    return this.window.fetchAndOp(value, rank, this.segment.byteOffsetOf(index), 'replace', this.options);
+    return this.update('replace', value, rank, index);
   }
 
   compareAndSwap(expected: Value, value: Value, rank: number, index: number): Value {
@@ -134,22 +135,46 @@ class MpiAtomics implements SegmentAtomics {
 
   signal(value: Value, rank: number, index: number): void {
     this.segment.sync();
-    if (!this.swaps(value, rank, index)) this.exchange(value, rank, index);
+    this.exchange(value, rank, index);
+  }
+}
+
+/** For integers, where two swaps are quicker than any other call. Only an element that keeps changing needs a third. */
+class SwappingAtomics extends MpiAtomics {
+  /** By rank, the value that this rank last knew to be there, at whichever index. */
+  private readonly guesses: Value[] = [];
+  /** Makes a sum wrap around as an element does. */
+  private readonly cell: TypedArray;
+  private readonly zero: Value;
+
+  constructor(segment: Segment, window: Window<Uint8Array>, type: BasicType) {
+    super(segment, window, type);
+    this.cell = type.array(1);
+    this.zero = this.cell[0];
   }
 
-  /** Tries to set an element by swaps: first for this rank's last signal to `rank`, then for what that finds. */
-  private swaps(value: Value, rank: number, index: number): boolean {
-    const { lastSignals } = this;
-    if (lastSignals === undefined) return false;
-    const guess = lastSignals[rank] ?? (typeof value === 'bigint' ? 0n : 0);
-    lastSignals[rank] = value;
-    const found = this.compareAndSwap(guess, value, rank, index);
-    return found === guess || this.compareAndSwap(found, value, rank, index) === found;
+  protected override update(op: Update, value: Value, rank: number, index: number): Value {
+    const { cell } = this;
+    for (let tries = 0; tries < 2; tries++) {
+      const guess = this.guesses[rank] ?? this.zero;
+      cell[0] = op === 'sum' ? (guess as number) + (value as number) : value;
+      if (this.compareAndSwap(guess, cell[0], rank, index) === guess) return guess;
+    }
+    return super.update(op, value, rank, index);
+  }
+
+  override compareAndSwap(expected: Value, value: Value, rank: number, index: number): Value {
+    const found = super.compareAndSwap(expected, value, rank, index);
+    this.guesses[rank] = found === expected ? value : found;
+    return found;
   }
 }
 
 /** The atomic calls for a segment of numbers. */
 export function atomicsOf(segment: Segment, type: BasicType): SegmentAtomics {
-  if (segment.remote !== undefined) return new MpiAtomics(segment, segment.remote, type);
-  return type.kind === 'float' ? new FloatAtomics(segment, type) : new IntegerAtomics(segment, type);
+  const { remote, spansHosts } = segment;
+  const isFloat = type.kind === 'float';
+  if (remote === undefined) return new (isFloat ? FloatAtomics : IntegerAtomics)(segment, type);
+  const swapsQuickly = spansHosts && !isFloat && type.size >= 4 && isOpenMpi5WithoutRdma();
+  return new (swapsQuickly ? SwappingAtomics : MpiAtomics)(segment, remote, type);
 }

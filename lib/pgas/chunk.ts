@@ -5,6 +5,7 @@ import { basicTypes } from '../datatype/basic.js';
 import { NoSharedRoom } from '../window/allocation.js';
 import type { Community } from '../window/community.js';
 import { type Alias, alignedAlias } from '../window/huge-pages.js';
+import { memoryFence } from '../window/memory-fence.js';
 import { Window } from '../window/window.js';
 import { FreeList } from './free-list.js';
 
@@ -117,7 +118,8 @@ export class Chunk {
 
   /** Orders direct access against one-sided access. */
   sync(): void {
-    this.windows[0].exposure.synchronize(Sync.sync);
+    if (this.remote === undefined) memoryFence();
+    else this.remote.exposure.synchronize(Sync.sync);
   }
 
   /** Collective. */

@@ -68,10 +68,8 @@ export class PgasLock extends Handle {
   #ask(): boolean {
     const { rank } = this.#space;
     const words = this.#words;
-    // Wherever the old value is known or likely, a swap: it is never slower than an exchange, and can be far quicker.
-    let ahead = words.compareAndSwap(0, rank + 1, this.#home, TAIL);
-    if (ahead !== 0 && words.compareAndSwap(ahead, rank + 1, this.#home, TAIL) !== ahead)
-      ahead = words.exchange(rank + 1, this.#home, TAIL);
+    const ahead = words.exchange(rank + 1, this.#home, TAIL);
+    // Wherever the old value is known, a swap: it is never slower than an exchange, and can be far quicker.
     if (ahead !== 0) words.compareAndSwap(0, rank + 1, ahead - 1, NEXT);
     this.#waiting = ahead !== 0;
     return this.#waiting;

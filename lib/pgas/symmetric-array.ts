@@ -11,6 +11,7 @@ import { checkOptions } from '../runtime/options.js';
 import type { MpiRequest, SignalOption } from '../runtime/request.js';
 import { Phase, state } from '../runtime/state.js';
 import type { Elements, ElementType } from '../window/elements.js';
+import { isOpenMpi5WithoutRdma } from '../window/open-mpi.js';
 import type { Window } from '../window/window.js';
 import { atomicsOf, type SegmentAtomics } from './atomics.js';
 import { noteRead, pauseWait, readsPerPause } from './patience.js';
@@ -127,8 +128,9 @@ export class SymmetricArray<A extends Elements = Elements> extends Handle {
     if (segment.putDirectly(data, this.#checkPe(pe), offset)) return SyncToken.after([]);
     const remote = segment.remote as Window;
     const sent = remote.rput(data, pe, segment.byteOffsetOf(offset), segment.layoutFor(data));
-    // A flush blocks until the target takes part. Once it has answered a read, that is brief.
-    return this.#track([sent, remote.rget(echo, pe, 0)], () => remote.exposure.synchronize(Sync.flush, pe));
+    // A flush blocks until the target takes part. Once it has answered, that is brief.
+    const answers = isOpenMpi5WithoutRdma() ? [sent] : [sent, remote.rget(echo, pe, 0)];
+    return this.#track(answers, () => remote.exposure.synchronize(Sync.flush, pe));
   }
 
   #track(requests: MpiRequest<void>[], finish?: () => void): SyncToken {

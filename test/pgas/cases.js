@@ -1,9 +1,11 @@
 // The PGAS tests. They run once with shared memory and once without.
 import assert from 'node:assert/strict';
+import { existsSync, writeFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { Pgas, types, Window } from 'mpi4node';
 import { test, world } from '../harness/index.js';
+import { scratch } from '../harness/plain.js';
 import { forAll } from '../harness/samples.js';
 import { NUMBER_TYPES, oneHost } from '../window/kinds.js';
 
@@ -75,6 +77,51 @@ test('contended counters of every type lose no update', () => {
     assert.equal(pgas.sumToAll(displaced) + array.load(last, 2), of((size * (size + 1)) / 2));
     array.free();
   }
+});
+
+test('adds and swaps on one counter exclude each other, and wrap around', () => {
+  for (const [type, of, greatest] of [
+    [types.int32, Number, 2 ** 31 - 1],
+    [types.uint64, BigInt, 2n ** 64n - 1n],
+  ]) {
+    const array = pgas.allocate(type, 1);
+    array.local[0] = greatest;
+    pgas.synchronizeAll();
+    let added = 0;
+    for (let i = 0; i < 20; i++) {
+      const [seen] = type.array(1).fill(array.fetchAdd(1, last, 0) + of(1));
+      const [more] = type.array(1).fill(seen + of(1));
+      added += array.compareAndSwap(seen, more, last, 0) === seen ? 2 : 1;
+    }
+    const [expected] = type.array(1).fill(greatest + of(pgas.sumToAll(added)));
+    assert.equal(array.load(last, 0), expected);
+    array.free();
+  }
+});
+
+test('an asynchronous put never blocks on a target that is outside MPI', {
+  skip: size < 2 && 'needs two ranks',
+}, async () => {
+  const array = pgas.allocate(types.int32, 4);
+  const [asleep, wake] = [scratch('asleep'), scratch('wake')];
+  const napUntil = (path) => {
+    while (!existsSync(path)) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
+  };
+  // The first access may have to connect.
+  array.put(ramp(4, 0), last);
+  pgas.synchronizeAll();
+  if (rank === last) {
+    writeFileSync(asleep, '');
+    napUntil(wake);
+  } else if (rank === 0) {
+    while (!existsSync(asleep)) await sleep(2);
+    const token = array.putAsync(ramp(4, 5), last);
+    for (let i = 0; i < 1000; i++) token.probe();
+    writeFileSync(wake, '');
+  }
+  pgas.synchronizeAll();
+  if (rank === last) assert.deepEqual(array.local, ramp(4, 5));
+  array.free();
 });
 
 test('a signal comes after its data', async () => {
