@@ -1,57 +1,21 @@
-import { closeSync, constants, fstatSync, openSync, statfsSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
+import { closeSync, openSync, statfsSync } from 'node:fs';
 import { FileAccess, files, fileTransfer, systemTransfer } from '../binding/files.js';
 import { agree, Tally } from '../comm/agree.js';
 import type { Communicator } from '../comm/communicator.js';
 import type { Region } from '../datatype/region.js';
-import { invalid, outOfRange } from '../runtime/arguments.js';
 import { releaseContextId, reserveContextId } from '../runtime/context-ids.js';
-import { MpiError } from '../runtime/errors.js';
-import { checkInfo, checkText, type Info, type InfoOption, withInfo } from '../runtime/info.js';
+import { checkInfo, type Info, type InfoOption, withInfo } from '../runtime/info.js';
 import { atExit } from '../runtime/lifecycle.js';
 import { checkOptions } from '../runtime/options.js';
 import { StepQueue } from '../runtime/steps.js';
 import { Appender } from './appender.js';
 import { withPath } from './errors.js';
 import { isCoherent } from './file-systems.js';
+import { checkMode, checkPath, expectAlike, type FileMode, openDescriptor } from './opening.js';
 import { FileView } from './view.js';
-
-const MODES = ['r', 'r+', 'w', 'w+', 'wx', 'wx+', 'a', 'a+', 'ax', 'ax+'] as const;
 
 /** Up to this size, MPI's own work on a transfer is a noticeable part of it. */
 const SYSTEM_CALL_BYTES = 2 ** 20;
-
-/** How a file is opened, as in `fs.open`. */
-export type FileMode = (typeof MODES)[number];
-
-/** Returns the path that a string or a `file:` URL names. */
-export function checkPath(path: unknown): string {
-  if (typeof path !== 'string' && !(path instanceof URL)) throw invalid('path', 'a string or a URL', path);
-  return checkText(path instanceof URL ? fileURLToPath(path) : path, 'path', 1);
-}
-
-/** Collective. Throws on every rank unless all pass the same `value` for `name`. */
-export function expectAlike(comm: Communicator, name: string, value: string | number | boolean): void {
-  const first = comm.objects.bcast(value);
-  agree(comm, () => {
-    if (value !== first) throw outOfRange(name, `what rank 0 passed, ${JSON.stringify(first)},`, value);
-  });
-}
-
-/** Opens the file outside MPI, whose errors name no cause and may leave other ranks waiting. */
-function openDescriptor(path: string, mode: FileMode, creates: boolean): number {
-  // Without O_NONBLOCK, opening a named pipe waits for its other end.
-  let flags = constants.O_NONBLOCK | (mode === 'r' ? constants.O_RDONLY : constants.O_RDWR);
-  if (creates && mode[0] !== 'r') {
-    flags |= constants.O_CREAT | (mode[0] === 'w' ? constants.O_TRUNC : 0);
-    if (mode[1] === 'x') flags |= constants.O_EXCL;
-  }
-  const descriptor = openSync(path, flags);
-  const stats = fstatSync(descriptor);
-  if (stats.isFile() || stats.isBlockDevice()) return descriptor;
-  closeSync(descriptor);
-  throw new MpiError('MPI_ERR_BAD_FILE', stats.isDirectory() ? 'it is a directory' : 'it is no regular file');
-}
 
 /**
  * The name by which MPI opens the file. Given the user's, MPICH takes whatever precedes a colon for the name of
@@ -127,7 +91,7 @@ export class Channel {
     shownPath?: string,
   ): Channel {
     const { ownPath, hints } = agree(comm, () => {
-      if (!MODES.includes(mode)) throw invalid('mode', `one of '${MODES.join("', '")}'`, mode);
+      checkMode(mode);
       // A sieving write rewrites the gaps of its view, and with them what another rank is writing there.
       const hints = { romio_ds_write: 'disable', ...checkInfo(checkOptions(options, 'info').info) };
       return { ownPath: checkPath(givenPath), hints };

@@ -7,8 +7,9 @@ import { checkBoolean, checkInteger, invalid } from '../runtime/arguments.js';
 import type { ErrorHandler } from '../runtime/error-scope.js';
 import { checkInfo, type Info, type InfoOption, readInfo, withInfo } from '../runtime/info.js';
 import { checkOptions } from '../runtime/options.js';
-import { Channel, expectAlike, type FileMode } from './channel.js';
+import { Channel } from './channel.js';
 import { withPath } from './errors.js';
+import { expectAlike, type FileMode } from './opening.js';
 import { FileTransfers } from './read-write.js';
 import { FileView } from './view.js';
 

@@ -1,3 +1,3 @@
-export type { FileMode } from './channel.js';
 export { MpiFile, type SeekOptions, type ViewOptions } from './file.js';
 export { type Lines, readLines } from './lines/lines.js';
+export type { FileMode } from './opening.js';

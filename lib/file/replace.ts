@@ -13,9 +13,10 @@ import { dirname, join, resolve } from 'node:path';
 import { agree } from '../comm/agree.js';
 import type { Communicator } from '../comm/communicator.js';
 import { MpiError } from '../runtime/errors.js';
-import { Channel, checkPath, expectAlike } from './channel.js';
+import { Channel } from './channel.js';
 import { withPath } from './errors.js';
 import { MpiFile } from './file.js';
+import { checkPath, expectAlike } from './opening.js';
 
 /** The file that a write to `path` would reach, with its permissions if it exists. */
 function destinationOf(path: string): { target: string; mode?: number } {

@@ -4,7 +4,7 @@ import { agree } from '../../comm/agree.js';
 import { type Communicator, checkCommunicator } from '../../comm/communicator.js';
 import { outOfRange } from '../../runtime/arguments.js';
 import { poll } from '../../runtime/progress.js';
-import { checkPath } from '../channel.js';
+import { checkPath } from '../opening.js';
 import { type Block, blocksOf, lineNumberAt, nextLine, type Share, sharesOf } from './blocks.js';
 import { inspectFile, malformed, type TextFile } from './text-file.js';
 

@@ -1,8 +1,9 @@
+import { closeSync, fstatSync, readSync } from 'node:fs';
 import { agree } from '../../comm/agree.js';
 import type { Communicator } from '../../comm/communicator.js';
 import { MpiError } from '../../runtime/errors.js';
-import { Channel } from '../channel.js';
-import { MpiFile } from '../file.js';
+import { withPath } from '../errors.js';
+import { checkPath, expectAlike, openDescriptor } from '../opening.js';
 import { Conversion } from './convert.js';
 import { descrOf, parseDescr, type StoredType } from './dtype.js';
 import { type Header, headerLength, PREAMBLE_BYTES, parseHeader } from './header.js';
@@ -11,7 +12,13 @@ import { parseLiteral } from './literal.js';
 /** Conversions go through a buffer this large, which stays in the cache. */
 const STAGING_BYTES = 2 ** 20;
 
-/** An open `.npy` file, of which each rank reads what it likes. A single rank can open one on `self()`. */
+/** Node counts the bytes of one read in 32 bits. */
+const MOST_BYTES = 2 ** 30;
+
+/**
+ * An open `.npy` file, of which each rank reads what it likes. A single rank can open one on `self()`.
+ * MPI-IO would add nothing to such reads but the time to open the file.
+ */
 export class NpyReader {
   readonly header: Header;
   /** What `read` gives. */
@@ -21,7 +28,8 @@ export class NpyReader {
 
   private constructor(
     comm: Communicator,
-    private readonly file: MpiFile,
+    private readonly path: string,
+    private readonly descriptor: number,
     type: StoredType | undefined,
   ) {
     const first = agree(comm, () => (comm.rank === 0 ? this.explain(() => this.#readHeader()) : undefined));
@@ -39,26 +47,41 @@ export class NpyReader {
    */
   static with<T>(
     comm: Communicator,
-    path: unknown,
+    givenPath: unknown,
     type: StoredType | undefined,
     use: (reader: NpyReader) => T,
   ): T {
-    const file = new MpiFile(Channel.open(comm, path, 'r', undefined));
+    const path = agree(comm, () => checkPath(givenPath));
+    expectAlike(comm, 'path', path);
+    let descriptor = -1;
     try {
-      return use(new NpyReader(comm, file, type));
+      agree(comm, () => {
+        descriptor = withPath('open', path, () => openDescriptor(path, 'r', false));
+      });
+      return use(new NpyReader(comm, path, descriptor, type));
     } finally {
-      file.close();
+      if (descriptor >= 0) closeSync(descriptor);
     }
+  }
+
+  /** Fills `bytes` from byte `start` of the file on, as far as that goes. Returns how many it filled. */
+  #readAt(bytes: Uint8Array, start: number): number {
+    let done = 0;
+    const readMore = (): number =>
+      readSync(this.descriptor, bytes, done, Math.min(bytes.length - done, MOST_BYTES), start + done);
+    for (let count = -1; count !== 0 && done < bytes.length; done += count)
+      count = withPath('read', this.path, readMore);
+    return done;
   }
 
   #readHeader(): { bytes: Buffer; byteLength: number } {
     const upTo = (length: number) => {
       const bytes = Buffer.alloc(length);
-      return bytes.subarray(0, this.file.readAt(bytes, 0));
+      return bytes.subarray(0, this.#readAt(bytes, 0));
     };
     return {
       bytes: upTo(Math.max(PREAMBLE_BYTES, headerLength(upTo(PREAMBLE_BYTES)))),
-      byteLength: this.file.byteLength,
+      byteLength: withPath('measure', this.path, () => fstatSync(this.descriptor).size),
     };
   }
 
@@ -68,7 +91,7 @@ export class NpyReader {
       return call();
     } catch (error) {
       if (!(error instanceof Error) || error instanceof MpiError) throw error;
-      throw new (error.constructor as ErrorConstructor)(`Cannot load '${this.file.path}': ${error.message}`);
+      throw new (error.constructor as ErrorConstructor)(`Cannot load '${this.path}': ${error.message}`);
     }
   }
 
@@ -95,7 +118,7 @@ export class NpyReader {
 
   #fill(bytes: Uint8Array, start: number): void {
     const { dataOffset, dtype } = this.header;
-    if (this.file.readAt(bytes, dataOffset + start * dtype.extent) === bytes.length) return;
+    if (this.#readAt(bytes, dataOffset + start * dtype.extent) === bytes.length) return;
     throw new RangeError('it was truncated while it was being read');
   }
 }

@@ -2,7 +2,7 @@
 import { resolve } from 'node:path';
 import { BasicType, basicTypes } from '../../datatype/basic.js';
 import type { TypedArray } from '../../datatype/typed-array.js';
-import { checkPath } from '../../file/channel.js';
+import { checkPath } from '../../file/opening.js';
 import { checkBoolean, invalid } from '../../runtime/arguments.js';
 import { checkOptions } from '../../runtime/options.js';
 import { checkMatrix, copyOf } from './arrays.js';
