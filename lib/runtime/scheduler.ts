@@ -5,8 +5,8 @@ import { BURST, burst } from './burst.js';
 import { checkPendingMemory, load, mayBeSending, poll } from './progress.js';
 import { Phase, state } from './state.js';
 
-/** How long an await spins before it yields to the event loop: long enough for a megabyte on one host. */
-const SPIN_MS = 0.15;
+/** How long an await spins before it yields to the event loop. */
+const SPIN_MS = 0.03;
 /** How long it spins before it even sets up a promise to wait on. */
 const SPIN_BEFORE_AWAIT_MS = 0.004;
 /** How long requests may resolve one another before timers and sockets get a turn. */
