@@ -3,7 +3,6 @@ import { INT_MAX } from '../binding/constants.js';
 import type { Memory } from '../binding/frame.js';
 import {
   fresh,
-  freshUninitialized,
   lastScratchAddress,
   lastScratchBuffer,
   recycle,
@@ -124,18 +123,11 @@ export class Region implements Memory {
     return newRegion(() => new ArrayType(count), count, type);
   }
 
-  /**
-   * As `allocate`, for memory that MPI writes and that reaches the user only through `result()`. It is not zeroed
-   * if MPI writes all of it.
-   */
-  allocateResult(count: number, isAllWritten: boolean): Region {
+  /** As `allocate`, for memory that MPI writes and that reaches the user only through `result()`. */
+  allocateResult(count: number): Region {
     const type = this.type as BasicType;
-    const bytes = count * type.size;
-    if (bytes <= ON_HEAP_BYTES && type !== basicTypes.uint8) return onSlab(StagedRegion, type, count);
-    if (bytes < WORTH_NOT_ZEROING || !isAllWritten) return this.allocate(count);
-    const buffer = freshUninitialized(bytes);
-    const array = Buffer.isBuffer(this.view) ? Buffer.from(buffer) : new (arrayTypeOf(this))(buffer);
-    return new Region(array, count, type, buffer);
+    if (count * type.size > ON_HEAP_BYTES || type === basicTypes.uint8) return this.allocate(count);
+    return onSlab(StagedRegion, type, count);
   }
 
   /** Room of the library's own for `count` such elements, with any contents. */
@@ -168,7 +160,6 @@ export class Region implements Memory {
 
 /** V8 keeps an array of up to this size among its objects, where it is cheap to make until MPI asks for its address. */
 const ON_HEAP_BYTES = 64;
-const WORTH_NOT_ZEROING = 2 ** 13;
 
 const arrayTypeOf = ({ view, type }: Region): TypedArrayConstructor =>
   kindOf(view) === 'Uint8ClampedArray' ? Uint8ClampedArray : (type as BasicType).ArrayType;

@@ -112,7 +112,7 @@ export class BlockCall {
   withCounts(counts: number[], isOutgrown = false, sent = this.input): Work<unknown> {
     const layout = receiveLayout(counts, this.displacements);
     if (this.output !== undefined) layout.assertFits(this.output.count, 'out');
-    return this.plan(sent, layout, this.output ?? this.room(this.input, layout), isOutgrown);
+    return this.plan(sent, layout, this.output ?? this.input.allocateResult(layout.end), isOutgrown);
   }
 
   /** Learns the counts from `counting`, then moves the data. */
@@ -143,12 +143,7 @@ export class BlockCall {
       ? this.input
       : bytes;
     const layout = new BlockLayout(countsIn(heard, like));
-    return this.plan(sent, layout, this.room(like, layout), this.isOutgrown(heard));
-  }
-
-  /** Displacements may leave gaps, and a count that the caller gave may be more than comes, or than PROC_NULL sends. */
-  private room(like: Region, layout: BlockLayout): Region {
-    return like.allocateResult(layout.end, layout.displacements === undefined && this.counts === undefined);
+    return this.plan(sent, layout, like.allocateResult(layout.end), this.isOutgrown(heard));
   }
 
   private plan(sent: Region, layout: BlockLayout, into: Region, isOutgrown: boolean): Work<unknown> {

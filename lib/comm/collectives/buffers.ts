@@ -53,7 +53,7 @@ export function separateOutput(input: Region, out: unknown): Region | undefined 
 
 /** The memory for as much as `count` elements of `input`: `out` if it is given, else new memory, which the call must fill. */
 export function outputOf(input: Region, out: unknown, count: number): Region {
-  if (out === undefined) return input.allocateResult(count, true);
+  if (out === undefined) return input.allocateResult(count);
   const output = outputLike(input, out);
   assertLength(output, countIn(output, input, count, 'out'), 'out');
   return output;

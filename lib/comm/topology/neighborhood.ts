@@ -77,7 +77,7 @@ export class Neighborhood {
 
   /** The memory for `share` elements from each source. */
   private room(input: Region, output: Region | undefined, share: number): Region {
-    if (output === undefined) return input.allocateResult(share * this.incoming, false);
+    if (output === undefined) return input.allocateResult(share * this.incoming);
     assertLength(output, countIn(output, input, share, 'out') * this.incoming, 'out');
     return output;
   }
