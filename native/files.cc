@@ -1,6 +1,4 @@
 // MPI-IO. Only the blocking calls are here: lib/file/transfer.ts says why.
-#include <unistd.h>
-
 #include <cerrno>
 
 #include "call.h"
@@ -51,20 +49,12 @@ Napi::Value FileInfo(Args args) {
 }
 
 // The order is that of FileAccess in lib/binding/files.ts.
-enum Access { kRead, kWrite, kReadAll, kWriteAll, kSystemRead, kSystemWrite };
+enum Access { kRead, kWrite, kReadAll, kWriteAll };
 
 // The result is errno, the only place where most libraries leave the cause of a failure.
 int FileTransfer(const Buffers<1>& buffers) {
   const int access = Int(frame->kind);
   void* const data = buffers.at(0, frame->sendAddress);
-  if (access >= kSystemRead) {
-    const auto call = [&](auto function) {
-      return function(Int(frame->peer), data, static_cast<size_t>(frame->recvCount),
-                      static_cast<off_t>(frame->targetOffset));
-    };
-    frame->statusBytes = static_cast<double>(access == kSystemRead ? call(pread) : call(pwrite));
-    return MPI_SUCCESS;
-  }
   MPI_Status status{};
   const auto call = [&](auto function) {
     errno = 0;

@@ -21,8 +21,6 @@ export enum FileAccess {
   write,
   readAll,
   writeAll,
-  systemRead,
-  systemWrite,
 }
 
 /** Makes one blocking transfer at `offset` of the view, and returns the bytes that MPI says it moved. */
@@ -36,19 +34,6 @@ export function fileTransfer(file: number, access: FileAccess, offset: number, m
   frame[Slot.sendType] = typeId;
   native.fileTransfer(view);
   return statusBytes();
-}
-
-/** The same by one system call, on `bytes` adjacent bytes from byte `place` of the file on. A failure gives -1. */
-export function systemTransfer(
-  descriptor: number,
-  writes: boolean,
-  place: number,
-  memory: Memory,
-  bytes: number,
-): number {
-  frame[Slot.peer] = descriptor;
-  frame[Slot.recvCount] = bytes;
-  return fileTransfer(-1, writes ? FileAccess.systemWrite : FileAccess.systemRead, place, memory);
 }
 
 /** The `errno` that the last `fileTransfer` left, also if it threw. */

@@ -26,6 +26,9 @@ function shadow(name: string, make: (inner: Native) => Native): () => void {
 
 let watchesTypes = false;
 
+/** Whether there has been a layer. It sees only what goes through the addon. */
+export const isIntercepted = (): boolean => watchesTypes;
+
 /** Ids are used again, so a summary must go when its id gets a new type. */
 function watchTypes(): void {
   watchesTypes = true;

@@ -217,7 +217,7 @@ export const DECODERS = {
     run: held(inner, args) as () => void,
   }),
   fileTransfer: (inner: Native, args: unknown[]) => ({
-    name: ['read', 'write', 'readAll', 'writeAll', 'read', 'write'][int(Slot.kind)],
+    name: ['read', 'write', 'readAll', 'writeAll'][int(Slot.kind)],
     file: int(Slot.window),
     load: loadIn(Slot.sendCount, Slot.sendType),
     run: held(inner, args) as () => void,

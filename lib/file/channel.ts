@@ -1,5 +1,6 @@
-import { closeSync, openSync, statfsSync } from 'node:fs';
-import { FileAccess, files, fileTransfer, systemTransfer } from '../binding/files.js';
+import { closeSync, openSync, readSync, statfsSync, writeSync } from 'node:fs';
+import { FileAccess, files, fileTransfer } from '../binding/files.js';
+import { isIntercepted } from '../binding/intercept.js';
 import { agree, Tally } from '../comm/agree.js';
 import type { Communicator } from '../comm/communicator.js';
 import type { Region } from '../datatype/region.js';
@@ -152,11 +153,19 @@ export class Channel {
       size <= SYSTEM_CALL_BYTES &&
       memory.source === memory.view &&
       !this.atomic;
-    if (isSimple && this.needsNoLocks && !view.hasGapWithin(offset, size)) {
-      const writes = access === FileAccess.write;
-      if (systemTransfer(this.descriptor, writes, view.locate(offset), memory, size) === size) return size;
-    }
+    const skipsMpi = isSimple && this.needsNoLocks && !isIntercepted() && !view.hasGapWithin(offset, size);
+    if (skipsMpi && this.movesBySystemCall(access, view.locate(offset), memory)) return size;
     return fileTransfer(this.id, access, offset, memory.wire);
+  }
+
+  private movesBySystemCall(access: FileAccess, place: number, { view, size }: Region): boolean {
+    const call: typeof readSync = access === FileAccess.write ? (writeSync as never) : readSync;
+    try {
+      return call(this.descriptor, view, 0, size, place) === size;
+    } catch {
+      // MPI's attempt names the cause.
+      return false;
+    }
   }
 
   get byteLength(): number {
