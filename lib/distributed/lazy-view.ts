@@ -1,8 +1,8 @@
 import { types } from '../datatype/index.js';
 import { checkFunction, checkInteger, invalid } from '../runtime/arguments.js';
 import { checkPairable } from './algorithms/assign.js';
-import type { AnyElements } from './elements.js';
 import {
+  type AnyElements,
   checkElementType,
   checkNumeric,
   type ElementOf,

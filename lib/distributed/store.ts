@@ -131,6 +131,16 @@ export class Store extends Handle {
     }
   }
 
+  /** Runs `work`, which writes to this store, and whose callbacks may not get or set its elements. */
+  whileWriting(work: () => void): void {
+    this.isBeingWritten = true;
+    try {
+      work();
+    } finally {
+      this.isBeingWritten = false;
+    }
+  }
+
   /** Takes over the layout and memory of `other`, and frees its own. */
   replaceBy(other: Store): void {
     [this.#layout, other.#layout] = [other.#layout, this.#layout];

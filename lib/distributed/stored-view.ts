@@ -1,6 +1,5 @@
 import { assign, checkPairable } from './algorithms/assign.js';
-import type { AnyElements } from './elements.js';
-import { type ElementOf, type Elements, elementAt, singleton } from './elements.js';
+import { type AnyElements, type ElementOf, type Elements, elementAt, singleton } from './elements.js';
 import { checkView } from './lazy-view.js';
 import { type Leaf, leaf, scalar } from './loop/expression.js';
 import type { Store } from './store.js';

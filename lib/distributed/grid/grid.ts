@@ -15,7 +15,7 @@ import { StoredView } from '../stored-view.js';
 import { Team } from '../team.js';
 import { GridLayout, type GridOptions, layoutOf } from './layout.js';
 import { flatIndex, readPatch, writePatch } from './patch.js';
-import { fieldOf, leaveWriting, type StencilOptions, stencil } from './stencil.js';
+import { fieldOf, type StencilOptions, stencil } from './stencil.js';
 import { Sweep } from './sweep.js';
 import { type TransposeOptions, transpose } from './transpose.js';
 
@@ -178,7 +178,8 @@ export class DistributedGrid<A extends Elements = Float64Array> extends StoredVi
       checkFunction(fn, 'fn');
       store.claim();
     });
-    leaveWriting(store, () => new Sweep([this.#layout.block], [], fieldOf(store), callback).run(fn));
+    const sweep = () => new Sweep([this.#layout.block], [], fieldOf(store), callback).run(fn);
+    this.team.leave(() => store.whileWriting(sweep));
     return this;
   }
 

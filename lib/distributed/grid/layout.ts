@@ -1,6 +1,7 @@
 import { checkBoolean, checkInteger, checkIntegers, invalid, outOfRange } from '../../runtime/arguments.js';
 import { ExchangePlan } from '../exchange/plan.js';
 import { RunsByRank } from '../exchange/selection.js';
+import { forEachRun } from '../layout/partition.js';
 import type { Storage } from '../layout/region.js';
 import type { Layout, Store } from '../store.js';
 import type { Team } from '../team.js';
@@ -171,18 +172,13 @@ export class GridLayout implements Layout, Storage {
   /** Those of every rank that has cells. A halo may span several ranks, or several laps. */
   #stretchesOn(axis: number): Stretch[] {
     const line = this.partition.axes[axis];
-    const { length: extent } = line;
+    const width = this.halo[axis];
     const stretches: Stretch[] = [];
-    for (let start = 0, keeper = 0; start < extent; keeper++) {
+    for (let start = 0, keeper = 0; start < line.length; keeper++) {
       const end = start + line.runLength(start);
-      let [at, stop] = [start - this.halo[axis], end + this.halo[axis]];
-      if (!this.periodic[axis]) [at, stop] = [Math.max(at, 0), Math.min(stop, extent)];
-      while (at < stop) {
-        const index = ((at % extent) + extent) % extent;
-        const length = Math.min(stop - at, line.runLength(index));
-        stretches.push({ keeper, owner: line.owner(index), at, index, length });
-        at += length;
-      }
+      forEachRun(line, start - width, end + width, this.periodic[axis], (at, index, length) =>
+        stretches.push({ keeper, owner: line.owner(index), at, index, length }),
+      );
       start = end;
     }
     return stretches;

@@ -41,16 +41,6 @@ function snapshotOf(store: Store): Field {
   return new Field(type, copy, block, reach);
 }
 
-/** Ends a collective call with `work`, which writes to `target` and may call back. */
-export function leaveWriting(target: Store, work: () => void): void {
-  target.isBeingWritten = true;
-  try {
-    target.team.leave(work);
-  } finally {
-    target.isBeingWritten = false;
-  }
-}
-
 /** This rank's cells, by what a stencil does with them. */
 interface Parts {
   /** Those that need no halo. */
@@ -145,17 +135,14 @@ class Step {
     const fn = standInFor(callback, target, this.#interior.cells);
     const halos = this.#halos;
     for (let n = 0; n < halos.length; n++) halos[n].exchange.pack(halos[n].field.array).start();
-    target.isBeingWritten = true;
-    try {
+    target.whileWriting(() => {
       target.team.attempt(() => {
         this.#interior.run(fn);
         if (copiesEdges) this.#edges.run(this.#copy.fn);
       });
       for (let n = 0; n < halos.length; n++) halos[n].exchange.finish();
       target.team.leave(() => this.#rim.run(fn));
-    } finally {
-      target.isBeingWritten = false;
-    }
+    });
   }
 }
 

@@ -16,6 +16,26 @@ export interface Partition {
   runLength(index: number): number;
 }
 
+/**
+ * Visits the runs from `start` up to `end` that have one owner, as a halo sees them. Beyond the ends there is
+ * nothing, unless they are `periodic`: then `at` lies outside the partition, and stands for `index`.
+ */
+export function forEachRun(
+  partition: Partition,
+  start: number,
+  end: number,
+  periodic: boolean,
+  visit: (at: number, index: number, length: number) => void,
+): void {
+  const { length } = partition;
+  const stop = periodic && length > 0 ? end : Math.min(end, length);
+  for (let at = periodic && length > 0 ? start : Math.max(start, 0), run = 0; at < stop; at += run) {
+    const index = ((at % length) + length) % length;
+    run = Math.min(stop - at, partition.runLength(index));
+    visit(at, index, run);
+  }
+}
+
 /** One range of a given size for each rank. */
 export class CountsPartition implements Partition {
   readonly length: number;

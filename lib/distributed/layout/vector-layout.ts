@@ -4,7 +4,7 @@ import { RunsByRank } from '../exchange/selection.js';
 import type { Layout } from '../store.js';
 import type { Team } from '../team.js';
 import { checkDistribution, Distribution } from './distribution.js';
-import type { Partition } from './partition.js';
+import { forEachRun, type Partition } from './partition.js';
 import { DenseStorage, type Region, type Storage } from './region.js';
 
 /** How many neighbouring elements a rank keeps copies of on each side, and whether the ends wrap around. */
@@ -98,22 +98,11 @@ export class VectorLayout implements Layout {
   /** Visits the runs of `rank`'s halos that have one owner. A halo may span several ranks, or several laps. */
   #forEachHaloRun(rank: number, visit: (offset: number, index: number, length: number) => void): void {
     const { partition } = this;
-    const { length } = partition;
     const { before, after, periodic } = this.halo;
-    if (length === 0) return;
     const start = partition.globalIndex(rank, 0);
-    const end = start + partition.countBelow(rank, length);
-    for (let [from, to] of [
-      [start - before, start],
-      [end, end + after],
-    ]) {
-      if (!periodic) [from, to] = [Math.max(from, 0), Math.min(to, length)];
-      while (from < to) {
-        const index = ((from % length) + length) % length;
-        const run = Math.min(to - from, partition.runLength(index));
-        visit(from - start + before, index, run);
-        from += run;
-      }
-    }
+    const end = start + partition.countBelow(rank, partition.length);
+    const visitRun = (at: number, index: number, length: number) => visit(at - start + before, index, length);
+    forEachRun(partition, start - before, start, periodic, visitRun);
+    forEachRun(partition, end, end + after, periodic, visitRun);
   }
 }

@@ -108,12 +108,7 @@ export class Evaluation {
       return;
     }
     const target = Operand.inPlace(store, this.frame);
-    store.isBeingWritten = true;
-    try {
-      this.#loop(sink, state, [...this.#operands, target], store.type);
-    } finally {
-      store.isBeingWritten = false;
-    }
+    store.whileWriting(() => this.#loop(sink, state, [...this.#operands, target], store.type));
   }
 
   /** Like `run`, with a private array of `frame.count` elements as the target. */

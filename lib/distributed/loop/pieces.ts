@@ -26,7 +26,6 @@ export class Pieces {
   constructor(
     private readonly frame: Region,
     private readonly operands: readonly Operand[],
-
     /** Short pieces have V8 optimize a new loop as a whole, and early. Long ones keep the memory streaming. */
     public isWarm: boolean,
     private readonly followsRuns = false,
