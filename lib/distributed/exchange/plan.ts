@@ -4,7 +4,7 @@ import { waitAll } from '../../runtime/wait.js';
 import { type Elements, type ElementType, wordsOf } from '../elements.js';
 import type { Combiner } from '../loop/combiner.js';
 import type { Team } from '../team.js';
-import { borrow, discard, temporary } from '../temporary.js';
+import { borrow, discard, temporary, unfilled } from '../temporary.js';
 import type { Transfer } from './selection.js';
 
 /** The tag of exchanges on the private communicator. Every rank posts them in one order, so one is enough. */
@@ -12,6 +12,8 @@ export const EXCHANGE_TAG = 0x4000;
 
 /** Keeps each message's count within MPI's 32 bits. */
 const MAX_MESSAGE_BYTES = 2 ** 30;
+/** A borrowed buffer takes 32 KiB however short it is, which is too much to spend on each of many ranks. */
+const MOST_BORROWED = 8;
 
 /**
  * Who sends which elements to whom: the one way in which distributed objects move data. A rank lists only
@@ -44,7 +46,8 @@ export class ExchangePlan {
 
   /** Like `open`, for a plan that is used only once, whose buffers can serve other calls afterwards. */
   openOnce(type: ElementType): Exchange {
-    return new Exchange(this, type, (done) => done.discardBuffers(), borrow);
+    const isNarrow = this.sends.length + this.receives.length <= MOST_BORROWED;
+    return new Exchange(this, type, (done) => done.discardBuffers(), isNarrow ? borrow : unfilled);
   }
 
   /** Like `run`, for a plan that is used only once. */
