@@ -79,17 +79,27 @@ size_t FindExtreme(const T* values, size_t count) {
     else
       return ~Ordinal(value);
   };
-  // Blocks are searched for their extreme alone, and only the one that holds the winner for its place.
-  constexpr size_t kBlock = 1024;
-  auto best = merit(values[0]);
+  // Most blocks hold nothing better, which one comparison an element shows. The others are searched for their
+  // extreme alone, and only the one that holds the winner for its place.
+  constexpr size_t kBlock = 256;
+  using Flag = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
+  T leader = values[0];
   size_t at = 0;
-  for (size_t start = 0; start < count; start += kBlock) {
-    auto extreme = best;
-    for (size_t i = start; i < std::min(count, start + kBlock); i++)
-      extreme = std::max(extreme, merit(values[i]));
-    if (extreme > best) at = start;
-    best = extreme;
+  for (size_t start = 0; start < count && leader == leader; start += kBlock) {
+    const size_t end = std::min(count, start + kBlock);
+    Flag improves = 0;
+    for (size_t i = start; i < end; i++)
+      improves |= (kMax ? values[i] <= leader : values[i] >= leader) ? 0 : ~Flag{0};
+    if (!improves) continue;
+    auto best = merit(leader);
+    for (size_t i = start; i < end; i++) best = std::max(best, merit(values[i]));
+    // Where block after block improves, the extreme tends to be at the end.
+    size_t last = end - 1;
+    while (last > start && merit(values[last]) != best) last--;
+    leader = values[last];
+    at = start;
   }
+  const auto best = merit(leader);
   while (at + 1 < count && merit(values[at]) != best) at++;
   return at;
 }

@@ -35,6 +35,7 @@ void Sort(Items<T, kIndexed> data, Items<T, kIndexed> spare, size_t count) {
   if constexpr (kSortsInRegisters<T> && !kIndexed) {
     if (HasAvx512()) return SortInRegisters(data.keys, spare.keys, count);
   }
+  if (std::is_sorted(data.keys, data.keys + count, [](T a, T b) { return IsAfter(b, a); })) return;
   BucketSort<T, kIndexed>::Sort(data, spare, count, false);
 }
 
