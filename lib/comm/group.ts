@@ -19,17 +19,14 @@ export class Group extends Handle {
   readonly size: number;
   /** This process's position in the group; undefined if it is not a member. */
   readonly rank: number | undefined;
-  /** The process number of each rank. */
-  readonly #members: number[] = [];
-  /** The rank of each process number. */
+  /** The rank of each process number, in rank order. */
   readonly #ranks = new Map<number, number>();
-  #isAllOurs: boolean | undefined;
 
   /** @internal */
   constructor(processes: Iterable<number>) {
     super();
     for (const process of processes)
-      if (!this.#ranks.has(process)) this.#ranks.set(process, this.#members.push(process) - 1);
+      if (!this.#ranks.has(process)) this.#ranks.set(process, this.#ranks.size);
     this.size = this.#ranks.size;
     this.rank = this.#ranks.get(state.rank);
   }
@@ -51,9 +48,9 @@ export class Group extends Handle {
   /** @internal */
   protected release(): void {}
 
-  #processes(): readonly number[] {
+  #processes(): number[] {
     this.assertLive();
-    return this.#members;
+    return [...this.#ranks.keys()];
   }
 
   #select(ranks: unknown): number[] {
@@ -111,8 +108,7 @@ export class Group extends Handle {
   /** Whether all members are in one world and known to run mpi4node. Alike on all of them. @internal */
   isAllOurs(): boolean {
     const members = this.#processes();
-    this.#isAllOurs ??= members.every((member) => member < state.size) && members.every(runsMpi4node);
-    return this.#isAllOurs;
+    return members.every((member) => member < state.size) && members.every(runsMpi4node);
   }
 
   /** The members' ranks in a communicator. Throws if one is not there. @internal */

@@ -4,7 +4,7 @@ import { scratchArray, scratchInts } from '../../datatype/allocation.js';
 import { checkInteger, invalid, isRank, outOfRange } from '../../runtime/arguments.js';
 import type { Context } from '../context.js';
 import { type Axes, checkFlags } from './create.js';
-import { frozenCopy, TopologyCommunicator } from './topology-communicator.js';
+import { TopologyCommunicator } from './topology-communicator.js';
 
 function readAxes(context: Context): Axes {
   const axes = topologies.cartAxes(context.id);
@@ -36,44 +36,34 @@ function rankAlong({ dims, periodic }: Axes, rank: number, axis: number, by: num
 
 /** Ranks on a grid, numbered in C order. Each axis has two neighbours: the lower one, then the higher one. */
 export class CartesianCommunicator extends TopologyCommunicator {
+  /** The length of each axis. */
+  readonly dims: readonly number[];
+  /** Whether each axis wraps around. */
+  readonly periodic: readonly boolean[];
+  /** This rank's place on each axis. */
+  readonly coords: readonly number[];
+  /** The same lists, as V8 reads frozen ones slowly. */
   readonly #axes: Axes;
   readonly #neighbors: readonly number[];
-  #dims: readonly number[] | undefined;
-  #periodic: readonly boolean[] | undefined;
-  #coords: readonly number[] | undefined;
 
   /** @internal */
   constructor(context: Context, axes = readAxes(context)) {
-    const neighbors = new Array<number>(2 * axes.dims.length);
-    for (let i = 0; i < neighbors.length; i++)
-      neighbors[i] = rankAlong(axes, context.rank, i >> 1, i % 2 === 0 ? -1 : 1);
-    super(context, 'cartesian', neighbors, neighbors);
+    const neighbors: number[] = [];
+    for (let axis = 0; axis < axes.dims.length; axis++)
+      neighbors.push(rankAlong(axes, context.rank, axis, -1), rankAlong(axes, context.rank, axis, 1));
+    const shown = neighbors.slice();
+    super(context, 'cartesian', shown, shown);
     this.#axes = axes;
     this.#neighbors = neighbors;
-  }
-
-  /** The length of each axis. */
-  get dims(): readonly number[] {
-    this.#dims ??= frozenCopy(this.#axes.dims);
-    return this.#dims;
-  }
-
-  /** Whether each axis wraps around. */
-  get periodic(): readonly boolean[] {
-    this.#periodic ??= frozenCopy(this.#axes.periodic);
-    return this.#periodic;
-  }
-
-  /** This rank's place on each axis. */
-  get coords(): readonly number[] {
-    this.#coords ??= frozenCopy(coordsAt(this.#axes.dims, this.rank));
-    return this.#coords;
+    this.dims = Object.freeze(axes.dims.slice());
+    this.periodic = Object.freeze(axes.periodic.slice());
+    this.coords = Object.freeze(coordsAt(axes.dims, context.rank));
   }
 
   /** The ranks to receive from and send to when data moves `by` steps along `axis`; PROC_NULL past an end. Not collective. */
   shift(axis: number, by = 1): { source: number; dest: number } {
     this.assertLive();
-    checkInteger(axis, 'axis', 0, this.#axes.dims.length - 1);
+    checkInteger(axis, 'axis', 0, this.dims.length - 1);
     checkInteger(by, 'by', -INT_MAX, INT_MAX);
     if (by === 1) return { source: this.#neighbors[2 * axis], dest: this.#neighbors[2 * axis + 1] };
     return {
@@ -115,7 +105,7 @@ export class CartesianCommunicator extends TopologyCommunicator {
 
   /** Collective. The slice of the grid through this rank that has the axes for which `keep` is true. */
   sub(keep: readonly boolean[]): CartesianCommunicator {
-    const flags = checkFlags(keep, 'keep', this.#axes.dims.length);
+    const flags = checkFlags(keep, 'keep', this.dims.length);
     // The libraries disagree on what a grid without axes is.
     if (!flags.includes(true))
       throw new RangeError('Expected at least one true entry for keep but received none');

@@ -29,33 +29,27 @@ const equalBlocks = (blocks: number, share: number): BlockLayout =>
 
 /** One rank's neighbours in a topology. */
 export class Neighborhood {
-  declare readonly sources: readonly number[];
-  declare readonly destinations: readonly number[];
-  declare private readonly context: Context;
-  declare private readonly topology: TopologyKind;
-  declare private readonly incoming: number;
-  declare private readonly outgoing: number;
-  declare private orders: Record<Exchange, ({ order: number[] | undefined } | undefined)[]> | undefined;
-  declare private readonly needsBlocks: (boolean | undefined)[];
+  private readonly context: Context;
+  private readonly topology: TopologyKind;
+  private readonly sources: readonly number[];
+  private readonly incoming: number;
+  private readonly outgoing: number;
+  private readonly orders: Record<Exchange, ({ order: number[] | undefined } | undefined)[]> = {
+    alltoall: [],
+    alltoallv: [],
+    alltoallw: [],
+  };
+  private readonly needsBlocks: (boolean | undefined)[] = [];
 
-  constructor(
-    context: Context,
-    topology: TopologyKind,
-    sources: readonly number[],
-    destinations: readonly number[],
-  ) {
-    this.sources = sources;
-    this.destinations = destinations;
+  constructor(context: Context, topology: TopologyKind, sources: readonly number[], outgoing: number) {
     this.context = context;
     this.topology = topology;
+    this.sources = sources;
     this.incoming = sources.length;
-    this.outgoing = destinations.length;
-    this.orders = undefined;
-    this.needsBlocks = [];
+    this.outgoing = outgoing;
   }
 
   private order(exchange: Exchange, mode: Mode): number[] | undefined {
-    this.orders ??= { alltoall: [], alltoallv: [], alltoallw: [] };
     const known = this.orders[exchange];
     known[mode] ??= { order: receiveOrder(this.topology, this.sources, exchange, mode) };
     return known[mode].order;

@@ -26,36 +26,27 @@ import { Communicator } from '../communicator.js';
 import type { Context } from '../context.js';
 import { Neighborhood } from './neighborhood.js';
 
-/** A list to show the user. V8 is slow to freeze one and to read it, so the library keeps its own. */
-export const frozenCopy = <T>(list: readonly T[]): readonly T[] => Object.freeze(list.slice());
-
 /** A communicator whose ranks have neighbours. A block for PROC_NULL is not sent, and one from it is left as it is. */
 export abstract class TopologyCommunicator extends Communicator {
-  readonly #neighborhood: Neighborhood;
-  #sources: readonly number[] | undefined;
-  #destinations: readonly number[] | undefined;
+  /** The ranks that this one receives from, in the order of their blocks. */
+  readonly sources: readonly number[];
+  /** The ranks that this one sends to, in the order of their blocks. */
+  readonly destinations: readonly number[];
+  readonly #topology: TopologyKind;
+  #neighborhood: Neighborhood | undefined;
 
   /** @internal */
   constructor(context: Context, topology: TopologyKind, sources: number[], destinations: number[]) {
     super(context);
-    this.#neighborhood = new Neighborhood(context, topology, sources, destinations);
+    this.sources = Object.freeze(sources);
+    this.destinations = Object.freeze(destinations);
+    this.#topology = topology;
     context.degree = Math.max(sources.length, destinations.length);
   }
 
-  /** The ranks that this one receives from, in the order of their blocks. */
-  get sources(): readonly number[] {
-    this.#sources ??= frozenCopy(this.#neighborhood.sources);
-    return this.#sources;
-  }
-
-  /** The ranks that this one sends to, in the order of their blocks. */
-  get destinations(): readonly number[] {
-    this.#destinations ??= frozenCopy(this.#neighborhood.destinations);
-    return this.#destinations;
-  }
-
   get #neighbors(): Neighborhood {
-    this.assertLive();
+    const { context } = this;
+    this.#neighborhood ??= new Neighborhood(context, this.#topology, this.sources, this.destinations.length);
     return this.#neighborhood;
   }
 
