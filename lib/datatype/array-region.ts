@@ -17,15 +17,7 @@ import { copyBytes } from './layout/move.js';
 import { type Place, placeAt } from './layout/place.js';
 import type { RecordArray } from './record/record-array.js';
 import type { Span } from './span.js';
-import {
-  bufferOf,
-  byteLengthOf,
-  byteOffsetOf,
-  kindOf,
-  lengthOf,
-  type TypedArray,
-  type TypedArrayConstructor,
-} from './typed-array.js';
+import { bufferOf, byteLengthOf, byteOffsetOf, kindOf, lengthOf, type TypedArray } from './typed-array.js';
 
 /** What calls send from and receive into. Its count and datatype come from the buffer itself. */
 // biome-ignore lint/suspicious/noExplicitAny: records are read and written, so no one value type covers them all
@@ -119,7 +111,7 @@ export class Region implements Memory {
   allocate(count: number): Region {
     const type = this.type as BasicType;
     if (Buffer.isBuffer(this.view)) return newRegion(() => Buffer.alloc(count), count, type);
-    const ArrayType = arrayTypeOf(this);
+    const ArrayType = kindOf(this.view) === 'Uint8ClampedArray' ? Uint8ClampedArray : type.ArrayType;
     return newRegion(() => new ArrayType(count), count, type);
   }
 
@@ -160,9 +152,6 @@ export class Region implements Memory {
 
 /** V8 keeps an array of up to this size among its objects, where it is cheap to make until MPI asks for its address. */
 const ON_HEAP_BYTES = 64;
-
-const arrayTypeOf = ({ view, type }: Region): TypedArrayConstructor =>
-  kindOf(view) === 'Uint8ClampedArray' ? Uint8ClampedArray : (type as BasicType).ArrayType;
 
 /** A small result, which MPI writes to a slab and the user gets a copy of. */
 class StagedRegion extends Region {

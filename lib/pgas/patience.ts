@@ -5,6 +5,8 @@ import { poll } from '../runtime/progress.js';
 const READS_PER_POLL = 512;
 /** A rank that has polled this often may be keeping the writer from a core. */
 const POLLS_PER_YIELD = 8;
+/** The same where every read is followed by a poll. */
+const QUICK_POLLS_PER_YIELD = 64;
 const READS_PER_YIELD = POLLS_PER_YIELD * READS_PER_POLL;
 /** A loop that does nothing else reads this much faster. */
 const WATCH_FACTOR = 16;
@@ -26,5 +28,5 @@ export const readsPerPause = (spansHosts: boolean): number =>
 /** Lets the write happen that a wait has missed for the `pauses`-th time. */
 export function pauseWait(pauses: number, spansHosts: boolean): void {
   poll();
-  if (pauses % (spansHosts ? 8 * POLLS_PER_YIELD : POLLS_PER_YIELD) === 0) memory.yieldCore();
+  if (pauses % (spansHosts ? QUICK_POLLS_PER_YIELD : POLLS_PER_YIELD) === 0) memory.yieldCore();
 }

@@ -51,7 +51,7 @@ export function separateOutput(input: Region, out: unknown): Region | undefined 
   return output;
 }
 
-/** The memory for as much as `count` elements of `input`: `out` if it is given, else new memory, which the call must fill. */
+/** The memory for as much as `count` elements of `input`: `out` if it is given, else new memory. */
 export function outputOf(input: Region, out: unknown, count: number): Region {
   if (out === undefined) return input.allocateResult(count);
   const output = outputLike(input, out);
